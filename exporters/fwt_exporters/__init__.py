@@ -1,0 +1,1 @@
+"""Arrays and array functions to ONNX and `.npz`, and quantisation. Knows no photos or storage."""

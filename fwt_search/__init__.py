@@ -1,0 +1,1 @@
+"""Embedded photo search with real exclusion."""

@@ -1,0 +1,22 @@
+"""Errors of photos, models and input files. Each message is one line that names the cause."""
+
+from fwt_index.errors import FwtSearchError
+
+
+class ModelError(FwtSearchError):
+    """A model that cannot be fetched, read or used."""
+
+
+class InputError(FwtSearchError, ValueError):
+    """An argument or an input file that cannot be used."""
+
+
+class UnreadablePhotoError(FwtSearchError):
+    """A photo that cannot be decoded.
+
+    `retry` is true when the fault may pass though the file stays the same: a read error or a missing decoder.
+    """
+
+    def __init__(self, reason: str, *, retry: bool = False) -> None:
+        super().__init__(reason)
+        self.retry = retry

@@ -1,0 +1,1 @@
+"""Features: a photo as a bag of vectors."""

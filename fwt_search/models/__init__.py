@@ -1,0 +1,1 @@
+"""Models: features, word scores and context, put together."""

@@ -1,51 +1,150 @@
-"""Reading one photo."""
+"""Reading one photo: what it is, what is written in and around it, and on request its pixels."""
 
-import io
-from dataclasses import dataclass
-from pathlib import Path
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
 import numpy as np
 import xxhash
-from PIL import Image, ImageOps
+from PIL import Image
 
 from fwt_search.errors import UnreadablePhotoError
+from fwt_search.photos import kinds, sources
+from fwt_search.photos.colour import displayed_size, to_display
+from fwt_search.photos.containers import HEAD_LENGTH, identify, split
+from fwt_search.photos.containers.blocks import add_exif
+from fwt_search.photos.containers.parts import Parts, contents
+from fwt_search.photos.decoders import Picture, RawPicture
+from fwt_search.photos.limits import MAX_FILE_BYTES, MAX_PIXELS
 from fwt_search.photos.metadata import Metadata
+from fwt_search.photos.problems import reason
 from fwt_search.photos.walk import PhotoFile
 
 
 @dataclass(frozen=True)
 class Photo:
-    fingerprint: bytes
+    fingerprint: bytes  # 16 bytes of the picture data and its orientation: editing the metadata leaves it alone.
     metadata: Metadata
-    problems: tuple[str, ...]
-    _data: bytes
+    problems: tuple[str, ...]  # Broken metadata and sidecars.
+    _decode: Callable[[int], Image.Image] = field(repr=False, compare=False)
 
     def decode(self, size: int) -> Image.Image:
-        try:
-            image = Image.open(io.BytesIO(self._data))
-            image.draft("RGB", (size, size))
-            return ImageOps.exif_transpose(image).convert("RGB")
-        except Exception as error:
-            raise UnreadablePhotoError(str(error)) from error
+        """Upright sRGB, reduced as far as is cheap; the shorter side stays at least `size` if it was."""
+        with _decoding():
+            return self._decode(size)
 
 
 def read_photo(file: PhotoFile) -> Photo:
+    """Reads the file once and decodes no pixels. Raises only UnreadablePhotoError, as does `Photo.decode`."""
+    folder, name = os.path.split(file.path)
+    named_raw = kinds.split_extension(name)[1] in kinds.RAW
     try:
-        return read_image(Path(file.path).read_bytes())
-    except OSError as error:
-        raise UnreadablePhotoError(str(error), retry=True) from error
+        with open(file.path, "rb", buffering=0) as stream:
+            _check_file(stream.read(HEAD_LENGTH), os.fstat(stream.fileno()).st_size, named_raw)
+            stream.seek(0)
+            data = stream.readall()
+    except (OSError, MemoryError) as error:
+        raise UnreadablePhotoError(reason(error), retry=True) from error
+    photo = _read_bytes(data, named_raw)
+    problems = list(photo.problems)
+    metadata = sources.with_companions(photo.metadata, folder, file.companions, problems)
+    return _finished(replace(photo, metadata=metadata, problems=tuple(problems)))
 
 
 def read_image(source: bytes | BinaryIO | Image.Image | np.ndarray[Any, Any]) -> Photo:
-    if isinstance(source, np.ndarray):
-        source = Image.fromarray(source)
-    if isinstance(source, Image.Image):
-        source.save(buffer := io.BytesIO(), "PNG")
-        source = buffer.getvalue()
-    data = source if isinstance(source, bytes) else source.read()
+    """A photo without a file. An array is (height, width[, channels]) in RGB order: uint8, uint16, or floats to 1."""
+    if isinstance(source, np.ndarray | Image.Image):
+        with _decoding():
+            return _finished(_read_pixels(_from_array(source) if isinstance(source, np.ndarray) else source))
     try:
-        size = Image.open(io.BytesIO(data)).size
+        data = bytes(source) if isinstance(source, bytes | bytearray | memoryview) else source.read()
+    except OSError as error:
+        raise UnreadablePhotoError(reason(error), retry=True) from error
+    _check_file(data[:HEAD_LENGTH], len(data), named_raw=False)
+    return _finished(_read_bytes(data, named_raw=False))
+
+
+def _read_bytes(data: bytes, named_raw: bool) -> Photo:
+    with _decoding():
+        parts = split(data, named_raw=named_raw)
+        metadata, orientation = sources.embedded(parts, parts.problems)
+        picture = RawPicture(data) if parts.format == "RAW" else Picture(data, parts, orientation)
+    fingerprint = _fingerprint(contents(parts.picture, data), picture.orientation)
+    return Photo(fingerprint, _with_size(metadata, picture.size), tuple(parts.problems), picture.decode)
+
+
+def _read_pixels(source: Image.Image) -> Photo:
+    _with_size(Metadata(), source.size)
+    image = source.copy()  # The caller may close or change theirs.
+    parts = Parts("pixels", icc=image.info.get("icc_profile") or b"")
+    if exif := image.info.get("exif"):
+        add_exif(parts, exif)
+    if isinstance(xmp := image.info.get("xmp"), bytes):
+        parts.xmp.append(xmp)
+    metadata, orientation = sources.embedded(parts, parts.problems)
+    layout = repr((image.mode, image.size, image.getpalette())).encode()
+    return Photo(
+        _fingerprint([layout, image.tobytes()], orientation),
+        _with_size(metadata, displayed_size(image.size, orientation)),
+        tuple(parts.problems),
+        lambda size: to_display(image.copy(), size, orientation, parts.icc),
+    )
+
+
+def _from_array(pixels: np.ndarray[Any, Any]) -> Image.Image:
+    if pixels.ndim not in (2, 3) or pixels.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise UnreadablePhotoError(
+            f"an array of shape {pixels.shape} is not (height, width) or (height, width, 3 or 4)"
+        )
+    if pixels.dtype == np.uint16:
+        pixels = pixels >> 8
+    elif pixels.dtype.kind in "fb" and pixels.max(initial=0) <= 1:
+        pixels = (pixels * 255.0).round()
+    levels = pixels.clip(0, 255).astype(np.uint8)
+    return Image.fromarray(levels[..., 0] if levels.shape[2:] == (1,) else levels)
+
+
+def _check_file(head: bytes, size: int, named_raw: bool) -> None:
+    if not head:
+        raise UnreadablePhotoError("the file is empty")
+    if not (named_raw or identify(head)):
+        raise UnreadablePhotoError("not an image in a known format")
+    if size > MAX_FILE_BYTES:
+        raise UnreadablePhotoError(f"larger than the limit of {MAX_FILE_BYTES >> 30} GB")
+
+
+def _with_size(metadata: Metadata, size: tuple[int, int]) -> Metadata:
+    width, height = size
+    if width * height > MAX_PIXELS:
+        raise UnreadablePhotoError(f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+    if not (width and height):
+        raise UnreadablePhotoError("the picture has no pixels")
+    return replace(metadata, width=width, height=height)
+
+
+def _fingerprint(picture: Iterable[bytes | memoryview], orientation: int) -> bytes:
+    digest = xxhash.xxh3_128(bytes([orientation]))
+    for piece in picture:
+        digest.update(piece)
+    return digest.digest()
+
+
+def _finished(photo: Photo) -> Photo:
+    problems = list(photo.problems)
+    metadata = sources.with_place_names(photo.metadata, problems)
+    return replace(photo, metadata=metadata, problems=tuple(dict.fromkeys(problems)))
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    """Decoders raise every kind of exception for a damaged file. The bytes are in memory, so none is a read error."""
+    try:
+        yield
+    except UnreadablePhotoError:
+        raise
+    except MemoryError as error:
+        raise UnreadablePhotoError("not enough memory to decode it", retry=True) from error
     except Exception as error:
-        raise UnreadablePhotoError("not an image") from error
-    return Photo(xxhash.xxh3_128_digest(data), Metadata(*size), (), data)
+        raise UnreadablePhotoError(f"cannot be decoded: {reason(error)}") from error

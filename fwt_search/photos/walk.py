@@ -1,36 +1,117 @@
-"""Finding the photos below a folder."""
+"""Finding the photos below a folder, each with the files that hold its text."""
 
 import os
-from collections import Counter
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 
-_EXTENSIONS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
+import xxhash
+
+from fwt_search.errors import UnreadablePhotoError
+from fwt_search.photos.listing import Exclusions, Folder, Walk, list_folder, list_tree
+from fwt_search.photos.pages import PageTexts
+from fwt_search.photos.pairs import Pairs
+from fwt_search.photos.problems import reason
+from fwt_search.photos.sidecars import Sidecars
+
+__all__ = ["Companions", "PhotoFile", "Walk", "photo_file", "walk"]
+
+_COARSEST_CLOCK_NS = 2 * 10**9  # FAT's.
+
+
+@dataclass(frozen=True)
+class Companions:
+    """Files are named without their folder, which is the photo's."""
+
+    sidecars: tuple[str, ...] = ()
+    twin: str | None = None  # The RAW file of the same shot.
+    twin_sidecars: tuple[str, ...] = ()
+    page_text: tuple[str, ...] = ()
+
+
+_ALONE = Companions()
 
 
 @dataclass(frozen=True)
 class PhotoFile:
-    path: str
+    path: str  # Absolute, as found below the root. It may hold surrogate escapes.
     size: int
     mtime_ns: int
-    companions: tuple[str, ...] = ()
-    companions_stamp: int = 0
-
-
-@dataclass
-class Walk:
-    unread_kinds: Counter[str] = field(default_factory=Counter)
-    unreadable_folders: dict[str, str] = field(default_factory=dict)
+    companions: Companions = _ALONE
+    companions_stamp: int = 0  # 63 bits that change whenever the companions' text may have; 0 if there are none.
 
 
 def walk(root: str, report: Walk, *, exclude: Sequence[str] = (), skip: Sequence[str] = ()) -> Iterator[PhotoFile]:
-    for folder, folders, names in os.walk(os.path.abspath(root)):
-        folders[:] = sorted(name for name in folders if os.path.join(folder, name) not in skip)
-        for name in sorted(names):
-            if name.lower().endswith(_EXTENSIONS):
-                yield photo_file(os.path.join(folder, name))
+    """The photos below `root` in a fixed order, leaving out the globs in `exclude` and the folders in `skip`."""
+    root = os.path.abspath(root)
+    # A page may show photos in any folder, so all names are listed before the first photo is given.
+    folders = list(list_tree(root, report, exclude, skip))
+    pages = PageTexts((os.path.join(folder.path, page) for folder in folders for page in folder.pages), root)
+    report.unreadable_pages.update(pages.problems)
+    for folder in folders:
+        neighbours = _Neighbours(folder)
+        twins = {name: twin for name in folder.photos if (twin := neighbours.pairs.twin(name))}
+        paired = set(twins.values())
+        for name in folder.photos:
+            if name in paired:
+                continue
+            path = neighbours.prefix + name
+            try:
+                yield neighbours.describe(name, twins.get(name), pages.of(path))
+            except OSError as error:
+                # Reading it will report the fault. Left out, it would count as deleted.
+                if not isinstance(error, FileNotFoundError) or os.path.islink(path):
+                    yield PhotoFile(path, 0, 0)
 
 
 def photo_file(path: str | os.PathLike[str]) -> PhotoFile:
-    status = os.stat(path)
-    return PhotoFile(os.path.abspath(path), status.st_size, status.st_mtime_ns)
+    """One photo with its sidecars and its RAW twin. Only a walk finds the pages that show it."""
+    folder, name = os.path.split(os.path.abspath(path))
+    try:
+        neighbours = _neighbours_in(folder)
+        return neighbours.describe(name, neighbours.pairs.twin(name), ())
+    except OSError as error:
+        raise UnreadablePhotoError(reason(error), retry=True) from error
+
+
+class _Neighbours:
+    """The files of one folder, indexed for look-up by photo."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.prefix = os.path.join(folder.path, "")
+        self.pairs = Pairs(folder.path, folder.photos)
+        self._sidecars = Sidecars(folder.sidecars)
+
+    def describe(self, name: str, twin: str | None, page_text: tuple[str, ...]) -> PhotoFile:
+        path = self.prefix + name
+        status = os.stat(path)
+        sidecars = self._sidecars.of(name, shares_stem=not twin and bool(self.pairs.namesakes(name)))
+        if not (sidecars or twin or page_text):
+            return PhotoFile(path, status.st_size, status.st_mtime_ns)
+        twin_sidecars = [sidecar for sidecar in self._sidecars.of(twin) if sidecar not in sidecars] if twin else []
+        companions = Companions(tuple(sidecars), twin, tuple(twin_sidecars), page_text)
+        return PhotoFile(path, status.st_size, status.st_mtime_ns, companions, self._stamp(companions))
+
+    def _stamp(self, companions: Companions) -> int:
+        # A page counts by its text, so that editing one paragraph does not touch every photo on it.
+        facts: list[object] = [companions.page_text]
+        for name in filter(None, (*companions.sidecars, companions.twin, *companions.twin_sidecars)):
+            with suppress(OSError):
+                status = os.stat(self.prefix + name)
+                facts.append((name, status.st_size, status.st_mtime_ns))
+        return xxhash.xxh3_64_intdigest(ascii(facts).encode()) >> 1 or 1
+
+
+def _neighbours_in(folder: str) -> _Neighbours:
+    """Cached while the folder is unchanged: a list of labelled photos asks about one large folder many times."""
+    changed = os.stat(folder).st_mtime_ns
+    # A folder that changed a moment ago can change again within the same tick of its clock.
+    is_settled = abs(time.time_ns() - changed) > _COARSEST_CLOCK_NS
+    return (_list_neighbours if is_settled else _list_neighbours.__wrapped__)(folder, changed)
+
+
+@lru_cache(maxsize=256)
+def _list_neighbours(folder: str, changed: int) -> _Neighbours:
+    return _Neighbours(list_folder(folder, Walk(), Exclusions((), folder))[0])

@@ -1,0 +1,71 @@
+"""Taking image files apart without decoding them."""
+
+from dataclasses import replace
+
+from fwt_search.photos.containers.boxes import split_cr3, split_heif, split_jxl
+from fwt_search.photos.containers.gif import split_gif
+from fwt_search.photos.containers.jpeg import split_jpeg
+from fwt_search.photos.containers.parts import Parts
+from fwt_search.photos.containers.png import split_png
+from fwt_search.photos.containers.sliceable import Sliceable
+from fwt_search.photos.containers.tiff import split_tiff
+from fwt_search.photos.containers.webp import split_webp
+
+HEAD_LENGTH = 64
+_HEIF_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
+_SIGNATURES = {
+    "JPEG": (b"\xff\xd8\xff",),
+    "PNG": (b"\x89PNG\r\n\x1a\n",),
+    "GIF": (b"GIF87a", b"GIF89a"),
+    "BMP": (b"BM",),
+    "JXL": (b"\xff\x0a", b"\0\0\0\x0cJXL "),
+    "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    "TIFF-like RAW": (b"IIRO", b"IIRS", b"MMOR", b"IIU\0"),  # Olympus and Panasonic.
+    "RAF": (b"FUJIFILMCCD-RAW",),
+}
+
+
+def identify(head: bytes) -> str | None:
+    """The kind of container that starts with these `HEAD_LENGTH` bytes."""
+    if head[4:8] == b"ftyp":
+        brands = {head[at : at + 4] for at in range(8, min(int.from_bytes(head[:4]), len(head)), 4)}
+        if b"crx " in brands:
+            return "CR3"
+        return "AVIF" if brands & {b"avif", b"avis"} else "HEIF" if brands & _HEIF_BRANDS else None
+    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
+        return "WEBP"
+    return next((kind for kind, signatures in _SIGNATURES.items() if head.startswith(signatures)), None)
+
+
+def split(data: Sliceable, *, named_raw: bool = False) -> Parts:
+    """Raises ValueError or struct.error if the file is too damaged to find its picture."""
+    match kind := identify(data[:HEAD_LENGTH]):
+        case "JPEG":
+            return split_jpeg(data)
+        case "PNG":
+            return split_png(data)
+        case "WEBP":
+            return split_webp(data)
+        case "GIF":
+            return split_gif(data)
+        case "BMP":
+            return Parts("BMP")
+        case "HEIF" | "AVIF":
+            return split_heif(data, kind)
+        case "JXL":
+            return split_jxl(data)
+        case "TIFF" | "TIFF-like RAW":
+            return split_tiff(data, raw=named_raw or kind != "TIFF")
+        case "CR3":
+            return split_cr3(data)
+        case "RAF":
+            return _split_raf(data)
+    return Parts("RAW")  # The older RAW formats are too many to list: LibRaw decides.
+
+
+def _split_raf(data: Sliceable) -> Parts:
+    """Fujifilm keeps the metadata in a JPEG preview, whose EXIF and XMP segments come first."""
+    preview, preview_length, _, _, sensor = (int.from_bytes(data[at : at + 4]) for at in range(84, 104, 4))
+    parts = split_jpeg(data[preview : preview + min(preview_length, 2**19)])
+    picture = slice(sensor if sensor < len(data) else 0, None)
+    return replace(parts, format="RAW", picture=[picture], stream=[slice(None)], size=None, icc=b"")

@@ -1,0 +1,25 @@
+"""Kinds of file, by lower-case extension. A photo's extension only gets it opened: its content picks the decoder."""
+
+
+def _extensions(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+# What a camera writes beside a RAW file of the same shot.
+DEVELOPED = _extensions("jpg jpeg jpe jfif heic heif hif")
+RAW = _extensions(
+    "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw"
+)
+PHOTOS = DEVELOPED | RAW | _extensions("mpo png apng webp gif bmp tif tiff avif jxl")
+
+MARKDOWN = _extensions("md markdown")
+PAGES = MARKDOWN | _extensions("html htm xhtml")
+SIDECARS = _extensions("xmp json txt")
+# Editors' settings, tables and folder furniture: nobody expects these among the results.
+NOT_WORTH_COUNTING = _extensions("aae acr csv db dop ini on1 pp3 thm tsv")
+
+
+def split_extension(name: str) -> tuple[str, str]:
+    """The stem as it is, and the extension in lower case with its dot."""
+    stem, dot, extension = name.rpartition(".")
+    return (stem, dot + extension.lower()) if stem else (name, "")

@@ -11,6 +11,7 @@ from pathlib import Path
 from fwt_search.errors import InputError
 from fwt_search.photos.plain_text import decode_text
 from fwt_search.photos.problems import reason
+from fwt_search.photos.tags.values import clean
 
 _DELIMITERS = ",;\t|"
 _CELL = re.compile(f"[^{_DELIMITERS}]+")
@@ -52,13 +53,13 @@ def _rows(lines: list[str], required: Sequence[str], optional: Sequence[str], fo
         if not cells or _names(cells) == header:
             continue
         found = dict(zip(header, _fitted(cells, header, delimiter, line), strict=False))
-        values = {name: found.get(name, "").strip() for name in (*required, *optional)}
+        values = {name: clean(found.get(name, "")) for name in (*required, *optional)}
         if "file" in values:
             if not values["file"]:
                 raise ValueError(f"line {line}: the 'file' column is empty")
-            values["file"] = os.path.normpath(
-                os.path.join(folder, os.path.expanduser(values["file"].replace("\\", "/")))
-            )
+            # A path keeps its own spaces and Unicode form, which may be what tells it from another.
+            file = os.path.expanduser(found["file"].strip().replace("\\", "/"))
+            values["file"] = os.path.normpath(os.path.join(folder, file))
         yield Row(line, values)
 
 

@@ -43,7 +43,8 @@ class Picture:
     def decode(self, size: int) -> Image.Image:
         image = self._open()
         image.draft(None, (size, size))
-        with _memory_for(image.size):
+        # A progressive JPEG is held whole, however small it is decoded.
+        with _memory_for(self.size if image.info.get("progressive") else image.size):
             if self._parts.format == "TIFF":
                 # Given its memory, the plugin does not apply Pillow's process-wide limit on pixels.
                 image.im = Image.new(image.mode, image.size, None).im

@@ -15,6 +15,7 @@ PHOTOS = DEVELOPED | RAW | _extensions("mpo png apng webp gif bmp tif tiff avif 
 MARKDOWN = _extensions("md markdown")
 PAGES = MARKDOWN | _extensions("html htm xhtml")
 SIDECARS = _extensions("xmp json txt")
+READ = PHOTOS | PAGES | SIDECARS
 # Editors' settings, tables and folder furniture: nobody expects these among the results.
 NOT_WORTH_COUNTING = _extensions("aae acr csv db dop ini on1 pp3 thm tsv")
 

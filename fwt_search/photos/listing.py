@@ -94,7 +94,7 @@ def list_folder(path: str, report: Walk, exclusions: Exclusions) -> tuple[Folder
         extension = kinds.split_extension(entry.name)[1]
         is_broken = entry.is_symlink() and not os.path.exists(entry.path)
         # A broken link to a photo is kept so that it is reported; one to a folder may be an unplugged drive.
-        is_folder = not extension if is_broken else entry.is_dir()
+        is_folder = extension not in kinds.READ if is_broken else entry.is_dir()
         if is_folder:
             if not _HOUSEKEEPING.match(f"{os.path.basename(path)}/{entry.name}".lstrip("/")):
                 subfolders.append(entry)

@@ -3,6 +3,8 @@
 import unicodedata
 from pathlib import PurePath
 
+from fwt_search.photos.tags.values import clean, field_text
+
 
 def name_words(path: str, root: str) -> tuple[str, ...]:
     """The stem, then each folder below `root` from the top down, as words joined by spaces."""
@@ -13,7 +15,7 @@ def name_words(path: str, root: str) -> tuple[str, ...]:
 
 def split_name(name: str) -> str:
     """`myNYCTrip_2019-05` becomes `my NYC Trip 2019 05`."""
-    name = unicodedata.normalize("NFC", name)
+    name = clean(field_text(name.encode(errors="surrogateescape")))
     pieces = []
     for before, letter, after in zip(f" {name}", name, f"{name[1:]} ", strict=False):
         # Marks are the vowels of Indic scripts and Thai; an apostrophe holds "Anna's" together.

@@ -20,7 +20,7 @@ _WIKI_EMBED = re.compile(r"!\[\[([^\]\[|<>\n]+)(?:\|[^\]\[\n]*)?\]\]")
 _SOURCE_ATTRIBUTES = ("src", "data-src", "data-original", "data-lazy-src")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _BLOCKS = _HEADINGS | {"p", "div", "li", "td", "th", "tr", "dd", "dt", "br", "blockquote", "figcaption", "section"}
-_NOT_PROSE = ("head", "script", "style", "template", "nav", "footer", "select", "button")
+_NOT_PROSE = ("head", "script", "style", "template", "nav", "footer", "select")
 _NEARBY_LENGTH = 400
 _REACH = 3  # How many siblings, and how many levels up, still count as near.
 _MAX_TEXTS = 20  # A logo is on every page.
@@ -46,10 +46,11 @@ class PageTexts:
 
 
 def _images(page: str) -> Iterator[tuple[str, list[str]]]:
-    text = read_text(page)
+    is_markdown = kinds.split_extension(page)[1] in kinds.MARKDOWN
+    text = read_text(page, declares_encoding=not is_markdown)
     if not _SHOWS_IMAGE.search(text):
         return
-    if kinds.split_extension(page)[1] in kinds.MARKDOWN:
+    if is_markdown:
         from markdown_it import MarkdownIt
 
         text = MarkdownIt().enable("table").render(_WIKI_EMBED.sub(r"![](<\1>)", text))
@@ -60,10 +61,25 @@ def _images(page: str) -> Iterator[tuple[str, list[str]]]:
     for block in document.iter(*_BLOCKS):
         # Without this, the last word of one block runs into the first of the next.
         block.text, block.tail = f" {block.text or ''}", f" {block.tail or ''}"
-    for image in document.iter("img"):
-        texts = [image.get("alt", ""), image.get("title", ""), *(_figure_caption(image) or _nearby(image))]
+    images = list(document.iter("img"))
+    headings = {_text(heading) for heading in document.iter(*_HEADINGS)}
+    for image, nearby in zip(images, _shared_out([_nearby(image) for image in images], headings), strict=True):
+        texts = [image.get("alt", ""), image.get("title", ""), *(_figure_caption(image) or nearby)]
         for url in _urls(image):
             yield url, texts
+
+
+def _shared_out(nearby: list[tuple[str, str]], headings: set[str]) -> Iterator[list[str]]:
+    """A text between two images goes to one of them, if the page's ends show whether its texts lead or follow."""
+    if not nearby:
+        return
+    leads, follows = nearby[0][0] not in {"", *headings}, bool(nearby[-1][1])
+    for number, (before, after) in enumerate(nearby):
+        if follows and not leads and number > 0 and before == nearby[number - 1][1]:
+            before = ""
+        if not follows and number + 1 < len(nearby) and after == nearby[number + 1][0]:
+            after = ""
+        yield [before[-_NEARBY_LENGTH:], after[:_NEARBY_LENGTH]]
 
 
 def _urls(image: etree._Element) -> set[str]:
@@ -95,17 +111,17 @@ def _figure_caption(image: etree._Element) -> list[str]:
     return []
 
 
-def _nearby(image: etree._Element) -> list[str]:
+def _nearby(image: etree._Element) -> tuple[str, str]:
     """The closest text before and after the image, within the smallest element around it that has any."""
     for element in islice((image, *image.iterancestors()), _REACH + 1):
         before, after = _before(element), _after(element)
         if before or after:
-            return [before[-_NEARBY_LENGTH:], after[:_NEARBY_LENGTH]]
+            return before, after
         parent = element.getparent()
         # In a gallery of bare images, the text around the gallery is about none of them in particular.
         if parent is None or len(list(islice(parent.iter("img"), _REACH + 1))) > _REACH:
             break
-    return []
+    return "", ""
 
 
 def _before(element: etree._Element) -> str:

@@ -87,7 +87,7 @@ def _takeout_candidates(stem: str, extension: str) -> Iterator[str]:
 
 def _spellings(stem: str, extensions: list[str]) -> Iterator[str]:
     # `a(1).jpg` is either a name in its own right, or the second `a.jpg`, whose sidecar is `a.jpg(1).json`.
+    readings = list(dict.fromkeys([(stem, ""), _split_copy_number(stem)]))
     for ending in (*extensions, ""):
-        for base, number in dict.fromkeys([(stem, ""), _split_copy_number(stem)]):
-            yield base + ending + number
-            yield (base + ending)[:_TAKEOUT_LENGTH] + number
+        yield from (base + ending + number for base, number in readings)
+        yield from ((base + ending)[:_TAKEOUT_LENGTH] + number for base, number in reversed(readings))

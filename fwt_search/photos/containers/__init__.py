@@ -10,6 +10,7 @@ from fwt_search.photos.containers.png import split_png
 from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.containers.tiff import split_tiff
 from fwt_search.photos.containers.webp import split_webp
+from fwt_search.photos.problems import reported
 
 HEAD_LENGTH = 64
 _HEIF_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
@@ -64,8 +65,10 @@ def split(data: Sliceable, *, named_raw: bool = False) -> Parts:
 
 
 def _split_raf(data: Sliceable) -> Parts:
-    """Fujifilm keeps the metadata in a JPEG preview, whose EXIF and XMP segments come first."""
-    preview, preview_length, _, _, sensor = (int.from_bytes(data[at : at + 4]) for at in range(84, 104, 4))
-    parts = split_jpeg(data[preview : preview + min(preview_length, 2**19)])
+    """Fujifilm keeps the metadata in a JPEG preview."""
+    preview, sensor = int.from_bytes(data[84:88]), int.from_bytes(data[100:104])
+    parts = Parts("RAW")
+    with reported("RAF preview", parts.problems):
+        parts = split_jpeg(data, preview)
     picture = slice(sensor if sensor < len(data) else 0, None)
     return replace(parts, format="RAW", picture=[picture], stream=[slice(None)], size=None, icc=b"")

@@ -21,10 +21,10 @@ _ICC = b"ICC_PROFILE\0"
 _PHOTOSHOP = b"Photoshop 3.0\0"
 
 
-def split_jpeg(data: Sliceable) -> Parts:
+def split_jpeg(data: Sliceable, start: int = 0) -> Parts:
     parts = Parts("JPEG", picture=[b"\xff\xd8"])
     segments: list[bytes] = []
-    position = 2
+    position = start + 2
     for _ in range(_MAX_STEPS):
         if len(head := data[position : position + 4]) < 4:
             break

@@ -20,8 +20,9 @@ def parse_takeout(text: str, source: str, problems: list[str]) -> Metadata:
             taken = _EPOCH + timedelta(seconds=int(seconds))
     for key in ("geoData", "geoDataExif"):
         with reported(f"{source}: {key}", problems):
-            lat, lon = (float(_get(document, key, axis) or 0) for axis in ("latitude", "longitude"))
-            places.append(values.position(lat, lon))
+            lat, lon = (_get(document, key, axis) for axis in ("latitude", "longitude"))
+            if lat is not None and lon is not None:
+                places.append(values.position(float(lat), float(lon)))
     found = next((place for place in places if place[0] is not None), (None, None))
     people = _get(document, "people")
     names = [_get(person, "name") for person in people] if isinstance(people, list) else []

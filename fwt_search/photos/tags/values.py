@@ -9,9 +9,9 @@ from datetime import datetime
 
 from fwt_search.photos.metadata import Metadata
 
-_BLANKS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
+_BLANKS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xa0\ud800-\udfff\ufeff]")
 _DATE = re.compile(
-    r"(\d{4})(?:[-:/.]?(\d\d)(?:[-:/.]?(\d\d)(?:[T\s]+(\d\d?)[:.]?(\d\d)(?:[:.]?(\d\d))?)?)?)?(?![-:/]?\d)"
+    r"(\d{4})(?:[-:/.]?(\d\d?)(?:[-:/.]?(\d\d?))?)?(?:[T\s]+(\d\d?)[:.]?(\d\d)(?:[:.]?(\d\d))?|(?![-:/.]?\d))"
 )
 _BOILERPLATE = re.compile(
     r"""

@@ -11,3 +11,15 @@ class QueryError(FwtSearchError, ValueError):
 
 class LibraryError(FwtSearchError):
     """A library that cannot be opened, read or written."""
+
+
+class LibraryBusyError(LibraryError):
+    """A library that another process or thread is indexing."""
+
+
+class DamagedTextIndexError(LibraryError):
+    """A part of the Whoosh index that is missing or unreadable. It can be rebuilt from the catalog."""
+
+    def __init__(self, segment: str) -> None:
+        super().__init__(f"the text index is damaged ({segment}): run `fwt-search index` to rebuild it")
+        self.segment = segment

@@ -1,0 +1,145 @@
+"""What speaks for one term in every photo: pixels, text and the user's corrections."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwt_index.query.tree import Term
+from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.text.fields import STEM_FIELDS, WORD_FIELDS, Field
+from fwt_index.text.negation import negates
+from fwt_index.text.tokens import Tokens, stem, tokenize
+
+
+class Source(IntEnum):
+    """The strongest kind of evidence. All but the pixels match at any threshold."""
+
+    PIXELS = 0
+    NAME = 1
+    TEXT = 2
+    KEYWORD = 3
+    CORRECTION = 4
+
+
+# By source. Where the pixels agree, text removes a share of the doubt that they leave. Where they do not, a name or
+# a sentence ranks just under everything that the pixels confirm.
+_DOUBT_LEFT = np.array([1, 0.7, 0.5, 0.01, 0], np.float32)
+_UNCONFIRMED_BASE = np.array([0, 0.45, 0.48, 0.99, 1], np.float32)
+_UNCONFIRMED_SLOPE = np.array([1, 0.02, 0.02, 0.01, 0], np.float32)
+_STEMMED_FACTOR = np.float32(0.97)
+_RULED_OUT = -1  # Under every threshold.
+
+_AFFIRMED_FIELDS = tuple(field for field in STEM_FIELDS if field is not Field.NEGATING)
+_FIELD_SOURCES = {
+    Field.NAMES: Source.NAME,
+    Field.NEGATING: Source.TEXT,
+    Field.SENTENCES: Source.TEXT,
+    Field.MENTIONED: Source.TEXT,
+    Field.KEYWORDS: Source.KEYWORD,
+    Field.TAGGED: Source.KEYWORD,
+}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each array is (docs,)."""
+
+    probability: Floats
+    source: NDArray[np.uint8]
+    stemmed: NDArray[np.bool_]
+    """Whether the text has only another form of the word."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.probability.nbytes + self.source.nbytes + self.stemmed.nbytes
+
+    def matches(self, threshold: float) -> NDArray[np.bool_]:
+        return (self.probability >= np.float32(threshold)) | (self.source > 0)
+
+    def scores(self, docs: Docs) -> Floats:
+        scores: Floats = np.maximum(self.probability[docs], 0)
+        backed = np.flatnonzero(self.source[docs])
+        probability, source = scores[backed], self.source[docs[backed]]
+        scores[backed] = np.where(self.stemmed[docs[backed]], _STEMMED_FACTOR, 1) * np.where(
+            probability >= MATCH_PROBABILITY,
+            1 - (1 - probability) * _DOUBT_LEFT[source],
+            _UNCONFIRMED_BASE[source] + _UNCONFIRMED_SLOPE[source] * probability,
+        )
+        return scores
+
+    def credit(self, docs: Docs, source: Source) -> None:
+        self.source[docs] = np.maximum(self.source[docs], source)
+
+
+def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
+    """Whether the postings cannot answer for the pixels."""
+    model = snapshot.state.model
+    if term.scope == "text" or term.prefix or model is None or not snapshot.state.next_doc:
+        return False
+    if snapshot.lexicon.word(tokenize(term.text)):
+        return threshold < model.posting_floor
+    return not all(token.isdigit() for token in tokenize(term.text))  # Pixels know nothing of 2019.
+
+
+def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = None) -> Evidence:
+    size = snapshot.state.next_doc
+    evidence = Evidence(scan() if scan else np.zeros(size, np.float32), np.zeros(size, np.uint8), np.zeros(size, bool))
+    tokens = tokenize(term.text)
+    if term.prefix:
+        _add_prefix(evidence, snapshot, term, tokens)
+    elif term.scope != "text" and (word := snapshot.lexicon.word(tokens)):
+        _add_word(evidence, snapshot, word, seen=term.scope == "seen")
+    elif term.scope != "seen":
+        # A phrase that is itself a negation, such as "no parking", is looked for in the negated spans too.
+        fields = STEM_FIELDS if term.scope == "text" or negates(term.text) else _AFFIRMED_FIELDS
+        for field in fields:
+            evidence.credit(snapshot.text.with_phrase(field, [stem(token) for token in tokens]), _FIELD_SOURCES[field])
+        _mark_stemmed(evidence, snapshot, tokens)
+    if term.scope == "text":
+        evidence.probability[:] = np.where(evidence.source > 0, 1, _RULED_OUT)
+    elif term.scope == "any" and not term.prefix:
+        for doc, present in snapshot.corrections(term.text):
+            evidence.probability[doc] = 1 if present else _RULED_OUT
+            evidence.source[doc] = Source.CORRECTION if present else Source.PIXELS
+            evidence.stemmed[doc] = False
+    return evidence
+
+
+def _add_word(evidence: Evidence, snapshot: Snapshot, word: str, *, seen: bool) -> None:
+    docs, probabilities = snapshot.postings(word, seen=seen)
+    evidence.probability[docs] = probabilities
+    if not seen:
+        for field in (Field.MENTIONED, Field.TAGGED):
+            evidence.credit(snapshot.text.with_any(field, [word]), _FIELD_SOURCES[field])
+
+
+def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> None:
+    if evidence.source.any():
+        for token in tokens:
+            evidence.stemmed[~snapshot.mask(snapshot.text.with_any(Field.SPELLINGS, [token]))] = True
+
+
+def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Tokens) -> None:
+    """As OR over the collection's words that start so. Completions outside the vocabulary match by text alone."""
+    text, lexicon = snapshot.text, snapshot.lexicon
+    *head, start = tokens
+    completions = text.starting_with(Field.SPELLINGS, start)
+    if term.scope != "text":
+        prefix = " ".join(tokens)
+        in_use = set().union(*(text.starting_with(field, "") for field in WORD_FIELDS))
+        for word in in_use & {word for form, word in lexicon.forms.items() if form.startswith(prefix)}:
+            found = gather(snapshot, Term(word, term.scope))
+            np.maximum(evidence.probability, found.probability, out=evidence.probability)
+            np.maximum(evidence.source, found.source, out=evidence.source)
+        completions = {token for token in completions if not lexicon.word((*head, token))}
+    if term.scope != "seen":
+        # A stem is shared with forms that do not start so.
+        spelled = snapshot.mask(text.with_any(Field.SPELLINGS, completions))
+        for field in STEM_FIELDS if term.scope == "text" else _AFFIRMED_FIELDS:
+            for ending in set(map(stem, completions)):
+                docs = text.with_phrase(field, [*map(stem, head), ending])
+                evidence.credit(docs[spelled[docs]], _FIELD_SOURCES[field])

@@ -1,0 +1,132 @@
+"""Filters on a photo's metadata. Each turns its value into a condition on the table `photos`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from fwt_index.errors import QueryError
+from fwt_index.text.tokens import contains, fold, tokenize
+
+if TYPE_CHECKING:
+    from fwt_index.records import Docs
+    from fwt_index.storage.sql import Sql
+
+
+def _date_condition(value: str) -> str:
+    def period(text: str) -> tuple[str, str]:
+        if not (parts := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text)):
+            raise ValueError(text)
+        first = date(*(int(part or 1) for part in parts.groups()))
+        if parts[3]:
+            last = first
+        elif parts[2]:
+            last = (first + timedelta(days=31)).replace(day=1) - timedelta(days=1)
+        else:
+            last = first.replace(month=12, day=31)
+        return f"'{first}'", f"'{last}'"
+
+    return _range_condition("taken::DATE", value, period, "a date such as 2023, 2023-06-21, 2023-06..2023-08 or none")
+
+
+def _rating_condition(value: str) -> str:
+    def stars(text: str) -> tuple[str, str]:
+        if not re.fullmatch("-1|[0-5]", text):
+            raise ValueError(text)
+        return text, text
+
+    return _range_condition("rating", value, stars, "a rating from -1 to 5 such as 4, 3..5, >=4 or none")
+
+
+def _range_condition(column: str, value: str, bounds: Callable[[str], tuple[str, str]], expected: str) -> str:
+    """`bounds` gives the first and the last value that a text such as `2023` covers, in a form that sorts."""
+    if value.lower() == "none":
+        return f"{column} IS NULL"
+    try:
+        if comparison := re.fullmatch("([<>]=?)(.+)", value):
+            first, last = bounds(comparison[2])
+            return f"{column} {comparison[1]} {first if comparison[1] in ('<', '>=') else last}"
+        start, stop = value.split("..") if ".." in value else (value, value)
+        limits = {">=": start and bounds(start)[0], "<=": stop and bounds(stop)[1]}
+        if not (start or stop):
+            raise ValueError(value)
+    except (ValueError, OverflowError):
+        raise QueryError(f"expected {expected}") from None
+    if start and stop and limits[">="] > limits["<="]:
+        raise QueryError("this range ends before it starts")
+    return " AND ".join(f"{column} {operator} {limit}" for operator, limit in limits.items() if limit)
+
+
+def _has_words(value: str) -> Callable[[str], bool]:
+    phrase = tokenize(value)
+    if not phrase:
+        raise QueryError("expected a word")
+    return lambda text: contains(tokenize(text), phrase)
+
+
+def _is_keyword(value: str) -> Callable[[str], bool]:
+    def levels(keyword: str) -> tuple[str, ...]:
+        return tuple(" ".join(level.split()) for level in fold(keyword).split("|"))
+
+    wanted = (levels(value), levels(value.replace("/", "|")))
+    return lambda keyword: any(contains(levels(keyword), path) for path in wanted)
+
+
+def _is_folder(value: str) -> Callable[[str], bool]:
+    """The test is given a photo's root and its folder, joined by `_ROOT_END`."""
+    path = os.path.expanduser(value)
+    if os.path.isabs(path):
+        spellings = (os.path.abspath(path), os.path.realpath(path))
+        return lambda text: any(map(PurePath(_split_root(text)[1]).is_relative_to, spellings))
+
+    def names(text: str) -> tuple[str, ...]:
+        root, folder = _split_root(text)
+        return PurePath(folder).parts[len(PurePath(root).parts) - 1 :]
+
+    if "/" in value or os.sep in value:
+        wanted = PurePath(fold(value)).parts
+        return lambda text: contains(tuple(map(fold, names(text))), wanted)
+    has_words = _has_words(value)
+    return lambda text: any(map(has_words, names(text)))
+
+
+def _split_root(text: str) -> tuple[str, str]:
+    root, _, folder = text.partition(_ROOT_END)
+    return root, folder
+
+
+_ROOT_END = "///"  # No tidy path holds this.
+_RANGES = {"date": _date_condition, "rating": _rating_condition}
+_TEXTS: dict[str, tuple[str, Callable[[str], Callable[[str], bool]]]] = {
+    "camera": ("camera", _has_words),
+    "creator": ("creator", _has_words),
+    "folder": (f"root || '{_ROOT_END}' || parse_dirpath(path, 'system')", _is_folder),
+    "keyword": ("unnest(keywords || hierarchical || people)", _is_keyword),
+    "place": ("unnest(places)", _has_words),
+}
+FILTERS = sorted({*_RANGES, *_TEXTS})
+
+
+def check_filter(name: str, value: str) -> None:
+    if name not in FILTERS:
+        raise QueryError(f"there is no filter {name!r}: choose from {', '.join(FILTERS)}")
+    if not isinstance(value, str) or not value.strip():
+        raise QueryError(f"{name}: needs a value")
+    (_RANGES[name] if name in _RANGES else _TEXTS[name][1])(value)
+
+
+def filtered_docs(sql: Sql, name: str, value: str) -> Docs:
+    from fwt_index.storage.sql import STRINGS
+
+    if name in _RANGES:
+        return sql.arrays(f"SELECT doc FROM photos WHERE {_RANGES[name](value)}")[0]
+    expression, make_test = _TEXTS[name]
+    values = f"(SELECT doc, {expression} AS value FROM photos)"
+    # There are few distinct values, so Python can test them with the folding that all other text gets.
+    test = make_test(value)
+    passing = [text for (text,) in sql.rows(f"SELECT DISTINCT value FROM {values} WHERE value <> ''") if test(text)]
+    return sql.arrays(f"SELECT doc FROM {values} WHERE value IN {STRINGS}", passing)[0]

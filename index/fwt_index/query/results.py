@@ -1,0 +1,92 @@
+"""What a search is asked, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from numbers import Integral, Real
+from typing import Literal, overload
+
+from fwt_index.errors import QueryError
+from fwt_index.query.tree import Query, Term
+
+Sort = Literal["score", "date"]
+
+
+@dataclass(frozen=True)
+class Options:
+    limit: int | None
+    offset: int
+    threshold: float
+    exclude_threshold: float
+    sort: Sort
+    explain: bool
+
+    def __post_init__(self) -> None:
+        for name, count in (("limit", 0 if self.limit is None else self.limit), ("offset", self.offset)):
+            if not isinstance(count, Integral) or count < 0:
+                raise QueryError(f"{name} must be a whole number from 0 up, not {count!r}")
+        for name, cut in (("threshold", self.threshold), ("exclude_threshold", self.exclude_threshold)):
+            if not isinstance(cut, Real) or not 0 <= float(cut) <= 1:
+                raise QueryError(f"{name} must be a probability from 0 to 1, not {cut!r}")
+        if self.sort not in ("score", "date"):
+            raise QueryError(f"sort must be 'score' or 'date', not {self.sort!r}")
+
+    def cut(self, excluded: bool) -> float:
+        return self.exclude_threshold if excluded else self.threshold
+
+
+@dataclass(frozen=True)
+class Reason:
+    """How one term of a query stands in one photo."""
+
+    term: Term
+    excluded: bool
+    matched: bool
+    source: str
+    """The strongest evidence: `pixels`, `name`, `text`, `keyword` or `correction`."""
+    probability: float
+    """The model's probability. It reads 0 under the floor of the postings, unless the search scanned the codes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    path: str
+    score: float
+    """From 0 to 1. It orders the results, and has no part in choosing them."""
+    id: int
+    """The photo's number in this library, which lasts through edits and moves."""
+    taken: datetime | None
+    offline: bool = False
+    """Whether the photo's root was missing when it was last indexed."""
+    reasons: tuple[Reason, ...] = ()
+    """One for each term, if the search was asked to explain."""
+
+
+@dataclass(frozen=True)
+class Results(Sequence[Hit]):
+    """One page of hits, as a sequence."""
+
+    hits: list[Hit]
+    total: int
+    """How many photos match, on all pages together."""
+    offset: int
+    query: Query
+    """The query as it was read."""
+    notes: tuple[str, ...] = ()
+    """Ways in which the answer falls short, to be shown to the user."""
+    suggestion: Query | None = None
+    """Another spelling of a query that found nothing."""
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        return self.hits[index]
+
+    def __eq__(self, other: object) -> bool:
+        """Equal to any sequence of the same hits, so that `results == []` means what it says."""
+        return self.hits == list(other) if isinstance(other, Sequence) else NotImplemented

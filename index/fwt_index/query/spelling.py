@@ -1,0 +1,29 @@
+"""Did you mean."""
+
+from difflib import get_close_matches
+
+from fwt_index.query.tree import And, Not, Or, Query, Term
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.text.fields import WORD_FIELDS, Field
+from fwt_index.text.tokens import tokenize
+
+
+def respelled(snapshot: Snapshot, query: Query) -> Query:
+    """The query with each unknown word replaced by the collection's closest one, where one is close."""
+    match query:
+        case Term(text, scope, prefix=False) if not snapshot.lexicon.word(tokens := tokenize(text)):
+            closest = tuple(_closest(snapshot, token) for token in tokens)
+            return query if closest == tokens else Term(" ".join(closest), scope)
+        case Not(part):
+            return Not(respelled(snapshot, part))
+        case And(parts) | Or(parts):
+            return type(query)(tuple(respelled(snapshot, part) for part in parts))
+    return query
+
+
+def _closest(snapshot: Snapshot, token: str) -> str:
+    if len(token) < 4 or not token.isalpha() or snapshot.lexicon.word((token,)):
+        return token
+    # Few slips are in the first letter, and trusting it reads a twentieth of the terms.
+    terms = set().union(*(snapshot.text.starting_with(field, token[0]) for field in (Field.SPELLINGS, *WORD_FIELDS)))
+    return next(iter(get_close_matches(token, terms, n=1, cutoff=0.78)), token)

@@ -1,0 +1,126 @@
+"""Queries as values. The parser builds these, and so can a program: `Term("tiger") & ~Term("river")`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from fwt_index.errors import QueryError
+from fwt_index.query.filters import check_filter
+from fwt_index.text.tokens import tokenize
+
+Scope = Literal["any", "seen", "text"]
+
+
+class Query:
+    """A set of photos. `str` gives it in the query language."""
+
+    def __and__(self, other: Query) -> Query:
+        return all_of(self, other) if isinstance(other, Query) else NotImplemented
+
+    def __or__(self, other: Query) -> Query:
+        return any_of(self, other) if isinstance(other, Query) else NotImplemented
+
+    def __invert__(self) -> Query:
+        return Not(self)
+
+
+@dataclass(frozen=True)
+class Term(Query):
+    """One word or phrase. Its text is never parsed."""
+
+    text: str
+    scope: Scope = "any"
+    """`seen`: the pixels only. `text`: the surrounding text only."""
+    prefix: bool = False
+    """Whether it stands for every word that starts so."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str) or not tokenize(self.text):
+            raise QueryError(f"{self.text!r} has no word to search for")
+        if self.scope not in ("any", "seen", "text"):
+            raise QueryError(f"a term's scope is 'any', 'seen' or 'text', not {self.scope!r}")
+
+    def __str__(self) -> str:
+        return ("" if self.scope == "any" else f"{self.scope}:") + _quoted(self.text) + "*" * self.prefix
+
+
+@dataclass(frozen=True)
+class Filter(Query):
+    """A condition on a photo's metadata, such as `Filter("date", "2023-06..2023-08")`."""
+
+    name: str
+    value: str
+
+    def __post_init__(self) -> None:
+        check_filter(self.name, self.value)
+
+    def __str__(self) -> str:
+        return f"{self.name}:{_quoted(self.value)}"
+
+
+@dataclass(frozen=True)
+class Not(Query):
+    part: Query
+
+    def __str__(self) -> str:
+        return f"-{self.part}" if isinstance(self.part, Term | Filter) else f"-({self.part})"
+
+
+@dataclass(frozen=True)
+class And(Query):
+    """With no parts, every photo."""
+
+    parts: tuple[Query, ...]
+
+    def __str__(self) -> str:
+        return " AND ".join(map(_grouped, self.parts))
+
+
+@dataclass(frozen=True)
+class Or(Query):
+    parts: tuple[Query, ...]
+
+    def __str__(self) -> str:
+        return " OR ".join(map(_grouped, self.parts))
+
+
+def all_of(*queries: Query) -> Query:
+    parts = tuple(part for query in queries for part in (query.parts if isinstance(query, And) else [query]))
+    return parts[0] if len(parts) == 1 else And(parts)
+
+
+def any_of(*queries: Query) -> Query:
+    parts = tuple(part for query in queries for part in (query.parts if isinstance(query, Or) else [query]))
+    return parts[0] if len(parts) == 1 else Or(parts)
+
+
+def terms(query: Query, excluded: bool = False) -> Iterator[tuple[Term, bool]]:
+    """Each term of a query, and whether it counts against a photo."""
+    match query:
+        case Term():
+            yield query, excluded
+        case Not(part):
+            yield from terms(part, not excluded)
+        case And(parts) | Or(parts):
+            for part in parts:
+                yield from terms(part, excluded)
+
+
+def _grouped(query: Query) -> str:
+    return f"({query})" if isinstance(query, And | Or) else str(query)
+
+
+def _quoted(text: str) -> str:
+    plain = re.fullmatch(r"[\w.<>=/][\w.<>=/'-]*", text) and text.lower() not in RESERVED_WORDS
+    return text if plain else '"' + re.sub('["“”„]', " ", text) + '"'
+
+
+NEGATIONS = frozenset({"not", "no", "without", "except", "nor"})
+FILLERS = frozenset(
+    {"a", "an", "and", "any", "are", "at", "but", "by", "from", "in", "is", "my", "near", "of", "on", "some"}
+    | {"the", "to", "with"}
+)
+RESERVED_WORDS = NEGATIONS | FILLERS | {"or"}

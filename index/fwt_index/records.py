@@ -1,0 +1,130 @@
+"""What a library stores about a photo and about its model.
+
+A photo has three numbers. Its `id` lasts through edits and moves. Its `picture` stands for its pixels, and is shared
+by copies. Its `doc` stands for one annotation of it: a doc never changes, so an edit makes a new one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Table = Mapping[str, NDArray[Any]]
+Docs = NDArray[np.int64]
+Floats = NDArray[np.float32]
+
+MATCH_PROBABILITY = 0.5
+"""Models are calibrated so that a word is in a photo from here up."""
+
+PROBABILITY_STEPS = 50_000
+"""Postings count in these steps, which fit 16 bits and hit every round threshold exactly."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """One photo's row in the catalog."""
+
+    id: int | None = None
+    """None until the photo is stored."""
+    path: str | None = None
+    key: str | None = None
+    """A host application's own name for a photo that has no file."""
+    root: str | None = None
+    """The outermost indexed folder that holds the file."""
+    signature: int = 0
+    """Changes whenever the file has to be read again."""
+    names: tuple[str, ...] = ()
+    supplied_text: str | None = None
+    problems: tuple[str, ...] = ()
+    width: int = 0
+    height: int = 0
+    taken: datetime | None = None
+    lat: float | None = None
+    lon: float | None = None
+    keywords: tuple[str, ...] = ()
+    hierarchical: tuple[str, ...] = ()
+    """Keywords with their ancestors, joined by `|`."""
+    people: tuple[str, ...] = ()
+    title: str | None = None
+    caption: str | None = None
+    headline: str | None = None
+    page_text: tuple[str, ...] = ()
+    creator: str | None = None
+    credit: str | None = None
+    copyright: str | None = None
+    camera: str | None = None
+    rating: int | None = None
+    places: tuple[str, ...] = ()
+
+    @property
+    def all_keywords(self) -> tuple[str, ...]:
+        """The assigned keywords and their ancestors."""
+        levels = (level for keyword in self.hierarchical for level in keyword.split("|"))
+        return tuple(dict.fromkeys((*self.keywords, *levels)))
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        """The prose that describes the photo."""
+        texts = (self.title, self.headline, self.caption, self.supplied_text, *self.page_text)
+        return tuple(dict.fromkeys(text for text in texts if text))
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """What the model said of one photo, without the improbable."""
+
+    words: NDArray[np.intp]
+    """Places in the model's vocabulary."""
+    seen: Floats
+    fused: Floats
+    summary: bytes
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """Further rows about this photo, by table name."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A photo that is ready to store. It replaces the photo with its record's id, if there is one."""
+
+    record: Record
+    fingerprint: bytes
+    code: bytes
+    annotation: Annotation
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file or folder that could not be read."""
+
+    path: str
+    reason: str
+    signature: int | None = None
+    """The file is left alone while it has this signature. None: try again on every run."""
+
+
+@dataclass(frozen=True)
+class Root:
+    """An indexed folder."""
+
+    path: str
+    exclude: tuple[str, ...] = ()
+    offline: bool = False
+    """Whether it was missing or empty when it was last indexed."""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """The model that a library annotates with."""
+
+    identity: str
+    code_identity: str
+    code_bytes: int
+    summary_bytes: int
+    posting_floor: float
+    source: str
+    """How to load it again. The index does not interpret this."""

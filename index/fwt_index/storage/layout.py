@@ -1,0 +1,73 @@
+"""The files of a library, and the version of their format."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from fwt_index.errors import LibraryError
+from fwt_index.records import ModelInfo
+from fwt_index.storage.vectors import VectorFile
+
+FORMAT = 1
+_OWN_NAMES = ("catalog.duckdb", "library.json", "locks")
+
+
+@dataclass(frozen=True)
+class Layout:
+    folder: Path
+
+    @property
+    def catalog(self) -> Path:
+        return self.folder / "catalog.duckdb"
+
+    @property
+    def locks(self) -> Path:
+        return self.folder / "locks"
+
+    @property
+    def text(self) -> Path:
+        return self.folder / "text"
+
+    @property
+    def vectors(self) -> Path:
+        return self.folder / "vectors"
+
+    def codes(self, model: ModelInfo) -> VectorFile:
+        digest = hashlib.sha256(model.code_identity.encode()).hexdigest()[:12]
+        return VectorFile(self.vectors / f"codes-{digest}.bin", model.code_bytes)
+
+    def summaries(self, model: ModelInfo, generation: int) -> VectorFile:
+        return VectorFile(self.vectors / f"summaries-{generation}.bin", model.summary_bytes)
+
+    @property
+    def _marker(self) -> Path:
+        return self.folder / "library.json"
+
+    def exists(self) -> bool:
+        """Whether there is a library here. Raises if there is one that this version cannot read."""
+        if not self._marker.exists():
+            return False
+        try:
+            version = int(json.loads(self._marker.read_bytes())["format"])
+        except (ValueError, KeyError, TypeError):
+            raise LibraryError(f'{self._marker} is damaged: it should read {{"format": {FORMAT}}}') from None
+        if version > FORMAT:
+            raise LibraryError(f"{self.folder} was written by a newer version: run `pip install -U fwt-search`")
+        return True
+
+    def make_folder(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        foreign = [name for name in os.listdir(self.folder) if not name.startswith((".", *_OWN_NAMES))]
+        if foreign and not self.exists():
+            raise LibraryError(f"{self.folder} holds other files and is not a library: choose a new or empty folder")
+
+    def mark_complete(self) -> None:
+        """The last step of creating a library."""
+        draft = self._marker.with_suffix(".json.new")
+        with draft.open("w") as file:
+            json.dump({"format": FORMAT}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._marker)

@@ -1,0 +1,46 @@
+-- One row. `version` is new in every commit; the other numbers count what has been handed out, and never go back.
+CREATE TABLE state (
+    version VARCHAR, next_id INTEGER, next_picture INTEGER, next_doc INTEGER,
+    dead_docs INTEGER,  -- replaced or removed since their postings were last purged
+    generation INTEGER, -- grows with each change of model
+    model VARCHAR       -- JSON
+);
+INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL);
+
+CREATE TABLE roots (path VARCHAR, exclude VARCHAR[], offline BOOLEAN);
+CREATE TABLE skipped (path VARCHAR, reason VARCHAR, signature BIGINT);
+CREATE TABLE supplied_texts (path VARCHAR, text VARCHAR);
+
+CREATE TABLE pictures (picture INTEGER, fingerprint BLOB, code_identity VARCHAR);
+
+-- The photos that searches find, in order of `doc`.
+CREATE TABLE photos (
+    doc INTEGER, picture INTEGER, generation INTEGER,
+    id INTEGER, path VARCHAR, key VARCHAR, root VARCHAR, signature BIGINT,
+    names VARCHAR[], supplied_text VARCHAR, problems VARCHAR[],
+    width INTEGER, height INTEGER, taken TIMESTAMP, lat DOUBLE, lon DOUBLE,
+    keywords VARCHAR[], hierarchical VARCHAR[], people VARCHAR[],
+    title VARCHAR, caption VARCHAR, headline VARCHAR, page_text VARCHAR[],
+    creator VARCHAR, credit VARCHAR, copyright VARCHAR, camera VARCHAR, rating INTEGER, places VARCHAR[]
+);
+CREATE TABLE vanished (id INTEGER, picture INTEGER, path VARCHAR, supplied_text VARCHAR);
+
+-- Keyed by content and by spelling, so that they outlast moves and models.
+CREATE TABLE corrections (fingerprint BLOB, term VARCHAR, present BOOLEAN);
+
+-- Every word that any model of this library has had. `place` is its place in the present model's vocabulary.
+CREATE TABLE words (id INTEGER, word VARCHAR, place INTEGER);
+CREATE TABLE lexicon (json VARCHAR);
+
+-- Probabilities count in 50,000ths. Rows arrive in `new_postings`, and move to `postings` in runs sorted by word.
+CREATE TABLE postings (word INTEGER, doc INTEGER, seen USMALLINT, fused USMALLINT);
+CREATE TABLE new_postings AS FROM postings;
+CREATE VIEW all_postings AS FROM postings UNION ALL FROM new_postings;
+
+CREATE TABLE text_segments (
+    name VARCHAR, start INTEGER, stop INTEGER, count INTEGER, checksum BIGINT, modified_ns BIGINT
+);
+
+-- The model's own tables, and what it says of each doc besides words.
+CREATE SCHEMA model;
+CREATE SCHEMA annotations;

@@ -1,0 +1,230 @@
+"""A library as one commit left it."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import NDArray
+
+from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS, Docs, Floats, ModelInfo, Record, Root, Skipped
+from fwt_index.storage.layout import Layout
+from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote, quote_name
+from fwt_index.storage.vectors import Rows
+from fwt_index.text.lexicon import Lexicon
+from fwt_index.text.segments import OpenSegments, Segment, TextIndex
+
+T = TypeVar("T")
+
+_RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(Record))
+
+
+class Cache:
+    """The most recently used values, up to a size in bytes. Safe for threads."""
+
+    def __init__(self, limit: int = 160 << 20) -> None:
+        self._values: LRUCache[Hashable, Any] = LRUCache(limit, lambda value: getattr(value, "nbytes", 0) + 4096)
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._values.get(key)
+
+    def put(self, key: Hashable, value: Any) -> None:
+        with self._lock:
+            if self._values.getsizeof(value) <= self._values.maxsize:
+                self._values[key] = value
+
+
+@dataclass(frozen=True)
+class State:
+    version: str
+    next_id: int
+    next_picture: int
+    next_doc: int
+    dead_docs: int
+    generation: int
+    model: ModelInfo | None
+
+    @classmethod
+    def read(cls, sql: Sql) -> State:
+        [(version, next_id, next_picture, next_doc, dead_docs, generation, model)] = sql.rows("FROM state")
+        info = ModelInfo(**json.loads(model)) if model else None
+        return cls(version, next_id, next_picture, next_doc, dead_docs, generation, info)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A photo as the catalog has it."""
+
+    record: Record
+    doc: int
+    picture: int
+    generation: int
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The codes and summaries of the docs that the present model annotated. It outlasts the read that made it."""
+
+    generation: int
+    pictures: NDArray[np.int32]
+    """(docs,): each doc's row in the two arrays below, or -1."""
+    codes: Rows
+    summaries: Rows
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Usable only inside `Store.reading`. Arrays over docs have a place for every doc, replaced or not."""
+
+    sql: Sql
+    state: State
+    layout: Layout
+    cache: Cache
+    opened: OpenSegments
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute a value once for each commit."""
+        if (value := self.cache.get(key)) is None:
+            self.cache.put(key, value := compute())
+        return cast(T, value)
+
+    def column(self, expression: str, dtype: type[np.generic], missing: int = 0) -> NDArray[Any]:
+        """(docs,): an expression over the table `photos`."""
+
+        def load() -> NDArray[Any]:
+            docs, values = self.sql.arrays(f"SELECT doc, coalesce({expression}, {missing}) AS value FROM photos")
+            column = np.full(self.state.next_doc, missing, dtype)
+            column[docs] = values
+            return column
+
+        return self.cached(("column", expression), load)
+
+    def mask(self, docs: Docs) -> NDArray[np.bool_]:
+        """(docs,): true for the docs that are listed."""
+        mask = np.zeros(self.state.next_doc, bool)
+        mask[docs] = True
+        return mask
+
+    @property
+    def ids(self) -> NDArray[np.int32]:
+        """(docs,): 0 for a doc that has been replaced or removed."""
+        return self.column("id", np.int32)
+
+    @property
+    def present(self) -> NDArray[np.bool_]:
+        return self.cached("present", lambda: self.ids > 0)
+
+    @property
+    def lexicon(self) -> Lexicon:
+        def load() -> Lexicon:
+            rows = self.sql.rows("FROM lexicon")
+            return Lexicon(**json.loads(rows[0][0])) if rows else Lexicon()
+
+        return self.cached("lexicon", load)
+
+    @property
+    def text(self) -> TextIndex:
+        def load() -> TextIndex:
+            segments = [Segment(*row) for row in self.sql.rows("FROM text_segments ORDER BY start")]
+            self.opened.close(keep=segments)
+            return TextIndex(segments, self.opened)
+
+        return self.cached("text", load)
+
+    @property
+    def vectors(self) -> Vectors:
+        def load() -> Vectors:
+            model, generation = self.state.model, self.state.generation
+            assert model is not None, "a library with photos has a model"
+            pictures = self.column(f"if(generation = {generation}, picture, NULL)", np.int32, missing=-1)
+            count = int(pictures.max(initial=-1)) + 1
+            codes, summaries = self.layout.codes(model), self.layout.summaries(model, generation)
+            return Vectors(generation, pictures, codes.map(count), summaries.map(count))
+
+        return self.cached("vectors", load)
+
+    @property
+    def outdated(self) -> int:
+        """How many photos still have an earlier model's annotations."""
+        query = f"SELECT count(*) FROM photos WHERE generation < {self.state.generation}"
+        return self.cached("outdated", lambda: int(self.sql.value(query)))
+
+    def count(self, folder: str | None = None) -> int:
+        return int(self.sql.value(f"SELECT count(*) FROM photos WHERE {below([folder]) if folder else 'true'}"))
+
+    def roots(self) -> list[Root]:
+        return [Root(*row) for row in self.sql.rows("FROM roots ORDER BY path")]
+
+    def skipped(self) -> list[Skipped]:
+        return [Skipped(*row) for row in self.sql.rows("FROM skipped ORDER BY path")]
+
+    def problems(self) -> list[Skipped]:
+        query = "SELECT coalesce(path, key), unnest(problems) FROM photos WHERE len(problems) > 0 ORDER BY 1"
+        return [Skipped(*row) for row in self.sql.rows(query)]
+
+    def photos(self, condition: str, *parameters: Any) -> list[Stored]:
+        query = f"SELECT doc, picture, generation, {_RECORD_COLUMNS} FROM photos WHERE {condition} ORDER BY doc"
+        return [Stored(Record(*row[3:]), *row[:3]) for row in self.sql.rows(query, *parameters)]
+
+    def pictures(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[int, str | None]]:
+        """For each fingerprint that is known: its picture, and the identity of its stored code."""
+        query = f"SELECT fingerprint, picture, code_identity FROM pictures WHERE fingerprint IN {FINGERPRINTS}"
+        rows = self.sql.rows(query, [fingerprint.hex() for fingerprint in fingerprints])
+        return {fingerprint: (picture, identity) for fingerprint, picture, identity in rows}
+
+    def fingerprints(self, pictures: Iterable[int]) -> dict[int, bytes]:
+        return dict(self.sql.rows(f"SELECT picture, fingerprint FROM pictures WHERE {among('picture', pictures)}"))
+
+    def supplied_texts(self, paths: Sequence[str]) -> dict[str, str]:
+        return dict(self.sql.rows(f"FROM supplied_texts WHERE path IN {STRINGS}", list(paths)))
+
+    def postings(self, word: str, *, seen: bool) -> tuple[Docs, Floats]:
+        """The docs in which a vocabulary word is at the floor or above, and its probabilities there."""
+        word_id = self.sql.value(f"SELECT min(id) FROM words WHERE word = {quote(word)}")
+        docs, steps = self.sql.arrays(
+            f"SELECT doc, {'seen' if seen else 'fused'} FROM all_postings WHERE word = {word_id}"
+        )
+        return docs, _probabilities(steps)
+
+    def annotations(self, doc: int) -> dict[str, float]:
+        """A doc's words from the floor up, the likeliest first."""
+        query = f"""SELECT words.word, fused / {PROBABILITY_STEPS} FROM all_postings AS p JOIN words ON id = p.word
+                    WHERE doc = {doc} ORDER BY fused DESC, words.word"""
+        return dict(self.sql.rows(query))
+
+    def matching_words(self, start: int, stop: int) -> dict[int, list[str]]:
+        """The words that match each doc of a range."""
+        spelling = dict(self.sql.rows("SELECT id, word FROM words"))
+        docs, words = self.sql.arrays(
+            f"""SELECT doc, word FROM all_postings
+                WHERE doc >= {start} AND doc < {stop} AND fused >= {round(MATCH_PROBABILITY * PROBABILITY_STEPS)}"""
+        )
+        matching = defaultdict(list)
+        for doc, word in zip(docs.tolist(), words.tolist(), strict=True):
+            matching[doc].append(spelling[word])
+        return matching
+
+    def corrections(self, term: str) -> list[tuple[int, bool]]:
+        """The docs for which the user has decided whether they show the term."""
+
+        def load() -> dict[str, list[tuple[int, bool]]]:
+            by_term = defaultdict(list)
+            if self.sql.value("SELECT count(*) FROM corrections"):
+                joined = "corrections JOIN pictures USING (fingerprint) JOIN photos USING (picture)"
+                for corrected, doc, present in self.sql.rows(f"SELECT term, doc, present FROM {joined}"):
+                    by_term[self.lexicon.key(corrected)].append((doc, present))
+            return by_term
+
+        return self.cached("corrections", load).get(self.lexicon.key(term), [])
+
+
+def _probabilities(steps: NDArray[np.uint16]) -> Floats:
+    return steps.astype(np.float32) / np.float32(PROBABILITY_STEPS)

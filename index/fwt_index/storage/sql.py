@@ -1,0 +1,127 @@
+"""Python values into and out of DuckDB."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from fwt_index.records import Table
+
+# DuckDB holds only valid UTF-8, but a path that is not UTF-8 has lone surrogates. They go in as NUL and four digits.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ESCAPED = re.compile("\0([0-9a-f]{4})")
+
+
+class Sql:
+    """One connection. Every string that passes through it, in either direction, survives whole."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+
+    def run(self, statement: str, *parameters: Any) -> None:
+        self._execute(statement, parameters)
+
+    def rows(self, query: str, *parameters: Any) -> list[tuple[Any, ...]]:
+        return [_load(row) for row in self._execute(query, parameters).fetchall()]
+
+    def stream(self, query: str, *parameters: Any) -> Iterator[tuple[Any, ...]]:
+        """As `rows`, in little memory. Nothing else may use the connection until the end."""
+        result = self._execute(query, parameters)
+        while chunk := result.fetchmany(10_000):
+            yield from map(_load, chunk)
+
+    def value(self, query: str, *parameters: Any) -> Any:
+        return self.rows(query, *parameters)[0][0]
+
+    def arrays(self, query: str, *parameters: Any) -> list[NDArray[Any]]:
+        """Columns of numbers, without nulls."""
+        return [np.asarray(column) for column in self._execute(query, parameters).fetchnumpy().values()]
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Rows travel as one JSON string, which is a thousand times as fast as a statement for each."""
+        if rows:
+            columns = ", ".join(f"{quote_name(name)} {kind}" for name, kind, *_ in self.rows(f"DESCRIBE {table}"))
+            self._connection.execute(
+                f"INSERT INTO {table} SELECT unnest(item) FROM (SELECT unnest(?::JSON::STRUCT({columns})[]) AS item)",
+                [json.dumps([{name: _store(value) for name, value in row.items()} for row in rows])],
+            )
+
+    def append(self, table: str, columns: Table) -> None:
+        """Add rows from arrays, creating the table if it is new. A row of a 2-D array becomes a list."""
+        plain: dict[str, NDArray[Any]] = {}
+        expressions = []
+        for name, values in columns.items():
+            parts = {f"c{len(plain) + n}": part for n, part in enumerate(values.T if values.ndim == 2 else [values])}
+            plain.update({key: _column(part) for key, part in parts.items()})
+            expression = f"[{', '.join(parts)}]" if values.ndim == 2 else next(iter(parts))
+            expressions.append(f"{expression} AS {quote_name(name)}")
+        self._connection.register("arrays", plain)
+        try:
+            selection = f"SELECT {', '.join(expressions)} FROM arrays"
+            self.run(f"CREATE TABLE IF NOT EXISTS {table} AS {selection} LIMIT 0")
+            self.run(f"INSERT INTO {table} BY NAME {selection}")
+        finally:
+            self._connection.unregister("arrays")
+
+    def _execute(self, statement: str, parameters: Sequence[Any]) -> duckdb.DuckDBPyConnection:
+        values = [json.dumps(_store(value)) if isinstance(value, list) else _store(value) for value in parameters]
+        return self._connection.execute(statement, values or None)
+
+
+STRINGS = "(SELECT unnest(?::JSON::VARCHAR[]))"
+"""Stands after `IN` for a parameter that is a list of strings."""
+
+FINGERPRINTS = "(SELECT unhex(unnest(?::JSON::VARCHAR[])))"
+"""The same for a list of fingerprints in hexadecimal."""
+
+
+def among(column: str, numbers: Iterable[int]) -> str:
+    """A condition that lets DuckDB skip the blocks that hold none of the numbers."""
+    listed = ",".join(str(int(number)) for number in numbers)
+    if len(listed) > 2_000:
+        return f"{column} IN (SELECT unnest('[{listed}]'::INTEGER[]))"
+    return f"{column} IN ({listed})" if listed else "false"
+
+
+def below(folders: Iterable[str]) -> str:
+    """A condition: `path` is one of the folders, or inside one."""
+    inside = (f"starts_with(path || {quote(os.sep)}, {quote(os.path.join(folder, ''))})" for folder in folders)
+    return f"({' OR '.join(inside) or 'false'})"
+
+
+def quote(text: str) -> str:
+    return "'" + str(_store(text)).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _column(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype.kind in "UT":
+        return values.astype(object)
+    return np.ascontiguousarray(values, np.float32 if values.dtype == np.float16 else None)
+
+
+def _store(value: Any) -> Any:
+    if isinstance(value, str):
+        return _UNSTORABLE.sub(lambda match: f"\0{ord(match[0]):04x}", value)
+    if isinstance(value, tuple | list):
+        return [_store(item) for item in value]
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=None).isoformat()
+    return value
+
+
+def _load(value: Any) -> Any:
+    if isinstance(value, str) and "\0" in value:
+        return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
+    if isinstance(value, tuple | list):
+        return tuple(map(_load, value))
+    return value

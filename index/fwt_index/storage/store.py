@@ -1,0 +1,106 @@
+"""A library's storage as a whole."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from fwt_index.errors import DamagedTextIndexError, LibraryError
+from fwt_index.storage.catalog import Catalog, storage_errors
+from fwt_index.storage.layout import Layout
+from fwt_index.storage.locks import Locks
+from fwt_index.storage.snapshot import Cache, Snapshot, State
+from fwt_index.text.segments import OpenSegments
+
+if TYPE_CHECKING:
+    from fwt_index.storage.writer import Writer
+
+T = TypeVar("T")
+
+
+class Store:
+    """Any number of threads and processes may read and write one library. Each read sees the latest commit."""
+
+    def __init__(self, folder: Path, *, create: bool = True, read_only: bool = False) -> None:
+        self.layout = Layout(folder)
+        self.locks = Locks(self.layout.locks)
+        self.catalog = Catalog(self.layout.catalog, self.locks)
+        self.scans = Cache(96 << 20)
+        """Scores from the codes. A doc never changes, so they hold from one commit to the next."""
+        self._read_only = read_only
+        self._closed = False
+        self._opened = OpenSegments(self.layout.text)
+        self._latest = ("", Cache())
+        self._mutex = threading.Lock()
+        with storage_errors(folder):
+            if not self.layout.exists():
+                if read_only or not create:
+                    raise LibraryError(f"there is no library at {folder}: create one with `fwt-search index FOLDER`")
+                self._create()
+
+    @contextmanager
+    def reading(self) -> Iterator[Snapshot]:
+        """Writers wait until the block ends, so it must not write, nest or do slow work."""
+        self._check_open()
+        with storage_errors(self.layout.folder), self.catalog.reading() as sql:
+            state = State.read(sql)
+            with self._mutex:
+                if self._latest[0] != state.version:
+                    self._latest = (state.version, Cache())
+                cache = self._latest[1]
+            yield Snapshot(sql, state, self.layout, cache, self._opened)
+
+    def read(self, use: Callable[[Snapshot], T]) -> T:
+        """As `reading`, but rebuilds the text index and starts again if it turns out to be damaged."""
+        try:
+            with self.reading() as snapshot:
+                return use(snapshot)
+        except DamagedTextIndexError as error:
+            if self._read_only:
+                raise
+            with self.writing() as writer:
+                writer.text.repair(suspect=error.segment)
+        with self.reading() as snapshot:
+            return use(snapshot)
+
+    @contextmanager
+    def writing(self) -> Iterator["Writer"]:
+        """Other writers queue until the block ends. Each method of the writer is one commit."""
+        from fwt_index.storage.writer import Writer
+
+        self._check_writable()
+        with storage_errors(self.layout.folder), self.locks.writing():
+            yield Writer(self)
+
+    @contextmanager
+    def indexing(self) -> Iterator[None]:
+        """The sole right to change which files are in the library. Raises if it is taken."""
+        self._check_writable()
+        with storage_errors(self.layout.folder), self.locks.indexing():
+            yield
+
+    def close(self) -> None:
+        self._closed = True
+        self._latest = ("", Cache())
+        self.scans = Cache()
+        self._opened.close()
+        self.catalog.close()
+
+    def _create(self) -> None:
+        if any("\ud800" <= character <= "\udfff" for character in str(self.layout.folder)):
+            raise LibraryError(f"the library's own path must be valid UTF-8: {self.layout.folder}")
+        self.layout.make_folder()
+        with self.locks.writing():
+            if not self.layout.exists():
+                self.catalog.create()
+                self.layout.mark_complete()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise LibraryError(f"the library {self.layout.folder} has been closed")
+
+    def _check_writable(self) -> None:
+        self._check_open()
+        if self._read_only:
+            raise LibraryError(f"the library {self.layout.folder} was opened read-only")

@@ -1,0 +1,67 @@
+"""Deriving the Whoosh index from the catalog."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from fwt_index.storage.sql import STRINGS
+from fwt_index.text.fields import document
+from fwt_index.text.segments import Segment, due_for_merge, is_intact, write_segment
+
+if TYPE_CHECKING:
+    from fwt_index.storage.store import Store
+
+
+class TextUpkeep:
+    """The caller holds the write lock. Readers go on with the old segments until the new ones are committed."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._folder = store.layout.text
+
+    def merge(self) -> None:
+        if due := due_for_merge(self._segments()):
+            self._rewrite(due)
+
+    def repair(self, suspect: str | None = None) -> None:
+        """Rebuild each segment that fails its checksum, and one that has failed in use."""
+        for segment in self._segments():
+            if segment.name == suspect or not is_intact(self._folder, segment):
+                self._rewrite([segment])
+        self._delete_unused()
+
+    def purge(self, *, dead_share: float) -> None:
+        """Rebuild each segment in which more than this share of the docs has been replaced or removed."""
+        with self._store.reading() as snapshot:
+            present = snapshot.present
+        for segment in self._segments():
+            if segment.count - present[segment.start : segment.stop].sum() > dead_share * segment.count:
+                self._rewrite([segment])
+
+    def _segments(self) -> Sequence[Segment]:
+        with self._store.reading() as snapshot:
+            return snapshot.text.segments
+
+    def _rewrite(self, old: Sequence[Segment]) -> None:
+        """Replace neighbouring segments by one, or by none if their photos have all gone."""
+        start, stop = old[0].start, old[-1].stop
+        with self._store.reading() as snapshot:
+            photos = snapshot.photos(f"doc >= {start} AND doc < {stop}")
+            words = snapshot.matching_words(start, stop)
+            lexicon = snapshot.lexicon
+        documents = ((photo.doc, document(photo.record, words.get(photo.doc, []), lexicon)) for photo in photos)
+        new = [write_segment(self._folder, photos[0].doc, documents)] if photos else []
+        with self._store.catalog.transaction() as sql:
+            sql.run(f"DELETE FROM text_segments WHERE name IN {STRINGS}", [segment.name for segment in old])
+            sql.insert("text_segments", [asdict(segment) for segment in new])
+        self._delete_unused()
+
+    def _delete_unused(self) -> None:
+        used = {segment.name for segment in self._segments()}
+        for path in self._folder.glob("*"):
+            if path.name not in used:
+                # Windows refuses while another process has a file open: it goes next time.
+                shutil.rmtree(path, ignore_errors=True)

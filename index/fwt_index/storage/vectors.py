@@ -1,0 +1,50 @@
+"""Files of fixed-width rows, one row for each picture: the model's codes and its summaries."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwt_index.errors import LibraryError
+
+Rows = NDArray[np.uint8]
+"""(pictures, bytes)"""
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    """A row means nothing until the catalog refers to it, so a write that is cut short does no harm."""
+
+    path: Path
+    width: int
+
+    def write(self, rows: Mapping[int, bytes]) -> None:
+        self.path.parent.mkdir(exist_ok=True)
+        self.path.touch()
+        with self.path.open("rb+") as file:
+            for picture, row in sorted(rows.items()):
+                if len(row) != self.width:
+                    raise ValueError(f"{self.path.name} has rows of {self.width} bytes, not {len(row)}")
+                file.seek(picture * self.width)
+                file.write(row)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def read(self, picture: int) -> bytes:
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(picture * self.width)
+            return file.read(self.width)
+
+    def map(self, count: int) -> Rows:
+        """The first `count` rows, read from disk as they are used."""
+        if count * self.width == 0:
+            return np.empty((count, self.width), np.uint8)
+        if self.count() < count:
+            raise LibraryError(f"{self.path} is missing or cut short: run `fwt-search index` to fill it again")
+        return np.asarray(np.memmap(self.path, np.uint8, "r", shape=(count, self.width)))
+
+    def count(self) -> int:
+        return self.path.stat().st_size // self.width if self.path.exists() else 0

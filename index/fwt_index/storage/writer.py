@@ -1,0 +1,253 @@
+"""Every change to a library. Files are written and synced first; the catalog's commit makes them count."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from itertools import count
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwt_index.errors import LibraryError
+from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS, Entry, Floats, ModelInfo, Root, Skipped, Table
+from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote, quote_name
+from fwt_index.storage.text_upkeep import TextUpkeep
+from fwt_index.text.fields import document
+from fwt_index.text.lexicon import Lexicon
+from fwt_index.text.segments import write_segment
+
+if TYPE_CHECKING:
+    from fwt_index.storage.store import Store
+
+POSTINGS_RUN = 1_000_000
+"""New postings are sorted by word once there are this many, so that a look-up reads little of each run."""
+
+PURGE_SHARE = 0.25
+"""What replaced and removed docs leave behind is purged once they are this share of the photos."""
+
+
+class Writer:
+    """Made by `Store.writing`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._layout = store.layout
+        self._transaction = store.catalog.transaction
+        self.text = TextUpkeep(store)
+
+    def adopt(self, model: ModelInfo, words: Sequence[str], lexicon: Lexicon, tables: Mapping[str, Table]) -> None:
+        """Make this the library's model. A photo keeps its old words until it is put again."""
+        with self._transaction() as sql:
+            ids = dict(sql.rows("SELECT word, id FROM words"))
+            for word in words:
+                ids.setdefault(word, len(ids))
+            places = {word: place for place, word in enumerate(words)}
+            sql.run("DELETE FROM words; DELETE FROM lexicon")
+            sql.insert("words", [{"id": id_, "word": word, "place": places.get(word)} for word, id_ in ids.items()])
+            sql.run("INSERT INTO lexicon VALUES (?)", json.dumps(asdict(lexicon)))
+            for table in (*_tables(sql, "model"), *_tables(sql, "annotations")):
+                sql.run(f"DROP TABLE {table}")
+            for name, columns in tables.items():
+                sql.append(f"model.{quote_name(name)}", columns)
+            sql.run("UPDATE state SET generation = generation + 1, model = ?", json.dumps(asdict(model)))
+
+    def set_model_source(self, model: ModelInfo) -> None:
+        """Record that the same model is now loaded from elsewhere."""
+        with self._transaction() as sql:
+            sql.run("UPDATE state SET model = ?", json.dumps(asdict(model)))
+
+    def put(self, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
+        """Add or replace photos that the model `identity` annotated. Returns the picture of each fingerprint."""
+        with self._store.reading() as snapshot:
+            state, lexicon = snapshot.state, snapshot.lexicon
+            known = snapshot.pictures(entry.fingerprint for entry in entries)
+            vocabulary = snapshot.sql.rows("SELECT id, word FROM words WHERE place IS NOT NULL ORDER BY place")
+        if (model := state.model) is None or model.identity != identity:
+            raise LibraryError("the library's model was changed meanwhile: try again")
+
+        new_pictures, new_ids = count(state.next_picture), count(state.next_id)
+        pictures = {
+            fingerprint: known[fingerprint][0] if fingerprint in known else next(new_pictures)
+            for fingerprint in dict.fromkeys(entry.fingerprint for entry in entries)
+        }
+        encoded = {key for key in pictures if key not in known or known[key][1] != model.code_identity}
+        codes = {pictures[entry.fingerprint]: entry.code for entry in entries if entry.fingerprint in encoded}
+        self._layout.codes(model).write(codes)
+        summaries = {pictures[entry.fingerprint]: entry.annotation.summary for entry in entries}
+        self._layout.summaries(model, state.generation).write(summaries)
+
+        by_doc = dict(enumerate(entries, state.next_doc))
+        words = [word for _, word in vocabulary]
+        documents = ((doc, document(entry.record, _matching(entry, words), lexicon)) for doc, entry in by_doc.items())
+        segment = write_segment(self._layout.text, state.next_doc, documents)
+
+        photos = [
+            vars(entry.record)
+            | {"id": entry.record.id or next(new_ids), "doc": doc}
+            | {"picture": pictures[entry.fingerprint], "generation": state.generation}
+            for doc, entry in by_doc.items()
+        ]
+        with self._transaction() as sql:
+            if replaced := [entry.record.id for entry in entries if entry.record.id]:
+                _delete_photos(sql, among("id", replaced))
+                sql.run(f"DELETE FROM vanished WHERE {among('id', replaced)}")
+            sql.insert("photos", photos)
+            sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [entry.record.path for entry in entries])
+            _put_pictures(sql, {picture: key for key, picture in pictures.items() if key in encoded}, model)
+            _put_postings(sql, by_doc, np.array([word_id for word_id, _ in vocabulary], np.int32))
+            _put_annotation_tables(sql, by_doc)
+            sql.insert("text_segments", [asdict(segment)])
+            counters = (next(new_ids), next(new_pictures), state.next_doc + len(entries))
+            sql.run("UPDATE state SET next_id = ?, next_picture = ?, next_doc = ?", *counters)
+        return pictures
+
+    def remove(self, ids: Collection[int]) -> None:
+        """Take photos out of searches, but keep what recognises them if they come back."""
+        with self._transaction() as sql:
+            sql.run(
+                f"INSERT INTO vanished SELECT id, picture, path, supplied_text FROM photos WHERE {among('id', ids)}"
+            )
+            _delete_photos(sql, among("id", ids))
+
+    def skip(self, files: Sequence[Skipped], *, clear: Collection[str] = ()) -> None:
+        """List files as unreadable, and take others off the list."""
+        with self._transaction() as sql:
+            sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [*clear, *(file.path for file in files)])
+            sql.insert("skipped", [asdict(file) for file in files])
+
+    def set_roots(self, roots: Sequence[Root]) -> None:
+        with self._transaction() as sql:
+            sql.run("DELETE FROM roots")
+            sql.insert("roots", [asdict(root) for root in roots])
+
+    def supply_texts(self, texts: Mapping[str, str | None]) -> None:
+        """Set the text for each path, or drop it. It counts from when the photo is next put."""
+        with self._transaction() as sql:
+            sql.run(f"DELETE FROM supplied_texts WHERE path IN {STRINGS}", list(texts))
+            sql.insert("supplied_texts", [{"path": path, "text": text} for path, text in texts.items() if text])
+
+    def correct(self, term: str, verdicts: Mapping[bytes, bool | None]) -> None:
+        """Decide, by fingerprint, whether pictures show a term. None takes a decision back."""
+        with self._store.reading() as snapshot:
+            term = snapshot.lexicon.key(term)
+        with self._transaction() as sql:
+            fingerprints = [fingerprint.hex() for fingerprint in verdicts]
+            sql.run(f"DELETE FROM corrections WHERE term = ? AND fingerprint IN {FINGERPRINTS}", term, fingerprints)
+            rows = [{"fingerprint": _blob(key), "term": term, "present": present} for key, present in verdicts.items()]
+            sql.insert("corrections", [row for row in rows if row["present"] is not None])
+
+    def forget(self, folders: Sequence[str] | None) -> int:
+        """Erase the folders' photos, or else all vanished photos. Corrections stay. Returns how many went."""
+        with self._transaction() as sql:
+            chosen = "true" if folders is None else below(folders)
+            forgotten = int(sql.value(f"DELETE FROM vanished WHERE {chosen}"))
+            if folders is not None:
+                forgotten += _delete_photos(sql, chosen)
+                sql.run(f"DELETE FROM roots WHERE {chosen}; DELETE FROM skipped WHERE {chosen}")
+            used = "(SELECT {0} FROM photos WHERE {0} IS NOT NULL UNION ALL SELECT {0} FROM vanished)"
+            sql.run(f"DELETE FROM supplied_texts WHERE {chosen} AND path NOT IN {used.format('path')}")
+            sql.run(f"DELETE FROM pictures WHERE picture NOT IN {used.format('picture')}")
+        self.tidy(dead_share=0)
+        return forgotten
+
+    def doubt_missing_vectors(self) -> None:
+        """Have codes and summaries made again if their files have been cut short or deleted."""
+        with self._store.reading() as snapshot:
+            model, generation = snapshot.state.model, snapshot.state.generation
+            assert model is not None
+            codes, summaries = self._layout.codes(model), self._layout.summaries(model, generation)
+            no_code = f"picture >= {codes.count()} AND code_identity = {quote(model.code_identity)}"
+            rows = min(file.count() for file in (codes, summaries) if file.width)
+            no_vectors = f"picture >= {rows} AND generation = {generation}"
+            if not snapshot.sql.rows(
+                f"SELECT 1 FROM pictures WHERE {no_code} UNION ALL SELECT 1 FROM photos WHERE {no_vectors} LIMIT 1"
+            ):
+                return
+        with self._transaction() as sql:
+            sql.run(f"UPDATE pictures SET code_identity = NULL WHERE {no_code}")
+            sql.run(f"UPDATE photos SET generation = 0 WHERE {no_vectors}")
+
+    def tidy(self, *, dead_share: float = PURGE_SHARE) -> None:
+        """Purge what nothing refers to any more."""
+        with self._store.reading() as snapshot:
+            state, photos, outdated = snapshot.state, snapshot.count(), snapshot.outdated
+        if state.dead_docs > dead_share * photos:
+            self.text.purge(dead_share=dead_share)
+            with self._transaction() as sql:
+                for table in ("postings", "new_postings", *_tables(sql, "annotations")):
+                    sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
+                sql.run("UPDATE state SET dead_docs = 0")
+        if state.model is not None and not outdated:
+            self._delete_other_vectors(state.model, state.generation)
+
+    def _delete_other_vectors(self, model: ModelInfo, generation: int) -> None:
+        used = {self._layout.codes(model).path, self._layout.summaries(model, generation).path}
+        if others := set(self._layout.vectors.glob("*.bin")) - used:
+            with self._transaction() as sql:
+                sql.run("UPDATE pictures SET code_identity = NULL WHERE code_identity <> ?", model.code_identity)
+            for path in others:
+                with suppress(PermissionError):  # Windows refuses while a reader maps it: it goes next time.
+                    path.unlink()
+
+
+def _matching(entry: Entry, words: Sequence[str]) -> list[str]:
+    return [words[place] for place in entry.annotation.words[entry.annotation.fused >= MATCH_PROBABILITY].tolist()]
+
+
+def _delete_photos(sql: Sql, condition: str) -> int:
+    deleted = int(sql.value(f"DELETE FROM photos WHERE {condition}"))
+    sql.run("UPDATE state SET dead_docs = dead_docs + ?", deleted)
+    return deleted
+
+
+def _put_pictures(sql: Sql, fingerprints: Mapping[int, bytes], model: ModelInfo) -> None:
+    sql.run(f"DELETE FROM pictures WHERE {among('picture', fingerprints)}")
+    rows = [
+        {"picture": picture, "fingerprint": _blob(fingerprint), "code_identity": model.code_identity}
+        for picture, fingerprint in fingerprints.items()
+    ]
+    sql.insert("pictures", rows)
+
+
+def _put_postings(sql: Sql, by_doc: Mapping[int, Entry], word_ids: NDArray[np.int32]) -> None:
+    annotations = [entry.annotation for entry in by_doc.values()]
+    columns = {
+        "word": word_ids[np.concatenate([annotation.words for annotation in annotations])],
+        "doc": np.repeat(list(by_doc), [len(annotation.words) for annotation in annotations]),
+        "seen": _steps(np.concatenate([annotation.seen for annotation in annotations])),
+        "fused": _steps(np.concatenate([annotation.fused for annotation in annotations])),
+    }
+    sql.append("new_postings", columns)
+    if sql.value("SELECT count(*) FROM new_postings") >= POSTINGS_RUN:
+        sql.run("INSERT INTO postings FROM new_postings ORDER BY word, doc")
+        sql.run("CREATE OR REPLACE TABLE new_postings AS FROM postings LIMIT 0")
+
+
+def _put_annotation_tables(sql: Sql, by_doc: Mapping[int, Entry]) -> None:
+    parts = defaultdict(list)
+    for doc, entry in by_doc.items():
+        for name, table in entry.annotation.tables.items():
+            parts[name].append({"doc": np.full(len(next(iter(table.values()))), doc, np.int32), **table})
+    for name, tables in parts.items():
+        columns = {column: np.concatenate([table[column] for table in tables]) for column in tables[0]}
+        if len(columns["doc"]):
+            sql.append(f"annotations.{quote_name(name)}", columns)
+
+
+def _steps(probabilities: Floats) -> NDArray[np.uint16]:
+    """Rounded down, so that no word crosses a threshold that it did not reach."""
+    return (probabilities.clip(0, 1).astype(np.float64) * PROBABILITY_STEPS).astype(np.uint16)
+
+
+def _blob(data: bytes) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in data)
+
+
+def _tables(sql: Sql, schema: str) -> list[str]:
+    names = sql.rows("SELECT table_name FROM duckdb_tables() WHERE schema_name = ?", schema)
+    return [f"{schema}.{quote_name(name)}" for (name,) in names]

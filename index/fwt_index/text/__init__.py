@@ -1,0 +1,1 @@
+"""Words in text: tokens, negation, the vocabulary's forms, and the Whoosh index."""

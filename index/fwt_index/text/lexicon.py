@@ -1,0 +1,65 @@
+"""A model's vocabulary as the forms that people write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from fwt_index.text.tokens import TOKEN, Tokens, fold, plural, singular, stem, tokenize
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Plain data, so that a library stores it as JSON and searches without the model."""
+
+    forms: Mapping[str, str] = field(default_factory=dict)
+    """Tokens joined by spaces → the word that they mean."""
+    broader: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    activities: Mapping[str, str] = field(default_factory=dict)
+    """A verb's stem → its word, such as `hike` → `hiking`."""
+    longest: int = 1
+    """The most tokens in a form."""
+
+    @classmethod
+    def build(cls, words: Sequence[str], synonyms: Mapping[str, str], broader: Mapping[str, Sequence[str]]) -> Lexicon:
+        pairs = (*zip(words, words, strict=True), *synonyms.items())
+        names = [(tokens, word) for name, word in pairs if (tokens := tokenize(name))]
+        singulars = [(tuple(map(singular, tokens)), word) for tokens, word in names]
+        plurals = [((*tokens[:-1], plural(tokens[-1])), word) for tokens, word in names]
+        forms: dict[str, str] = {}
+        # The first claim on a form holds, so `glasses` is not the plural of `glass`.
+        for tokens, word in (*names, *plurals, *singulars):
+            forms.setdefault(" ".join(tokens), word)
+        activities = {stem(word): word for word in words if word.isalpha() and word.endswith("ing")}
+        return cls(forms, dict(broader), activities, max((len(tokens) for tokens, _ in names), default=1))
+
+    def word(self, tokens: Tokens) -> str | None:
+        """The vocabulary word that these tokens mean as a whole."""
+        return self.forms.get(" ".join(tokens)) or self.forms.get(" ".join(map(singular, tokens)))
+
+    def mentions(self, tokens: Tokens) -> Iterator[str]:
+        """The vocabulary words in a text. A "hot dog" is no dog, but a "palm tree" is a tree."""
+        phrase_ending_at: dict[int, str] = {}
+        for start, token in enumerate(tokens):
+            for stop in range(min(start + self.longest, len(tokens)), start, -1):
+                if word := self.word(tokens[start:stop]):
+                    phrase = phrase_ending_at.setdefault(stop, word)
+                    if word == phrase or word in self.broader.get(phrase, ()):
+                        yield word
+            if token.endswith(("ed", "s")) and not self.word((token,)) and stem(token) in self.activities:
+                yield self.activities[stem(token)]
+
+    def key(self, text: str) -> str:
+        """One spelling for a term, whatever its case, accents, punctuation and plurals: its word, if it has one."""
+        if word := self.word(tokenize(text)):
+            return word
+        spaced = " ".join(re.findall(rf"(?:{TOKEN.pattern})++", fold(text)))
+        return TOKEN.sub(lambda token: self._canonical_token(token[0]), spaced)
+
+    def _canonical_token(self, token: str) -> str:
+        one = singular(token)
+        word = self.forms.get(token) or self.forms.get(one)
+        if word and word in (token, plural(one)):
+            return word  # Some words are plurals: `jeans`, `glasses`.
+        return one if word == self.forms.get(one) else token

@@ -1,0 +1,182 @@
+"""The Whoosh index, as unchanging segments that each cover a range of docs.
+
+Each segment is a Whoosh index of its own, in which document n is doc `start + n`. So Whoosh never renumbers, deletes
+or merges, and a segment comes into force in the same catalog transaction as its photos.
+"""
+
+import os
+import threading
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from whoosh import fields, formats, index
+
+from fwt_index.errors import DamagedTextIndexError
+from fwt_index.records import Docs
+from fwt_index.text.fields import STEM_FIELDS, Field
+
+FULL_SEGMENT = 32_768
+"""A segment of this many docs is merged no further, which bounds the pause that a merge causes."""
+MERGE_FACTOR = 12
+
+_SCHEMA = fields.Schema(
+    **{
+        field.value: fields.FieldType(formats.Positions() if field in STEM_FIELDS else formats.Existence(), None)
+        for field in Field
+    }
+)
+_NO_DOCS = np.empty(0, np.int64)
+_LONGEST_TERM = 200  # Whoosh's key table cannot hold terms of any length.
+
+
+@dataclass(frozen=True)
+class Segment:
+    name: str
+    start: int
+    stop: int
+    count: int
+    """How many docs of its range it holds."""
+    checksum: int
+    modified_ns: int
+
+
+def write_segment(folder: Path, start: int, documents: Iterable[tuple[int, dict[str, list[str]]]]) -> Segment:
+    """Write the documents, which come in order of their docs, and make them durable."""
+    path = folder / f"{start}-{os.urandom(4).hex()}"
+    path.mkdir(parents=True)
+    writer = index.create_in(str(path), _SCHEMA).writer(limitmb=32)
+    count = 0
+    for doc, document in documents:
+        count += 1
+        while writer.doc_count() < doc - start:
+            writer.add_document()
+        writer.add_document(**{name: [term[:_LONGEST_TERM] for term in terms] for name, terms in document.items()})
+    stop = start + writer.doc_count()
+    writer.commit(merge=False)
+    for file in path.iterdir():
+        with file.open("rb+") as stream:
+            os.fsync(stream.fileno())
+    return Segment(path.name, start, stop, count, _checksum(path), _modified_ns(path))
+
+
+def is_intact(folder: Path, segment: Segment, *, trust_times: bool = False) -> bool:
+    path = folder / segment.name
+    try:
+        return (trust_times and _modified_ns(path) == segment.modified_ns) or _checksum(path) == segment.checksum
+    except OSError:
+        return False
+
+
+def due_for_merge(segments: Sequence[Segment]) -> Sequence[Segment]:
+    """The newest segments, if enough have piled up that each doc is rewritten only a few times in all."""
+    due: Sequence[Segment] = ()
+    total = largest = 0
+    for count, segment in enumerate(reversed(segments), 1):
+        if segment.count >= FULL_SEGMENT:
+            break
+        total, largest = total + segment.count, max(largest, segment.count)
+        if total >= min(MERGE_FACTOR * largest, FULL_SEGMENT):
+            due = segments[-count:]
+    return due
+
+
+def _checksum(path: Path) -> int:
+    return reduce(lambda checksum, file: zlib.crc32(file.read_bytes(), checksum), sorted(path.iterdir()), 0)
+
+
+def _modified_ns(path: Path) -> int:
+    return max(file.stat().st_mtime_ns for file in (path, *path.iterdir()))
+
+
+class OpenSegments:
+    """Whoosh's readers, kept open from one search to the next. They are not safe for threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._readers: dict[Segment, Any] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def reader(self, segment: Segment) -> Iterator[Any]:
+        with self._lock:
+            try:
+                if segment not in self._readers:
+                    if not is_intact(self._folder, segment, trust_times=True):
+                        raise ValueError("wrong checksum")
+                    self._readers[segment] = index.open_dir(str(self._folder / segment.name), schema=_SCHEMA).reader()
+                yield self._readers[segment]
+            except Exception as error:  # Whoosh has no error of its own for bad bytes.
+                raise DamagedTextIndexError(segment.name) from error
+
+    def close(self, *, keep: Sequence[Segment] = ()) -> None:
+        with self._lock:
+            for segment in self._readers.keys() - keep:
+                self._readers.pop(segment).close()
+
+
+@dataclass(frozen=True)
+class TextIndex:
+    """Look-ups in the segments of one commit. The docs that they return may have been replaced since."""
+
+    segments: Sequence[Segment]
+    opened: OpenSegments
+
+    def with_any(self, field: Field, terms: Iterable[str]) -> Docs:
+        terms = list(terms)
+        found = [_NO_DOCS]
+        for segment in self.segments:
+            with self.opened.reader(segment) as reader:
+                found += [segment.start + _numbers(reader, field, term) for term in terms]
+        return np.concatenate(found)
+
+    def with_phrase(self, field: Field, terms: Sequence[str]) -> Docs:
+        if len(terms) == 1:
+            return self.with_any(field, terms)
+        found = [_NO_DOCS]
+        for segment in self.segments:
+            with self.opened.reader(segment) as reader:
+                found.append(segment.start + _phrase_numbers(reader, field, terms))
+        return np.concatenate(found)
+
+    def starting_with(self, field: Field, prefix: str) -> set[str]:
+        terms: set[str] = set()
+        for segment in self.segments:
+            with self.opened.reader(segment) as reader:
+                if field.value in reader.indexed_field_names():
+                    terms.update(term.decode() for term in reader.expand_prefix(field.value, prefix))
+        return terms
+
+
+def _numbers(reader: Any, field: Field, term: str) -> Docs:
+    if (key := (field.value, term[:_LONGEST_TERM])) not in reader:
+        return _NO_DOCS
+    return np.fromiter(reader.postings(*key).all_ids(), np.int64)
+
+
+def _phrase_numbers(reader: Any, field: Field, terms: Sequence[str]) -> Docs:
+    keys = [(field.value, term[:_LONGEST_TERM]) for term in terms]
+    if not all(key in reader for key in keys):
+        return _NO_DOCS
+    rarest = min(keys, key=lambda key: reader.doc_frequency(*key))
+    matchers = [reader.postings(*key) for key in keys]
+    numbers = [
+        number
+        for number in reader.postings(*rarest).all_ids()
+        if set.intersection(*(_starts(matcher, number, offset) for offset, matcher in enumerate(matchers)))
+    ]
+    return np.array(numbers, np.int64)
+
+
+def _starts(matcher: Any, number: int, offset: int) -> set[int]:
+    """Where a phrase would start in a document if the matcher's term stood `offset` tokens into it."""
+    if matcher.is_active():
+        matcher.skip_to(number)
+    if not matcher.is_active() or matcher.id() != number:
+        return set()
+    return {position - offset for position in matcher.value_as("positions")}

@@ -1,0 +1,66 @@
+"""Text as tokens, alike for photos, queries and the vocabulary. There is no stop list."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+from pluralizer import Pluralizer
+
+Tokens = tuple[str, ...]
+
+# Scripts that are written without spaces, and emoji: each character is a token, and a word is a phrase.
+_UNSPACED = (
+    "\u0e01-\u0e4e\u0e81-\u0ecd\u2600-\u27bf\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
+    "\U0001f300-\U0001faff\U00020000-\U000323af"
+)
+# Python does not count the vowel signs of Indic scripts as letters.
+_INDIC = "\u0900-\u0963\u0971-\u0dff"
+TOKEN = re.compile(rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]|[{_INDIC}])+")
+
+_ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
+_UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
+_NOT_PLURALS = frozenset({"athens", "brussels", "christmas", "mars", "naples", "ramen", "texas", "vegas", "wales"})
+_MISREAD_PLURALS = {"lens": "lens", "lenses": "lens", "quiches": "quiche"}
+
+_inflector = Pluralizer()  # type: ignore[no-untyped-call]
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Without case, accents and possessives."""
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", text).casefold()
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed)).translate(_UNDECOMPOSED)
+    return _POSSESSIVE.sub("", text.lower())
+
+
+def tokenize(text: str) -> Tokens:
+    """`Průhonice_2019b` becomes `pruhonice`, `2019`, `b`."""
+    return tuple(TOKEN.findall(fold(text)))
+
+
+@lru_cache(maxsize=50_000)
+def singular(token: str) -> str:
+    # The rules would turn `us` into `me`, and take quadratic time over a run of letters that is no word.
+    if not 2 < len(token) < 40 or token in _NOT_PLURALS:
+        return token
+    return _MISREAD_PLURALS.get(token) or _inflector.singular(token)
+
+
+def plural(token: str) -> str:
+    return _inflector.plural(token) if len(token) > 1 else token
+
+
+@lru_cache(maxsize=50_000)
+def stem(token: str) -> str:
+    """The same for `child` and `children`, and for `hike` and `hiking`."""
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(singular(token)))
+
+
+def contains(tokens: Tokens, phrase: Tokens) -> bool:
+    return any(tokens[start : start + len(phrase)] == phrase for start in range(len(tokens)))

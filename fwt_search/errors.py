@@ -11,6 +11,10 @@ class InputError(FwtSearchError, ValueError):
     """An argument or an input file that cannot be used."""
 
 
+class UnknownPhotoError(InputError, LookupError):
+    """A photo that is not in the library."""
+
+
 class UnreadablePhotoError(FwtSearchError):
     """A photo that cannot be decoded.
 

@@ -1,0 +1,97 @@
+"""The commands that change which photos a library holds."""
+
+import os
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+import fwt_search
+from fwt_search.cli.options import JsonOption, LibraryOption, library_path
+from fwt_search.cli.terminal import counted, progress_display, tell, write_json, write_lines
+
+_COUNTS = ("added", "changed", "moved", "removed", "skipped")
+_MOST_LISTED = 10
+
+
+def index(
+    folders: Annotated[
+        list[str] | None, typer.Argument(metavar="[FOLDER]...", help="By default, every folder indexed so far.")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option("--text", metavar="CSV", help="Text about the photos, in the columns file and text.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="MODEL", help="A model file to annotate with, or 'default'.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option("--exclude", metavar="GLOB", help="Leave these out, in place of the earlier globs. Repeatable."),
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add folders of photos, or catch up with what has changed in them."""
+    from fwt_search.indexing.roots import check_folder
+    from fwt_search.paths import real
+
+    path, folders = real(library_path(library)), folders or []
+    if not os.path.exists(path):
+        for folder in folders:  # A mistyped folder should leave no library behind.
+            check_folder(real(folder), path)
+    try:
+        with (
+            progress_display() as progress,
+            fwt_search.Library(path, create=bool(folders), threads=threads, progress=progress) as opened,
+        ):
+            report = opened.index(folders, text=text, model=model, exclude=exclude or None)
+            photos = opened.status().photos
+    except KeyboardInterrupt:
+        tell("Stopped. What was done is kept: run the same command to go on.")
+        raise
+    for warning in _warnings(report):
+        tell(warning)
+    if as_json:
+        write_json([vars(report) | {"photos": photos}])
+    else:
+        counts = [f"{count:,} {name}" for name in (*_COUNTS, "reannotated") if (count := getattr(report, name))]
+        write_lines([f"{', '.join(counts) or 'Nothing has changed'}. The library has {counted(photos, 'photo')}."])
+
+
+def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
+    for root in report.offline:
+        yield f"{root} is missing or empty. Its photos stay, marked offline, until `fwt-search forget` is given it."
+    if report.skipped:
+        yield f"Could not read {counted(report.skipped, 'file')}: `fwt-search status` says why."
+    if report.with_problems:
+        yield f"Some metadata of {counted(report.with_problems, 'photo')} is broken: `fwt-search status` says what."
+    if kinds := report.unread_kinds:
+        common = ", ".join(f"{count:,} {kind or 'without extension'}" for kind, count in kinds.most_common(5))
+        yield f"Left out {counted(kinds.total(), 'file')} of other kinds: {common}{', ...' * (len(kinds) > 5)}"
+    if unmatched := report.unmatched_text:
+        yield f"No photo matches {counted(len(unmatched), 'row')} of the text. Paths are relative to the CSV:"
+        yield from (f"  {path}" for path in unmatched[:_MOST_LISTED])
+        if len(unmatched) > _MOST_LISTED:
+            yield f"  and {len(unmatched) - _MOST_LISTED:,} more, which --json lists"
+
+
+def forget(
+    roots: Annotated[
+        list[str] | None, typer.Argument(metavar="[FOLDER]...", help="Indexed folders to drop, with their photos.")
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Drop what is kept about vanished photos, or drop whole folders. No photo is deleted."""
+    with fwt_search.Library(library_path(library), create=False) as opened:
+        forgotten = opened.forget(*roots or [])
+        offline = [root.path for root in opened.status().roots if root.offline]
+    for root in () if roots else offline:
+        tell(f"{root} is offline, and stays unless you name it.")
+    if as_json:
+        write_json([{"forgotten": forgotten}])
+    else:
+        write_lines([f"Forgot {counted(forgotten, 'photo')}."])

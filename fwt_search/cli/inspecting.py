@@ -1,0 +1,70 @@
+"""The commands that describe a photo and a library."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+import fwt_search
+from fwt_search.cli.options import JsonOption, LibraryOption, library_path
+from fwt_search.cli.terminal import counted, link, printable, write_json, write_lines
+
+_INTERNAL = ("key", "signature", "names")
+_MOST_WORDS = 25
+
+
+def show(
+    photo: Annotated[str, typer.Argument(metavar="PHOTO", help="The path of an indexed photo.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what is known about one photo: its metadata and its words."""
+    with fwt_search.Library(library_path(library), create=False) as opened:
+        info = opened.show(photo)
+    facts = {name: value for name, value in vars(info).items() if name not in _INTERNAL}
+    if as_json:
+        write_json([facts])
+    else:
+        write_lines(_photo_lines(facts))
+
+
+def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
+    yield link(facts.pop("path"))
+    words = list(facts.pop("annotations").items())[:_MOST_WORDS]
+    size = f"{facts.pop('width')} × {facts.pop('height')}"
+    facts = {"size": size, **facts, "words": ", ".join(f"{word} {probability:.0%}" for word, probability in words)}
+    for name, value in facts.items():
+        if name not in ("id", "root") and value not in (None, (), ""):
+            yield f"  {name.replace('_', ' '):14}{printable('; '.join(value) if isinstance(value, tuple) else value)}"
+
+
+def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Show what the library holds, and which files it could not read."""
+    with fwt_search.Library(library_path(library), create=False) as opened:
+        state = opened.status()
+    if as_json:
+        roots = [vars(root) | {"photos": photos} for root, photos in state.roots.items()]
+        faults = {
+            name: [{"path": file.path, "reason": file.reason} for file in getattr(state, name)]
+            for name in ("skipped", "problems")
+        }
+        write_json([{"library": str(opened.path)} | vars(state) | {"roots": roots} | faults])
+    else:
+        write_lines(_status_lines(str(opened.path), state))
+
+
+def _status_lines(path: str, state: "fwt_search.Status") -> Iterator[str]:
+    yield f"{counted(state.photos, 'photo')} in {printable(path)}"
+    for root, photos in state.roots.items():
+        excluding = f", excluding {' '.join(root.exclude)}" if root.exclude else ""
+        yield f"  {link(root.path)}: {counted(photos, 'photo')}{', offline' * root.offline}{printable(excluding)}"
+    if state.model:
+        yield f"Model: {printable(state.model)}"
+    if state.outdated:
+        yield f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`."
+    if state.vanished:
+        yield f"Vanished: {counted(state.vanished, 'photo')}, remembered until `fwt-search forget`."
+    for heading, files in (("Skipped", state.skipped), ("Indexed in spite of broken metadata", state.problems)):
+        if files:
+            yield f"{heading}:"
+            yield from (f"  {link(file.path)}: {printable(file.reason)}" for file in files)

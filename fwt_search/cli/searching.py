@@ -1,0 +1,129 @@
+"""The command `search`."""
+
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+import fwt_search
+from fwt_search.cli import terminal
+from fwt_search.cli.options import JsonOption, LibraryOption, library_path
+from fwt_search.cli.terminal import counted, dim, link, printable, tell
+from fwt_search.errors import InputError
+
+_PAGE = 20
+_SOURCES = {"name": "in a name", "text": "in the text", "keyword": "a keyword", "correction": "your correction"}
+
+
+class Sort(StrEnum):
+    SCORE = "score"
+    DATE = "date"
+
+
+def search(
+    query: Annotated[
+        list[str],
+        typer.Argument(metavar="QUERY...", help='Such as: tiger OR lion -river, "red car", text:smith, date:2023.'),
+    ],
+    limit: Annotated[
+        int | None, typer.Option("--limit", metavar="N", help="0 for all. By default 20 on a terminal, all in a pipe.")
+    ] = None,
+    offset: Annotated[int, typer.Option("--offset", metavar="N", help="Leave out the first N hits.")] = 0,
+    threshold: Annotated[
+        float, typer.Option("--threshold", metavar="P", help="The probability from which a word matches.")
+    ] = 0.5,
+    exclude_threshold: Annotated[
+        float, typer.Option("--exclude-threshold", metavar="P", help="The same for excluded words.")
+    ] = 0.5,
+    sort: Annotated[Sort, typer.Option("--sort", help="The best first, or the newest first.")] = Sort.SCORE,
+    explain: Annotated[bool, typer.Option("--explain", help="Show what pixels, topics and text each gave.")] = False,
+    paths: Annotated[bool, typer.Option("--paths", help="Print only paths, as a pipe gets by default.")] = False,
+    null: Annotated[bool, typer.Option("--null", help="Print only paths, each ended by NUL, for xargs -0.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find photos. Words side by side must all match, and -word excludes."""
+    for word in query:
+        if word.startswith("--"):
+            raise InputError(f"there is no option {word}: see `fwt-search search --help`")
+    if (paths or null) and (as_json or explain):
+        raise InputError("--paths and --null print nothing but paths: leave out --json and --explain")
+    for_people = not (as_json or paths or null) and (explain or sys.stdout.isatty())
+    with (
+        terminal.progress_display() as progress,
+        fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
+    ):
+        results = opened.search(
+            " ".join(query),
+            limit=(_PAGE if sys.stdout.isatty() else None) if limit is None else limit or None,
+            offset=offset,
+            threshold=threshold,
+            exclude_threshold=exclude_threshold,
+            sort=sort.value,
+            explain=explain or for_people,
+        )
+        accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
+    if as_json:
+        terminal.write_json(map(_as_json, results, accounts))
+    elif for_people:
+        terminal.write_lines(_lines(results, accounts, sort, explain))
+    else:
+        terminal.write_paths((hit.path for hit in results), null=null)
+    for line in _summary(results):
+        tell(line)
+
+
+Account = dict[str, Any]
+"""How one term stands in one hit."""
+
+
+def _account(library: "fwt_search.Library", hit: "fwt_search.Hit", reason: "fwt_search.Reason", deep: bool) -> Account:
+    term = reason.term
+    account = vars(reason) | {"term": str(term), "probability": round(reason.probability, 4)}
+    if deep and term.scope != "text" and not term.prefix and (parts := library.explain(hit, term.text)):
+        account |= {name: round(value, 4) for name, value in vars(parts).items()}
+    return account
+
+
+def _as_json(hit: "fwt_search.Hit", accounts: list[Account]) -> dict[str, Any]:
+    plain = {"path": hit.path, "score": round(hit.score, 6), "id": hit.id, "taken": hit.taken, "offline": hit.offline}
+    return plain | {"reasons": accounts} if accounts else plain
+
+
+def _lines(results: "fwt_search.Results", accounts: list[list[Account]], sort: Sort, explain: bool) -> Iterator[str]:
+    for hit, its_accounts in zip(results, accounts, strict=True):
+        day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort is Sort.DATE else ""
+        line = f"{hit.score:.2f}  {day}{link(hit.path)}{' (offline)' * hit.offline}"
+        if explain:
+            yield line
+            yield from (f"      {printable(_in_full(account))}" for account in its_accounts)
+        else:
+            # An excluded word is worth a mention where it nearly cost the photo its place.
+            shown = [one for one in its_accounts if one["matched"] or (one["excluded"] and one["probability"] >= 0.2)]
+            yield f"{line}  {dim(printable(', '.join(map(_in_brief, shown))))}" if shown else line
+
+
+def _in_brief(account: Account) -> str:
+    evidence = _SOURCES.get(account["source"], f"{account['probability']:.0%}")
+    if account["source"] in _SOURCES and not account["matched"]:
+        evidence = "ruled out by you" if account["source"] == "correction" else f"not {evidence}"
+    return f"{'-' * account['excluded']}{account['term']}: {evidence}"
+
+
+def _in_full(account: Account) -> str:
+    if "pixels" not in account:
+        return _in_brief(account)
+    steps = "pixels {pixels:.1%}, with topics {topics:.1%}, with text {text:.1%}".format_map(account)
+    return f"{_in_brief(account)} ({steps})"
+
+
+def _summary(results: "fwt_search.Results") -> Iterator[str]:
+    line = f"{counted(results.total, 'photo')} for {results.query}"
+    if results and len(results) < results.total:
+        line += f" (showing {results.offset + 1:,} to {results.offset + len(results):,}; --limit 0 shows all)"
+    yield line
+    if results.suggestion:
+        yield f"Did you mean: {results.suggestion}"
+    yield from (f"Note: {note}" for note in results.notes)

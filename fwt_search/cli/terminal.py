@@ -1,0 +1,118 @@
+"""Writing for people and for pipes. File names and captions are never trusted with a terminal."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from fwt_search.progress import Progress, Step
+
+# Control characters, the marks that reorder text, and the bytes of a name that is not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1].replace("\\udc", "\\x"), str(text))
+
+
+def tell(message: str) -> None:
+    """One line for the user, apart from the results."""
+    print(printable(message), file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def dim(text: str) -> str:
+    return typer.style(text, dim=True) if _is_styled() else text
+
+
+def link(path: str) -> str:
+    """A path that a terminal opens on a click."""
+    if not (_is_styled() and os.path.isabs(path)):
+        return printable(path)
+    return f"\x1b]8;;{Path(path).as_uri()}\x1b\\{printable(path)}\x1b]8;;\x1b\\"
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    with _reader_may_leave():
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+def write_json(values: Iterable[Any]) -> None:
+    """A line for each value, in ASCII."""
+    write_lines(json.dumps(value, default=datetime.isoformat) for value in values)
+
+
+def write_paths(paths: Iterable[str], *, null: bool) -> None:
+    """A pipe gets the very bytes of each name."""
+    if sys.stdout.isatty() and not null:
+        write_lines(map(printable, paths))
+        return
+    with _reader_may_leave():
+        sys.stdout.buffer.writelines(os.fsencode(path) + (b"\0" if null else b"\n") for path in paths)
+
+
+@contextmanager
+def _reader_may_leave() -> Iterator[None]:
+    """It is no fault when `head` has seen enough."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        # Or Python would try to flush it again on the way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """A bar on a terminal, and elsewhere a line for each stage. Nothing is loaded until the first step."""
+    stage, bar = None, None
+    with ExitStack() as stack:
+
+        def show(step: Step) -> None:
+            nonlocal stage, bar
+            if step.stage != stage:
+                stage = step.stage
+                stack.close()
+                if sys.stderr.isatty():
+                    bar = stack.enter_context(_bar(step))
+                elif step.total is not None:
+                    tell(f"{stage}...")
+            if bar is not None:
+                bar(step)
+
+        yield show
+
+
+@contextmanager
+def _bar(first: Step) -> Iterator[Progress]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(
+        *columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(printable(first.stage), total=first.total)
+        yield lambda step: bar.update(task, completed=step.done, total=step.total)
+
+
+def _is_styled() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

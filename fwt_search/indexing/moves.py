@@ -1,0 +1,46 @@
+"""Recognising a new file as a photo that used to be somewhere else."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from fwt_index.records import Entry
+from fwt_index.storage.sql import among
+from fwt_index.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Origin:
+    id: int
+    path: str
+    supplied_text: str | None
+
+
+def find_origins(store: Store, entries: Sequence[Entry]) -> dict[str, Origin]:
+    """By new path: a photo with the same picture whose own file has gone. While that file is there, this is a copy."""
+    new = [entry for entry in entries if entry.record.id is None]
+    if not new:
+        return {}
+    with store.reading() as snapshot:
+        known = snapshot.pictures(entry.fingerprint for entry in new)
+        fingerprints = {picture: fingerprint for fingerprint, (picture, _) in known.items()}
+        selection = (
+            f"picture, id, path, supplied_text FROM {{}} WHERE path IS NOT NULL AND {among('picture', fingerprints)}"
+        )
+        vanished = snapshot.sql.rows(f"SELECT {selection.format('vanished')} ORDER BY id")
+        listed = snapshot.sql.rows(f"SELECT {selection.format('photos')} ORDER BY id")
+    candidates = defaultdict(list)
+    for picture, *origin in (*vanished, *(row for row in listed if not os.path.lexists(row[2]))):
+        candidates[fingerprints[picture]].append(Origin(*origin))
+    origins = {}
+    for entry in new:
+        if (path := entry.record.path) and (choices := candidates[entry.fingerprint]):
+            origins[path] = max(choices, key=lambda origin: _shared_ending(origin.path, path))
+            choices.remove(origins[path])
+    return origins
+
+
+def _shared_ending(one: str, other: str) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, reversed(one), reversed(other))))

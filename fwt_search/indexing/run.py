@@ -1,0 +1,232 @@
+"""One run of the indexer: survey the folders, then annotate what changed, committing as it goes."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fwt_index.records import Entry
+from fwt_index.storage.sql import STRINGS, among
+from fwt_index.storage.store import Store
+from fwt_search.indexing.jobs import Failure, annotate, index_file
+from fwt_search.indexing.known_codes import KnownCodes
+from fwt_search.indexing.moves import find_origins
+from fwt_search.indexing.roots import Scope, choose_scope
+from fwt_search.indexing.survey import CHUNK, Spool, Survey, chunked, survey_folders
+from fwt_search.indexing.workers import run_in_order
+from fwt_search.library_model import LibraryModel
+from fwt_search.models.interface import Annotator
+from fwt_search.paths import AnyPath, Speller
+from fwt_search.progress import Progress, Step
+from fwt_search.reports import IndexReport
+from fwt_search.tables import read_table
+
+COMMIT_SECONDS = 4.0
+LARGEST_COMMIT = 4_000
+
+Outcome = Entry | Failure
+Job = Callable[[], Outcome]
+
+
+@dataclass(frozen=True)
+class Request:
+    folders: Sequence[AnyPath]
+    text: AnyPath | None
+    model: Annotator | AnyPath | None
+    exclude: tuple[str, ...] | None
+    threads: int | None
+    progress: Progress
+
+
+def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexReport:
+    with store.indexing(), tempfile.TemporaryFile(dir=store.layout.folder) as spool:
+        # Every input is checked before the first change.
+        with store.reading() as snapshot:
+            known_roots = snapshot.roots()
+        scope = choose_scope(known_roots, request.folders, request.exclude, str(store.layout.folder))
+        texts = {} if request.text is None else _read_texts(request.text, Speller(scope.roots))
+        model, is_new_model = models.for_indexing(request.model)
+        if is_new_model:
+            scope = replace(scope, folders=list(scope.roots))
+
+        with store.writing() as writer:
+            writer.text.repair()
+            writer.doubt_missing_vectors()
+            if set(scope.roots.values()) != set(known_roots):
+                writer.set_roots(list(scope.roots.values()))
+            if texts:
+                writer.supply_texts(texts)
+        run = _Run(store, model, request, survey_folders(store, scope, Spool(spool), request.progress))
+        run.apply_survey(scope)
+        run.index_files()
+        run.annotate_again()
+        run.drop_unmatched_texts(list(texts))
+        with store.writing() as writer:
+            writer.tidy()
+        return run.report
+
+
+def _read_texts(csv: AnyPath, speller: Speller) -> dict[str, str]:
+    parts = defaultdict(list)
+    for row in read_table(csv, required=("file", "text")):
+        parts[speller.spell(row.file)].append(row.values["text"])
+    return {path: "\n".join(filter(None, texts)) for path, texts in parts.items()}
+
+
+class _Run:
+    def __init__(self, store: Store, model: Annotator, request: Request, survey: Survey) -> None:
+        self._store = store
+        self._model = model
+        self._request = request
+        self._survey = survey
+        self._codes: KnownCodes | None = None
+        self.report = IndexReport(removed=len(survey.gone), unread_kinds=survey.walk.unread_kinds)
+
+    def apply_survey(self, scope: Scope) -> None:
+        survey, unreadable = self._survey, self._survey.unreadable(scope)
+        with self._store.writing() as writer:
+            if survey.roots != scope.roots:
+                writer.set_roots(list(survey.roots.values()))
+            if survey.gone:
+                writer.remove(survey.gone)
+            if unreadable or survey.no_longer_skipped:
+                writer.skip(unreadable, clear=survey.no_longer_skipped)
+        self.report.skipped += len(unreadable)
+        self.report.offline = [path for path, root in survey.roots.items() if root.offline and scope.covers(path)]
+
+    def index_files(self) -> None:
+        survey = self._survey
+        if not survey.tasks.count:
+            return
+        stage = "Decoding photos again for this model" if survey.undecoded else "Indexing photos"
+        self._request.progress(Step(stage, 0, survey.tasks.count))
+        self._model.prepare()
+        with self._store.reading() as snapshot:
+            codes = self._codes = KnownCodes(snapshot)
+
+        def jobs() -> Iterator[Job]:
+            for tasks in survey.tasks:
+                with self._store.reading() as snapshot:
+                    texts = snapshot.supplied_texts([task.file.path for task in tasks])
+                for task in tasks:
+                    whole = replace(
+                        task, id=survey.changed.get(task.file.path), supplied_text=texts.get(task.file.path)
+                    )
+                    yield partial(index_file, whole, self._model, codes.get)
+
+        self._work(stage, jobs(), survey.tasks.count, self._commit_files)
+
+    def annotate_again(self) -> None:
+        """From stored codes, where only the model or the supplied text has changed."""
+        with self._store.reading() as snapshot:
+            assert snapshot.state.model is not None
+            codes = snapshot.layout.codes(snapshot.state.model)
+            docs, retexted = snapshot.sql.arrays(
+                f"""SELECT doc, path IS NOT NULL AND supplied_text IS DISTINCT FROM text AS retexted
+                    FROM photos LEFT JOIN supplied_texts USING (path)
+                    WHERE (retexted OR generation < {snapshot.state.generation})
+                    AND picture IN (SELECT picture FROM pictures WHERE code_identity = ?) ORDER BY doc""",
+                self._model.code_identity,
+            )
+
+        def jobs() -> Iterator[Job]:
+            for chunk in chunked(docs, CHUNK):
+                with self._store.reading() as snapshot:
+                    photos = snapshot.photos(among("doc", chunk))
+                    fingerprints = snapshot.fingerprints(photo.picture for photo in photos)
+                    texts = snapshot.supplied_texts([photo.record.path for photo in photos if photo.record.path])
+                for photo in photos:
+                    record = photo.record
+                    if record.path is not None:
+                        record = replace(record, supplied_text=texts.get(record.path))
+                    yield partial(annotate, record, fingerprints[photo.picture], codes.read(photo.picture), self._model)
+
+        if len(docs):
+            self._work("Annotating photos again", jobs(), len(docs), self._put)
+            self.report.changed += int(retexted.sum())
+            self.report.reannotated += int((~retexted).sum())
+
+    def drop_unmatched_texts(self, paths: list[str]) -> None:
+        if not paths:
+            return
+        with self._store.reading() as snapshot:
+            matched = {path for (path,) in snapshot.sql.rows(f"SELECT path FROM photos WHERE path IN {STRINGS}", paths)}
+            unreadable = {file.path for file in snapshot.skipped()}
+        self.report.unmatched_text = [path for path in paths if path not in matched]
+        if dropped := set(self.report.unmatched_text) - unreadable:
+            with self._store.writing() as writer:
+                writer.supply_texts(dict.fromkeys(dropped))
+
+    def _work(self, stage: str, jobs: Iterator[Job], total: int, commit: Callable[[list[Outcome]], None]) -> None:
+        batch: list[Outcome] = []
+        done, deadline = 0, time.monotonic() + COMMIT_SECONDS
+        self._request.progress(Step(stage, 0, total))
+        with closing(run_in_order(jobs, self._request.threads)) as outcomes:
+            try:
+                for outcome in outcomes:
+                    if outcome is not None:
+                        batch.append(outcome)
+                        done += 1
+                    if self._codes and isinstance(outcome, Entry):
+                        self._codes.add(outcome)
+                    if len(batch) >= LARGEST_COMMIT or (batch and time.monotonic() >= deadline):
+                        # Emptied first, so that a commit that is interrupted is not made twice.
+                        full, batch = batch, []
+                        commit(full)
+                        deadline = time.monotonic() + COMMIT_SECONDS
+                    self._request.progress(Step(stage, done, total))
+            finally:
+                if batch:
+                    commit(batch)
+
+    def _commit_files(self, outcomes: list[Outcome]) -> None:
+        entries = [outcome for outcome in outcomes if isinstance(outcome, Entry)]
+        for entry in entries:
+            self.report.reannotated += entry.record.id in self._survey.undecoded
+            self.report.changed += entry.record.id is not None and entry.record.id not in self._survey.undecoded
+            self.report.with_problems += bool(entry.record.problems)
+        self._put(self._follow_moves(entries))
+        if failures := [outcome for outcome in outcomes if isinstance(outcome, Failure)]:
+            # After a fault that may pass, the photo stays as it was last read.
+            lost = [fail.task.id for fail in failures if fail.task.id and fail.skipped.signature is not None]
+            with self._store.writing() as writer:
+                if lost:
+                    writer.remove(lost)
+                writer.skip([failure.skipped for failure in failures])
+            self.report.skipped += len(failures)
+
+    def _follow_moves(self, entries: list[Entry]) -> list[Entry]:
+        """Give each new file that is an old photo that photo's id and supplied text."""
+        origins = find_origins(self._store, entries)
+        texts: dict[str, str | None] = {}
+        followed = []
+        for entry in entries:
+            path = entry.record.path or ""
+            origin = origins.get(path)
+            if origin is None or origin.path == path:
+                self.report.added += entry.record.id is None
+            else:
+                self.report.moved += 1
+                self.report.removed -= origin.id in self._survey.gone
+            if origin is not None:
+                entry = replace(entry, record=replace(entry.record, id=origin.id))
+                if origin.supplied_text and origin.path != path and not entry.record.supplied_text:
+                    texts[path] = origin.supplied_text
+                    record = replace(entry.record, supplied_text=origin.supplied_text)
+                    entry = annotate(record, entry.fingerprint, entry.code, self._model)
+            followed.append(entry)
+        if texts:
+            with self._store.writing() as writer:
+                writer.supply_texts(dict.fromkeys(origins[path].path for path in texts) | texts)
+        return followed
+
+    def _put(self, outcomes: Sequence[Outcome]) -> None:
+        if entries := [outcome for outcome in outcomes if isinstance(outcome, Entry)]:
+            with self._store.writing() as writer:
+                pictures = writer.put(entries, self._model.identity)
+                writer.text.merge()
+            if self._codes:
+                self._codes.committed(pictures)

@@ -1,0 +1,156 @@
+"""Comparing the folders with the catalog, without opening a photo."""
+
+import os
+import pickle
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import BinaryIO, TypeVar
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from fwt_index.records import Root, Skipped
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.sql import among, below
+from fwt_index.storage.store import Store
+from fwt_search.indexing.jobs import Task
+from fwt_search.indexing.roots import Scope
+from fwt_search.paths import enclosing, is_within
+from fwt_search.photos.walk import PhotoFile, Walk
+from fwt_search.progress import Progress, Step
+
+T = TypeVar("T")
+
+CHUNK = 2_000
+_STAGE = "Looking for photos"
+
+
+class Spool:
+    """Tasks that wait in a temporary file, so that memory does not grow with the collection."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._chunks = 0
+        self.count = 0
+
+    def add(self, tasks: list[Task]) -> None:
+        if tasks:
+            pickle.dump(tasks, self._file)
+            self._chunks += 1
+            self.count += len(tasks)
+
+    def __iter__(self) -> Iterator[list[Task]]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._chunks))
+
+
+@dataclass
+class Survey:
+    tasks: Spool
+    roots: dict[str, Root]
+    """All roots, marked offline or not."""
+    walk: Walk = field(default_factory=Walk)
+    changed: dict[str, int] = field(default_factory=dict)
+    """The id of the photo at each path that has a task."""
+    gone: set[int] = field(default_factory=set)
+    undecoded: set[int] = field(default_factory=set)
+    """Photos whose files are unchanged, but which have no code that this model can read."""
+    no_longer_skipped: list[str] = field(default_factory=list)
+
+    def is_in_sight(self, path: str) -> bool:
+        """Whether the walk would have found the file, had it been there."""
+        owner = enclosing(path, self.roots)[-1]
+        barriers = enclosing(path, self.walk.unreadable_folders)
+        return not (self.roots[owner].offline or any(is_within(folder, owner) for folder in barriers))
+
+    def unreadable(self, scope: Scope) -> list[Skipped]:
+        faults = self.walk.unreadable_folders | self.walk.unreadable_pages
+        offline = [path for path, root in self.roots.items() if root.offline]
+        return [Skipped(path, why) for path, why in faults.items() if scope.covers(path) and path not in offline]
+
+
+class _Signatures:
+    """The catalog's signatures for a scope, ticked off as the walk meets them."""
+
+    def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
+        assert snapshot.state.model is not None
+        self._signatures, self._ids, self._has_code = snapshot.sql.arrays(
+            f"""SELECT signature, id, code_identity IS NOT DISTINCT FROM ? FROM photos JOIN pictures USING (picture)
+                WHERE {below(scope.folders)} ORDER BY signature""",
+            snapshot.state.model.code_identity,
+        )
+        self._met = np.zeros(len(self._ids), bool)
+        self._skipped = [file for file in snapshot.skipped() if scope.covers(file.path)]
+        self._hopeless = np.array([file.signature for file in self._skipped if file.signature is not None], np.int64)
+        self._met_hopeless: set[int] = set()
+
+    def need_reading(self, signatures: NDArray[np.int64]) -> NDArray[np.intp]:
+        """Tick these off, and return the places of those whose files must be read."""
+        places = self._signatures.searchsorted(signatures)
+        settled = places < len(self._signatures)
+        settled[settled] = self._signatures[places[settled]] == signatures[settled]
+        self._met[places[settled]] = True
+        settled[settled] = self._has_code[places[settled]]
+        hopeless = np.isin(signatures, self._hopeless)
+        self._met_hopeless.update(signatures[hopeless].tolist())
+        return np.flatnonzero(~settled & ~hopeless)
+
+    def unsettled_ids(self) -> NDArray[np.int32]:
+        return self._ids.compress(~(self._met & self._has_code))
+
+    def undecoded_ids(self) -> set[int]:
+        return set(self._ids[self._met & ~self._has_code].tolist())
+
+    def unsettled_skips(self) -> list[str]:
+        return [file.path for file in self._skipped if file.signature not in self._met_hopeless]
+
+
+def survey_folders(store: Store, scope: Scope, spool: Spool, progress: Progress) -> Survey:
+    """An unchanged file costs one hash and one look-up."""
+    with store.reading() as snapshot:
+        signatures = _Signatures(snapshot, scope)
+    survey = Survey(spool, dict(scope.roots))
+    found: Counter[str] = Counter()
+    progress(Step(_STAGE, 0, None))
+    for root in scope.walked_roots():
+        outermost = scope.outermost(root)
+        for files in chunked(scope.files(root, survey.walk), CHUNK):
+            current = np.array([_signature(file, outermost) for file in files], np.int64)
+            spool.add([Task(files[n], outermost, int(current[n])) for n in signatures.need_reading(current)])
+            found[root.path] += len(files)
+            progress(Step(_STAGE, found.total(), None))
+
+    with store.reading() as snapshot:
+        missing = dict(
+            snapshot.sql.rows(f"SELECT path, id FROM photos WHERE {among('id', signatures.unsettled_ids())}")
+        )
+    for root in scope.walked_roots():
+        if found[root.path] or scope.covers(root.path):
+            its_photos = (path for path in missing if scope.owner(path) == root.path)
+            survey.roots[root.path] = replace(root, offline=not found[root.path] and _is_offline(root, its_photos))
+    if missing:
+        paths = (task.file.path for tasks in spool for task in tasks)
+        survey.changed = {path: missing.pop(path) for path in paths if path in missing}
+    survey.gone = {photo for path, photo in missing.items() if survey.is_in_sight(path)}
+    survey.undecoded = signatures.undecoded_ids()
+    survey.no_longer_skipped = list(filter(survey.is_in_sight, signatures.unsettled_skips()))
+    return survey
+
+
+def _is_offline(root: Root, its_photos: Iterator[str]) -> bool:
+    """A root in which no photo was found has been unplugged, unless its photos are there and merely excluded."""
+    first = next(its_photos, None)
+    return not os.path.isdir(root.path) if first is None else not any(map(os.path.exists, (first, *its_photos)))
+
+
+def _signature(file: PhotoFile, root: str) -> int:
+    facts = f"{file.size} {file.mtime_ns} {file.companions_stamp} {len(root)} {file.path}"
+    return xxhash.xxh3_64_intdigest(facts.encode(errors="surrogatepass")) >> 1
+
+
+def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])

@@ -1,0 +1,134 @@
+"""The model that belongs to a library: finding it again, keeping a copy of its file, and changing it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fwt_index.query.scan import Scanner
+from fwt_index.records import ModelInfo, Record
+from fwt_index.storage.store import Store
+from fwt_index.storage.vectors import Rows
+from fwt_index.text.lexicon import Lexicon
+from fwt_index.text.negation import affirmed
+from fwt_search.errors import ModelError
+from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
+from fwt_search.paths import AnyPath, absolute
+from fwt_search.progress import Progress
+
+if TYPE_CHECKING:
+    from fwt_search.models.interface import Records
+
+DEFAULT = "default"
+_OBJECT = "object"
+_FOLDER = "models"
+
+
+class LibraryModel:
+    """A model's source is `default`, `object`, or a path: relative to the library for a copy that it keeps."""
+
+    def __init__(
+        self, store: Store, given: Annotator | AnyPath | None, offline: bool, progress: Progress | None
+    ) -> None:
+        self._store = store
+        self._given = given
+        self._offline = offline
+        self._progress = progress
+        self._loaded = None if isinstance(given, str | os.PathLike) else given
+        self._lock = threading.Lock()
+
+    def stored(self, info: ModelInfo) -> Annotator:
+        """The very model that made the library's annotations."""
+        model = self._from_source(info)
+        if model.identity != info.identity:
+            raise ModelError("the model has changed since this library was indexed: run `fwt-search index`")
+        return model
+
+    def scanner(self, info: ModelInfo, term: str) -> Scanner | None:
+        model = self.stored(info)
+        if (scan := model.scanner(term)) is None:
+            return None
+        return lambda codes, summaries: scan(
+            as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype)
+        )
+
+    def for_indexing(self, chosen: Annotator | AnyPath | None) -> tuple[Annotator, bool]:
+        """The model to index with, made the library's own; and whether it took another's place."""
+        with self._store.reading() as snapshot:
+            old = snapshot.state.model
+        chosen = self._given if chosen is None else chosen
+        if chosen is None and old is not None:
+            model, source = self._from_source(old), old.source
+        elif chosen is None or isinstance(chosen, str | os.PathLike):
+            source = DEFAULT if chosen in (None, DEFAULT) else self._keep(absolute(chosen or ""))
+            model = self._load(source)
+        else:
+            model, source = chosen, old.source if old and old.identity == chosen.identity else _OBJECT
+        sizes = (model.code_dtype.itemsize, model.summary_dtype.itemsize)
+        new = ModelInfo(model.identity, model.code_identity, *sizes, POSTING_FLOOR, source)
+        if new != old:
+            self._adopt(model, new, old)
+        self._given, self._loaded = None, model
+        return model, old is not None and old.identity != new.identity
+
+    def _adopt(self, model: Annotator, new: ModelInfo, old: ModelInfo | None) -> None:
+        if old is not None and old.identity == new.identity:
+            with self._store.writing() as writer:
+                writer.set_model_source(new)
+        else:
+            model.prepare()  # A model that cannot run must not displace one that can.
+            vocabulary = model.vocabulary
+            lexicon = Lexicon.build(vocabulary.words, vocabulary.synonyms, vocabulary.broader)
+            with self._store.writing() as writer:
+                writer.adopt(new, vocabulary.words, lexicon, model.tables())
+        for copy in (self._store.layout.folder / _FOLDER).glob("*"):
+            if f"{_FOLDER}/{copy.name}" != new.source:
+                copy.unlink()
+
+    def _from_source(self, info: ModelInfo) -> Annotator:
+        with self._lock:
+            if self._loaded is None or self._loaded.identity != info.identity:
+                self._loaded = self._load(info.source)
+            return self._loaded
+
+    def _load(self, source: str) -> Annotator:
+        if source == _OBJECT:
+            raise ModelError("this library's model was a Python object: pass it again as `model`, or choose another")
+        from fwt_search.models.loading import load_model
+
+        path = None if source == DEFAULT else str(self._store.layout.folder / source)
+        return load_model(path, offline=self._offline, progress=self._progress)
+
+    def _keep(self, path: str) -> str:
+        """Copy a model file into the library, and return its source."""
+        self._load(path)  # So that a complaint names the user's file.
+        if os.path.isdir(path):
+            return path
+        with open(path, "rb") as original:
+            source = f"{_FOLDER}/{hashlib.file_digest(original, 'sha256').hexdigest()[:16]}{os.path.splitext(path)[1]}"
+            if not (copy := self._store.layout.folder / source).exists():
+                copy.parent.mkdir(exist_ok=True)
+                original.seek(0)
+                with (draft := copy.with_name("draft")).open("wb") as file:
+                    shutil.copyfileobj(original, file)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(copy)
+        return source
+
+
+def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
+    """Stored bytes as the model's own records, without a copy."""
+    return np.ndarray(len(rows), dtype, np.ascontiguousarray(rows))
+
+
+def text_of(record: Record) -> Text:
+    """The text that is evidence of what a photo shows."""
+    keywords = tuple(piece for keyword in record.all_keywords for piece in affirmed(keyword))
+    sentences = tuple(", ".join(pieces) for sentence in record.sentences if (pieces := affirmed(sentence)))
+    return Text(keywords, sentences, record.names)

@@ -1,0 +1,46 @@
+"""From the paths that people give to the paths that a library stores."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import PurePath
+
+AnyPath = str | os.PathLike[str]
+
+
+def absolute(path: AnyPath) -> str:
+    return os.path.abspath(os.path.expanduser(os.fsdecode(path)))
+
+
+def real(path: AnyPath) -> str:
+    """The one spelling of a root or a library, whatever links lead to it."""
+    return os.path.realpath(os.path.expanduser(os.fsdecode(path)))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def enclosing(path: str, folders: Iterable[str]) -> list[str]:
+    """The folders that hold the path, from the outermost in."""
+    return sorted((folder for folder in folders if is_within(path, folder)), key=len)
+
+
+class Speller:
+    """A stored path has the links above its root resolved, and those below it left as they were walked."""
+
+    def __init__(self, roots: Iterable[str]) -> None:
+        self._roots = list(roots)
+        self._folder = cache(self._spell_folder)
+
+    def spell(self, path: AnyPath) -> str:
+        folder, name = os.path.split(absolute(path))
+        return os.path.join(self._folder(folder), name)
+
+    def _spell_folder(self, folder: str) -> str:
+        path = PurePath(folder)
+        for above in (*reversed(path.parents), path):
+            spelled = str(os.path.realpath(above) / path.relative_to(above))
+            if enclosing(spelled, self._roots):
+                return spelled
+        return folder

@@ -1,0 +1,75 @@
+import csv
+import os
+import subprocess
+import sys
+
+import pytest
+import strips
+
+from fwt_search import Library
+
+
+@pytest.fixture
+def model():
+    return strips.StripModel()
+
+
+@pytest.fixture
+def library(tmp_path, model):
+    with Library(tmp_path / "library", model=model) as opened:
+        yield opened
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path / "photos"
+    strips.paint(folder / "a.png", tiger=0.9)
+    strips.paint(folder / "b.png", tiger=0.8, river=0.9)
+    strips.paint(folder / "trip" / "c.png", river=0.7, walrus=0.9)
+    return folder
+
+
+@pytest.fixture
+def text_csv(tmp_path):
+    def write(texts):
+        with (tmp_path / "text.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([("file", "text"), *texts.items()])
+        return tmp_path / "text.csv"
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def bytecode_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("bytecode")
+
+
+@pytest.fixture
+def start(tmp_path, bytecode_folder):
+    """Starts the command line in a real process, with the strip model and this test's library."""
+    processes = []
+
+    def start(*arguments, env=None, **options):
+        environment = os.environ | {"FWT_SEARCH_LIBRARY": str(tmp_path / "library")} | (env or {})
+        if environment.pop("PYTHONDONTWRITEBYTECODE", None):  # Or every process would compile every module.
+            environment.setdefault("PYTHONPYCACHEPREFIX", str(bytecode_folder))
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        processes.append(subprocess.Popen([sys.executable, strips.__file__, *arguments], env=environment, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def run(start):
+    def run(*arguments, status=0, **options):
+        process = start(*arguments, **options)
+        output, errors = map(os.fsdecode, process.communicate(timeout=120))
+        assert process.returncode == status, errors
+        assert "Traceback" not in errors
+        return output, errors
+
+    return run

@@ -1,0 +1,113 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import typer
+from strips import paint
+
+import fwt_search
+from fwt_search.cli.app import app
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs a terminal, pipes and names of any bytes")
+
+
+def test_the_main_job(run, photos):
+    (photos / "bad.png").write_text("no picture")
+    report = json.loads(run("index", photos, "--json")[0])
+    assert [report[name] for name in ("added", "changed", "moved", "removed", "skipped")] == [3, 0, 0, 0, 1]
+    assert run("search", "tiger", "-river") == (f"{photos / 'a.png'}\n", "1 photo for tiger AND -river\n")
+    output, _ = run("search", "-tiger", "walruses", "--json", "--explain")
+    [hit] = map(json.loads, output.splitlines())
+    assert (hit["path"], hit["reasons"][1]["pixels"]) == (str(photos / "trip" / "c.png"), pytest.approx(0.9, abs=0.01))
+    assert run("search", "tigre") == ("", "0 photos for tigre\nDid you mean: tiger\n")
+    shown = json.loads(run("show", photos / "a.png", "--json")[0])
+    assert (shown["width"], shown["taken"], list(shown["annotations"])) == (18, None, ["animal", "tiger"])
+    status = json.loads(run("status", "--json")[0])
+    assert (status["photos"], [list(file) for file in status["skipped"]]) == (3, [["path", "reason"]])
+    assert run("forget", photos)[0] == "Forgot 3 photos.\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["search", "tiger", "(lion"], "never closed"),
+        (["search", "tiger", "--limt", "5"], "no option --limt"),
+        (["search", "tiger", "--sort", "size"], "--sort"),
+        (["search"], "QUERY"),
+        (["index", "--text", "nothing.csv"], "nothing.csv"),
+        (["forget", "nothing"], "not a root"),
+    ],
+)
+def test_a_mistake_is_one_line(run, library, photos, arguments, cause):
+    library.index(photos)
+    output, errors = run(*arguments, status=2)
+    assert (output, errors.count("\n"), cause in errors) == ("", 1, True)
+
+
+@pytest.mark.parametrize("arguments", [["search", "tiger"], ["index"], ["index", "nothing"]])
+def test_only_indexing_a_folder_creates_a_library(run, tmp_path, arguments):
+    run(*arguments, status=2)
+    assert not (tmp_path / "library").exists()
+
+
+@linux
+def test_names_are_exact_in_a_pipe_and_harmless_on_a_terminal(run, start, library, tmp_path):
+    import pty
+
+    path = paint(tmp_path / "photos" / os.fsdecode(b"\x1b[2J\n\xff.png"), tiger=1)
+    Path(path).with_suffix(".txt").write_text("\x1b[2J\x9b2J")
+    library.index(tmp_path / "photos")
+    assert run("search", "tiger", "--null")[0] == f"{path}\0"
+    assert json.loads(run("search", "tiger", "--json")[0])["path"] == path
+    for arguments in (["search", "tiger"], ["search", "tiger", "--paths"], ["show", path]):
+        ours, theirs = pty.openpty()
+        process = start(*arguments, stdout=theirs, stderr=theirs)
+        os.close(theirs)
+        screen = b""
+        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while chunk := terminal.read(4096):
+                screen += chunk
+        assert process.wait() == 0
+        assert rb"\x1b[2J\n\xff.png" in screen
+        assert b"\x1b[2J" not in screen
+
+
+@linux
+def test_a_reader_may_leave_early(start, library, photos):
+    library.index(photos)
+    process = start("search", "tiger")
+    process.stdout.close()
+    assert (process.wait(), process.stderr.read()) == (0, b"2 photos for tiger\n")
+
+
+def loaded_by(code):
+    script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); {code}"
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
+    )
+
+
+def test_importing_and_searching_load_little(library, photos):
+    library.index(photos)
+    assert not loaded_by("import fwt_search") & {"numpy", "duckdb", "whoosh", "typer"}
+    arguments = ["", "search", "tiger", "-river", "--library", str(library.path)]
+    loaded = loaded_by(f"sys.argv = {arguments}; from fwt_search.cli import main; main()")
+    assert not loaded & {"PIL", "onnxruntime", "rich", "scipy", "joblib", "fwt_search.models.loading"}
+
+
+def test_every_exported_name_resolves():
+    assert [getattr(fwt_search, name).__name__ for name in fwt_search.__all__] == fwt_search.__all__
+
+
+def test_every_command_and_option_has_help_and_docs():
+    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    for name, command in typer.main.get_command(app).commands.items():
+        assert command.help
+        assert f"fwt-search {name}" in manual
+        for parameter in command.params:
+            assert parameter.help
+            assert all(option in manual for option in parameter.opts if option.startswith("--"))

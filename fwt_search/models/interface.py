@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
     Floats = NDArray[np.float32]
     Records = NDArray[np.void]
-    Scanner = Callable[[Records, Records], Floats]
-    Table = Mapping[str, NDArray[Any]]
+
+Scanner = Callable[["Records", "Records"], "Floats"]
+Table = Mapping[str, "NDArray[Any]"]
 
 POSTING_FLOOR = 0.05
 """Probabilities from here up are stored as postings; a search with a lower threshold scans the codes."""

@@ -1,0 +1,73 @@
+"""Building an ONNX graph node by node, for networks that need ONNX Runtime's fused operators."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import DTypeLike, NDArray
+from onnx import helper, numpy_helper
+
+from fwt_exporters.quantize import Floats, quantize_rows
+
+Operand = str | NDArray[Any] | np.generic
+"""The name of a value in the graph (empty for an input left out), or a constant."""
+
+RUNTIME_DOMAIN = "com.microsoft"
+OPSETS = {"": 20, RUNTIME_DOMAIN: 1}
+IR_VERSION = 9
+
+
+def ints(*values: int) -> NDArray[np.int64]:
+    """A shape, or a list of axes or indices, as ONNX wants it."""
+    return np.array(values, np.int64)
+
+
+class Graph:
+    """An ONNX graph under construction. Values are passed around by name."""
+
+    def __init__(self, name: str) -> None:
+        opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
+        self._model = helper.make_model(
+            helper.make_graph([], name, [], []), opset_imports=opsets, ir_version=IR_VERSION
+        )
+        self._graph = self._model.graph
+
+    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> str:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def op(self, kind: str, *inputs: Operand, **attributes: Any) -> str:
+        return self.multi_op(kind, 1, *inputs, **attributes)[0]
+
+    def multi_op(self, kind: str, outputs: int, *inputs: Operand, **attributes: Any) -> list[str]:
+        names = [f"{kind}_{len(self._graph.node)}_{n}" for n in range(outputs)]
+        self._graph.node.append(helper.make_node(kind, [self._name(x) for x in inputs], names, **attributes))
+        return names
+
+    def reshape(self, x: str, *shape: int) -> str:
+        return self.op("Reshape", x, ints(*shape))
+
+    def linear(self, x: str, weight: Floats, bias: Floats, *, quantized: bool) -> str:
+        """x · weightᵀ + bias, for a weight of shape (outputs, inputs)."""
+        if not quantized:
+            return self.op("Add", self.op("MatMul", x, weight.T), bias)
+        levels, scales = quantize_rows(weight)
+        # The zero point is spelled out so that the runtime can move these weights to uint8 on CPUs that need it.
+        zero = np.zeros(len(scales), np.int8)
+        return self.op("DynamicQuantizeMatMul", x, levels.T, scales, zero, bias, domain=RUNTIME_DOMAIN)
+
+    def finish(self, outputs: Mapping[str, str]) -> onnx.ModelProto:
+        """The model, with these values under these names as its outputs."""
+        for name, value in outputs.items():
+            self._graph.node.append(helper.make_node("Identity", [value], [name]))
+            self._graph.output.append(helper.make_empty_tensor_value_info(name))
+        return self._model
+
+    def _name(self, operand: Operand) -> str:
+        if isinstance(operand, str):
+            return operand
+        name = f"constant_{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(np.asarray(operand), name))
+        return name

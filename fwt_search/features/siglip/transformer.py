@@ -1,0 +1,88 @@
+"""The transformer layers that both towers share, as ONNX nodes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+
+from fwt_exporters.graph import RUNTIME_DOMAIN, Graph, ints
+from fwt_exporters.quantize import Floats, smoothing_scales
+from fwt_search.features.siglip.geometry import WIDTH
+
+LAYERS = 12
+HEADS = WIDTH // 64
+_EPSILON = 1e-6
+
+Ranges = Mapping[str, Floats]
+"""A layer norm's name → (2, WIDTH): the least and the greatest output seen in each channel."""
+
+
+def read_tensor(checkpoint: Path, name: str, rows: slice = slice(None)) -> Floats:
+    # Opened anew each time, so that the pages read do not add up in this process's memory.
+    with safe_open(checkpoint, "np") as file:
+        tensor = file.get_slice(name)
+        start, stop, _ = rows.indices(tensor.get_shape()[0])
+        return np.asarray(tensor[start:stop], np.float32)
+
+
+class Tower:
+    """Builds one tower, on tokens of shape (1, tokens, WIDTH).
+
+    With `ranges` it is int8. Without, it is float32 and `probes` names the values to measure the ranges on.
+    """
+
+    def __init__(self, checkpoint: Path, name: str, ranges: Ranges | None) -> None:
+        self.graph = Graph(name)
+        self.probes: dict[str, str] = {}
+        self._checkpoint = checkpoint
+        self._name = name
+        self._ranges = ranges
+
+    def tensor(self, name: str) -> Floats:
+        return read_tensor(self._checkpoint, f"{self._name}.{name}")
+
+    def parameters(self, *layers: str) -> tuple[Floats, Floats]:
+        """The weights and the biases of these layers, each stacked."""
+        weight, bias = (np.concatenate([self.tensor(f"{x}.{part}") for x in layers]) for part in ("weight", "bias"))
+        return weight, bias
+
+    def norm(self, x: str, layer: str) -> str:
+        return self.graph.op("LayerNormalization", x, *self.parameters(layer), epsilon=_EPSILON)
+
+    def attention(self, x: str, number: int) -> tuple[str, str]:
+        """The tokens after a layer's attention, and its keys."""
+        graph, layer = self.graph, f"encoder.layers.{number}"
+        projections = self.parameters(*(f"{layer}.self_attn.{part}_proj" for part in "qkv"))
+        joined = self.normed_linear(x, f"{layer}.layer_norm1", *projections)
+        queries, keys, values = graph.multi_op("Split", 3, joined, axis=-1, num_outputs=3)
+        mixed = graph.op("MultiHeadAttention", queries, keys, values, domain=RUNTIME_DOMAIN, num_heads=HEADS)
+        return graph.op("Add", x, self.linear(mixed, *self.parameters(f"{layer}.self_attn.out_proj"))), keys
+
+    def feed_forward(self, x: str, norm: str, mlp: str) -> str:
+        graph = self.graph
+        hidden = self.normed_linear(x, norm, *self.parameters(f"{mlp}.fc1"))
+        hidden = graph.op("FastGelu", hidden, domain=RUNTIME_DOMAIN)
+        weight, bias = self.parameters(f"{mlp}.fc2")
+        # A few tokens reach a thousand times the usual size here, so each token is quantised on its own scale.
+        scale = graph.op("Max", graph.op("ReduceMax", hidden, ints(-1)), np.float32(1))
+        output = self.linear(graph.op("Div", hidden, scale), weight, np.zeros_like(bias))
+        return graph.op("Add", x, graph.op("Add", graph.op("Mul", output, scale), bias))
+
+    def layer_feed_forward(self, x: str, number: int) -> str:
+        return self.feed_forward(x, f"encoder.layers.{number}.layer_norm2", f"encoder.layers.{number}.mlp")
+
+    def linear(self, x: str, weight: Floats, bias: Floats) -> str:
+        return self.graph.linear(x, weight, bias, quantized=self._ranges is not None)
+
+    def normed_linear(self, x: str, norm: str, weight: Floats, bias: Floats) -> str:
+        """A layer norm and a linear layer. In int8 the norm also centres and evens out its channels, at no cost."""
+        name = f"{self._name}.{norm}"
+        if self._ranges is None:
+            self.probes[name] = self.norm(x, norm)
+            return self.linear(self.probes[name], weight, bias)
+        low, high = self._ranges[name]
+        middle, scales = (low + high) / 2, smoothing_scales((high - low) / 2, weight)
+        gain, shift = self.parameters(norm)
+        x = self.graph.op("LayerNormalization", x, gain / scales, (shift - middle) / scales, epsilon=_EPSILON)
+        return self.linear(x, weight * scales, bias + weight @ middle)

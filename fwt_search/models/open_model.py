@@ -1,0 +1,98 @@
+"""The model that needs no training: with a text tower, it can also look for words that it has no postings for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from fwt_search.arrays import Array, largest, softmax, unit
+from fwt_search.features.interface import Floats, Records
+from fwt_search.features.siglip.encoder import Encoder
+from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.features.siglip.geometry import REGIONS
+from fwt_search.models.interface import Contributions, Location, Scanner, Text, Vocabulary
+from fwt_search.models.model import Model
+from fwt_search.models.parts import Inference
+from fwt_search.models.places import location_of
+from fwt_search.models.region_scorer import SHARPNESS, RegionScorer
+from fwt_search.models.tempered import MAIN_TOPICS, TemperedTopics
+
+_NEIGHBOUR_SHARPNESS = 200.0
+
+
+def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
+    """The mean of three prompts: as a label, as the subject, and as something that merely happens to be there."""
+    article = "an" if phrase[:1] in "aeiou" else "a"
+    prompts = (phrase, f"a photo of {article} {phrase}.", f"{phrase} in the background")
+    return np.asarray(unit(sum(map(encoder.embed, prompts))))
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One thing to look for: a word's row of the model, or the like for a phrase."""
+
+    products: Callable[[Records], Floats]
+    given_topic: Floats
+    """(topics,)"""
+    prior: Floats
+    """()"""
+
+    def shares(self, codes: Records, summaries: Records) -> Floats:
+        """(1 + regions, photos): log shares, against the same normalisers as the vocabulary's."""
+        return np.asarray(self.products(codes) * SHARPNESS - summaries["normalisers"]).T
+
+    def expected(self, summaries: Records) -> Floats:
+        """(photos,): Σ p(word | topic) p(topic | photo)"""
+        return np.asarray((self.given_topic[summaries["topics"]] * summaries["shares"]).sum(axis=1))
+
+
+class OpenModel(Model):
+    features: SiglipFeatures
+    scorer: RegionScorer
+    context: TemperedTopics
+
+    summary_dtype = np.dtype(
+        [("normalisers", "<f4", 1 + REGIONS), ("topics", np.uint8, MAIN_TOPICS), ("shares", "<f2", MAIN_TOPICS)]
+    )
+
+    def __init__(
+        self, vocabulary: Vocabulary, features: SiglipFeatures, scorer: RegionScorer, context: TemperedTopics
+    ) -> None:
+        super().__init__(vocabulary, features, scorer, context)
+        self.senses = lru_cache(64)(self._find_senses)
+
+    def scanner(self, term: str) -> Scanner:
+        senses = self.senses(term)
+        return lambda codes, summaries: np.max([self._probabilities(x, codes, summaries) for x in senses], axis=0)
+
+    def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
+        if self.word_id(term) is not None:
+            return super().explain(code, text, term)
+        (sense,) = self.senses(term)
+        summary = self.annotate(code, [Text()]).summaries
+        alone = self.context.probabilities(self.scorer.combine(sense.shares(code, summary)), sense.prior, sense.prior)
+        seen = float(self._probabilities(sense, code, summary)[0])
+        return Contributions(float(alone[0]), seen, seen)
+
+    def locate(self, codes: Records, summaries: Records, term: str) -> list[Location]:
+        shares = np.max([sense.shares(codes, summaries) for sense in self.senses(term)], axis=0)
+        return [location_of(x, self.features.masks(code)) for x, code in zip(shares.T, codes, strict=True)]
+
+    def _find_senses(self, term: str) -> list[Sense]:
+        embeddings, given_topic, prior = self.scorer.embeddings, self.context.word_given_topic, self.context.word_prior
+        if (word := self.word_id(term)) is not None:
+            kinds = self.hierarchy.kinds[word]
+            return [Sense(self.features.products(embeddings[x]), given_topic[:, x], prior[x]) for x in kinds]
+        vector = embed_phrase(self.features.encoder, term)
+        # A phrase belongs to the topics of the words nearest to it in meaning.
+        neighbours = softmax(embeddings @ vector * _NEIGHBOUR_SHARPNESS)
+        return [Sense(self.features.products(vector), given_topic @ neighbours, prior @ neighbours)]
+
+    def _probabilities(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
+        scores = self.scorer.combine(sense.shares(codes, summaries))
+        return np.asarray(self.context.probabilities(scores, sense.expected(summaries), sense.prior))
+
+    def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
+        main = largest(seen.topics, MAIN_TOPICS)
+        return np.array((scored["normalisers"], main, seen.topics[main]), self.summary_dtype)

@@ -1,0 +1,52 @@
+"""The two replaceable parts that follow the features. Their inference is written once, against the array API."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from fwt_search.arrays import Array
+from fwt_search.features.interface import Floats
+from fwt_search.models.interface import Table
+
+
+@dataclass(frozen=True)
+class TextEvidence:
+    """What the text around a photo says, in a model's terms."""
+
+    mentions: Floats
+    """(words,): 1 for a word that the text names, else 0."""
+    relatedness: Floats
+    """(words,): how far the text's meaning points to each word, from 0 to 1. Zero without a text tower."""
+    tokens: frozenset[str]
+    """Every word of the text, folded and singular."""
+
+
+@dataclass(frozen=True)
+class Inference:
+    probabilities: Array
+    """(words,)"""
+    topics: Array
+    """(topics,): p(topic | photo)"""
+
+
+class Scorer(Protocol):
+    """Bag → a score for each word."""
+
+    def score(self, vectors: Array) -> Mapping[str, Array]:
+        """(regions, dimensions) → `scores` (words,), and any by-products that are worth keeping."""
+
+    def region_scores(self, vectors: Floats, word: int) -> Floats:
+        """(regions,): each region's log-scale evidence for the word."""
+
+    def tables(self) -> Mapping[str, Table]: ...
+
+
+class Context(Protocol):
+    """Scores and text → probabilities."""
+
+    def infer(self, scores: Array, text: TextEvidence | None = None) -> Inference: ...
+
+    def alone(self, scores: Floats) -> Floats:
+        """(words,): the probabilities that the scores give with neither topics nor text."""
+
+    def tables(self) -> Mapping[str, Table]: ...

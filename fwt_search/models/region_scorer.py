@@ -1,0 +1,47 @@
+"""Word scores from SigLIP regions and the words' text embeddings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fwt_search.arrays import Array, logsumexp
+from fwt_search.features.interface import Floats
+from fwt_search.models.interface import Table
+
+SHARPNESS = 65.0
+"""Turns cosines into logits."""
+POOLING = 2.5
+"""Between the sum of the regions' shares (1) and the best region alone (∞)."""
+
+
+def pool(shares: Array) -> tuple[Array, Array]:
+    """Log shares (1 + regions, ...) → the whole photo's, and the regions' pooled."""
+    return shares[0, ...], logsumexp(shares[1:, ...] * POOLING, axis=0) / POOLING
+
+
+@dataclass(frozen=True)
+class RegionScorer:
+    """In each region the words compete: a word's share is a softmax over the vocabulary."""
+
+    embeddings: Floats
+    """(words, dimensions)"""
+    whole_weight: float
+    region_weight: float
+
+    def score(self, vectors: Array) -> Mapping[str, Array]:
+        xp = vectors.__array_namespace__()
+        logits = vectors @ xp.asarray(self.embeddings.T) * SHARPNESS
+        normalisers = logsumexp(logits, axis=1)
+        return {"scores": self.combine(logits - normalisers[:, None]), "normalisers": normalisers}
+
+    def combine(self, shares: Array) -> Array:
+        """Log shares (1 + regions, ...) → scores (...)."""
+        whole, regions = pool(shares)
+        return self.whole_weight * whole + self.region_weight * regions
+
+    def region_scores(self, vectors: Floats, word: int) -> Floats:
+        return np.asarray(vectors @ self.embeddings[word] * SHARPNESS - self.score(vectors)["normalisers"])
+
+    def tables(self) -> Mapping[str, Table]:
+        return {}

@@ -1,0 +1,77 @@
+"""Topics as a tempered prior: the context for word scores that are strong by themselves.
+
+Equation 11 multiplies by p(word | topics) in full, which overrules good features. Here it has a weight.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fwt_search.arrays import Array, largest, normalized, sigmoid
+from fwt_search.features.interface import Floats
+from fwt_search.models.interface import Table
+from fwt_search.models.parts import Inference, TextEvidence
+from fwt_search.models.topics import fold_in_topics, topic_table
+
+CANDIDATES = 100
+MAIN_TOPICS = 16
+_ROUNDS = 5
+_SMOOTHING = 0.1
+"""The share of the prior that comes from no topic, so that a thing out of place can still be seen."""
+
+
+@dataclass(frozen=True)
+class TemperedTopics:
+    word_given_topic: Floats
+    """(topics, words)"""
+    word_prior: Floats
+    """(words,): p(word)"""
+    topic_weight: float
+    prior_weight: float
+    bias: float
+    mention_weight: float = 0.0
+    related_weight: float = 0.0
+
+    def infer(self, scores: Array, text: TextEvidence | None = None) -> Inference:
+        xp = scores.__array_namespace__()
+        weights = normalized(xp.exp(scores - xp.max(scores)))
+        if text is not None:
+            weights = weights + TEXT_SHARE * normalized(text.mentions + text.relatedness)
+            scores = scores + self.mention_weight * text.mentions + self.related_weight * text.relatedness
+        topics = self.topics_of(weights)
+        expected = xp.sum(topics[:, None] * xp.asarray(self.word_given_topic), axis=0)
+        return Inference(self.probabilities(scores, expected, xp.asarray(self.word_prior)), topics)
+
+    def topics_of(self, weights: Array) -> Array:
+        """ψ (words,) → p(topic | photo), zero for all but the main topics."""
+        xp = weights.__array_namespace__()
+        candidates = largest(weights, CANDIDATES)
+        columns = xp.take(xp.asarray(self.word_given_topic), candidates, axis=1)
+        columns = _smoothed(columns, xp.take(xp.asarray(self.word_prior), candidates))
+        topics = fold_in_topics(xp.take(weights, candidates), columns, _ROUNDS)
+        is_main = xp.any(xp.arange(len(self.word_given_topic))[:, None] == largest(topics, MAIN_TOPICS), axis=1)
+        return normalized(xp.where(is_main, topics, xp.zeros_like(topics)))
+
+    def probabilities(self, scores: Array, expected: Array, prior: Array) -> Array:
+        """From scores, Σ p(word | topic) p(topic | photo), and p(word)."""
+        in_context, anywhere = log_priors(expected, prior)
+        return sigmoid(scores + self.topic_weight * in_context + self.prior_weight * anywhere + self.bias)
+
+    def alone(self, scores: Floats) -> Floats:
+        return np.asarray(self.probabilities(scores, self.word_prior, self.word_prior))
+
+    def tables(self) -> Mapping[str, Table]:
+        return {"word_given_topic": topic_table(self.word_given_topic)}
+
+
+TEXT_SHARE = 0.5
+
+
+def log_priors(expected: Array, prior: Array) -> tuple[Array, Array]:
+    xp = expected.__array_namespace__()
+    return xp.log(_smoothed(expected, prior)), xp.log(prior)
+
+
+def _smoothed(probabilities: Array, prior: Array) -> Array:
+    return (1 - _SMOOTHING) * probabilities + _SMOOTHING * prior

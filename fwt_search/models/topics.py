@@ -1,0 +1,65 @@
+"""pLSA over word sets: sections 5 and 6.1.2 of the Feature-Word-Topic paper."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fwt_search.arrays import Array, normalized
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from fwt_search.features.interface import Floats
+    from fwt_search.models.interface import Table
+
+_TINY = 1e-12
+
+
+def fit_topics(counts: csr_array, topics: int, *, seed: int = 0, rounds: int = 60) -> Floats:
+    """Equations 4–6: counts (photos, words) → p(word | topic), (topics, words)."""
+    random = np.random.default_rng(seed)
+    photos, words = counts.shape
+    # Each topic starts from one photo's words, which finds rare scenes that a random start loses.
+    seeds = counts[random.choice(photos, topics, replace=topics > photos)].toarray()
+    word_given_topic = normalized(seeds + counts.mean(axis=0) * random.random((topics, words)) + _TINY)
+    topic_given_photo = np.full((photos, topics), 1 / topics)
+    for _ in range(rounds):
+        word_given_topic, topic_given_photo = em_step(counts, word_given_topic, topic_given_photo)
+    return np.asarray(word_given_topic, np.float32)
+
+
+def em_step(counts: csr_array, word_given_topic: Array, topic_given_photo: Array) -> tuple[Array, Array]:
+    """Both steps at once, without ever holding equation 4's (photos, words, topics) posterior."""
+    photo, word = counts.tocoo().coords
+    ratios = counts.astype(np.float64)
+    ratios.data /= np.einsum("nk,nk->n", topic_given_photo[photo], word_given_topic.T[word])
+    return (
+        normalized(word_given_topic * (ratios.T @ topic_given_photo).T + _TINY),
+        normalized(topic_given_photo * (ratios @ word_given_topic.T) + _TINY),
+    )
+
+
+def fold_in_topics(weights: Array, word_given_topic: Array, rounds: int) -> Array:
+    """Equations 9–10: the candidates' weights ψ (candidates,) and p(word | topic) (topics, candidates) → p(topic | photo).
+
+    The posterior is normalised over topics for each word, as in ordinary pLSA. As printed, equation 9 normalises over
+    words too, which drives every photo to a single topic.
+    """
+    xp = weights.__array_namespace__()
+    topics = xp.ones_like(word_given_topic[:, 0])
+    for _ in range(rounds):
+        expected = xp.sum(topics[:, None] * word_given_topic, axis=0)
+        topics = normalized(topics * xp.sum(word_given_topic * (weights / (expected + _TINY)), axis=1) + _TINY)
+    return topics
+
+
+def topic_table(word_given_topic: Floats) -> Table:
+    """p(word | topic) as rows, without the negligible ones."""
+    topic, word = np.nonzero(word_given_topic >= 1e-5)
+    return {
+        "topic": topic.astype(np.int32),
+        "word": word.astype(np.int32),
+        "probability": word_given_topic[topic, word],
+    }

@@ -1,0 +1,50 @@
+"""ONNX Runtime sessions that give the same right answer on every CPU."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from fwt_search.errors import ModelError
+
+PROVIDER_VARIABLE = "FWT_SEARCH_PROVIDER"
+_CPU = "CPUExecutionProvider"
+_ERRORS_ONLY = 3
+
+Session = onnxruntime.InferenceSession
+
+
+def open_session(graph: Path | bytes) -> Session:
+    """A single-threaded session. Threads share one, each running its own photo, so no result depends on a batch."""
+    options = _options()
+    if _products_saturate():
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return Session(graph, options, providers=_providers())
+
+
+def _options() -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _ERRORS_ONLY
+    return options
+
+
+def _providers() -> list[str]:
+    chosen = os.environ.get(PROVIDER_VARIABLE) or _CPU
+    if chosen not in (available := onnxruntime.get_available_providers()):
+        raise ModelError(f"{PROVIDER_VARIABLE} is {chosen!r}, but this ONNX Runtime has only {', '.join(available)}")
+    return list(dict.fromkeys((chosen, _CPU)))
+
+
+@cache
+def _products_saturate() -> bool:
+    """Whether 8-bit products overflow 16 bits here, as on x86 without VNNI.
+
+    The runtime's remedy halves the speed even on CPUs that do not need it, so we try one product and see.
+    """
+    # The graph multiplies its input by 32 × 32 weights of 127; `scripts/build_default_model.py` writes it.
+    session = Session(Path(__file__).parent / "data" / "saturation.onnx", _options(), providers=[_CPU])
+    (product,) = session.run(None, {"levels": np.full((8, 32), 255, np.uint8)})
+    return bool((product != 255 * 127 * 32).any())

@@ -1,0 +1,76 @@
+"""Fitting the few weights of the default model. All words share them, so none is fitted to any one word."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import joblib
+import numpy as np
+from photo_sets import PhotoSet, decoded
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from fwt_search.models.interface import Text
+from fwt_search.models.open_model import OpenModel
+from fwt_search.models.region_scorer import pool
+from fwt_search.models.tempered import log_priors
+
+LEAST_PHOTOS = 3
+ROUNDS = 3
+"""The topics depend on the weights, and the weights on the topics."""
+
+
+def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, float]]:
+    with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+        codes = [np.concatenate(list(threads.map(lambda x: model.encode(decoded(x)), s.files))) for s in sets]
+    for _ in range(ROUNDS):
+        evidence, truth, importance = [], [], []
+        for photos, code in zip(sets, codes, strict=True):
+            summaries = model.annotate(code, [Text()] * len(code)).summaries
+            words = photos.truth(LEAST_PHOTOS)
+            evidence += [best_evidence(model, model.lexicon.key(word), code, summaries) for word in words]
+            truth += words.values()
+            importance += [1 / len(words)] * len(words)
+        whole, regions, topics, prior, bias = fit(evidence, truth, importance)
+        scorer = {"whole_weight": whole, "region_weight": regions}
+        context = {"topic_weight": topics, "prior_weight": prior, "bias": bias}
+        parts = replace(model.scorer, **scorer), replace(model.context, **context)
+        model = OpenModel(model.vocabulary, model.features, *parts)
+    text = {"mention_weight": model.context.mention_weight, "related_weight": model.context.related_weight}
+    return {"scorer": scorer, "context": context | text}
+
+
+def best_evidence(model: OpenModel, term: str, codes: np.ndarray, summaries: np.ndarray) -> np.ndarray:
+    """(photos, 5): the terms of the logit, for the kind of the word that is likeliest in each photo."""
+    terms = np.array(
+        [
+            np.broadcast_arrays(*pool(x.shares(codes, summaries)), *log_priors(x.expected(summaries), x.prior), 1)
+            for x in model.senses(term)
+        ]
+    )
+    scorer, context = model.scorer, model.context
+    weights = np.array([scorer.whole_weight, scorer.region_weight, context.topic_weight, context.prior_weight, 0])
+    return terms[(weights @ terms).argmax(axis=0), :, np.arange(len(codes))]
+
+
+def fit(evidence: list[np.ndarray], truth: list[np.ndarray], importance: list[float]) -> list[float]:
+    """Logistic regression in which rare words count nearly as much as common ones; then the bias of best mean F1."""
+    x, y = np.vstack(evidence), np.concatenate(truth)
+    counts = np.concatenate(
+        [(1 + t) * share / (t.sum() + 3) ** 0.8 for t, share in zip(truth, importance, strict=True)]
+    )
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = x @ weights
+        return counts @ (np.logaddexp(0, logits) - y * logits), (counts * (expit(logits) - y)) @ x
+
+    weights = minimize(loss, np.zeros(x.shape[1]), jac=True).x
+
+    def mean_f1(shift: float) -> float:
+        found = [word @ weights + shift >= 0 for word in evidence]
+        return np.dot(importance, [2 * (f & t).sum() / (f.sum() + t.sum()) for f, t in zip(found, truth, strict=True)])
+
+    # The top of the curve is flat and noisy, so it is read from a parabola.
+    shifts = np.linspace(-0.5, 2, 26)
+    curve, slope, _ = np.polyfit(shifts, [mean_f1(shift) for shift in shifts], 2)
+    weights[-1] -= slope / (2 * curve)
+    return weights.round(3).tolist()

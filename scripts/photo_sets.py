@@ -1,0 +1,40 @@
+"""The labelled photo sets, for the scripts beside this one."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL.Image import Image
+
+from fwt_search.features.siglip.geometry import IMAGE_SIZE
+from fwt_search.photos.read import read_photo
+from fwt_search.photos.walk import photo_file
+from fwt_search.tables import read_table
+
+
+def decoded(path: str | Path) -> Image:
+    return read_photo(photo_file(str(path))).decode(IMAGE_SIZE)
+
+
+@dataclass(frozen=True)
+class PhotoSet:
+    files: list[str]
+    keywords: list[list[str]]
+    texts: list[str]
+
+    @classmethod
+    def read(cls, labels: Path) -> "PhotoSet":
+        rows = read_table(labels, ("file", "keywords"))
+        captions = labels.with_name("text.csv")
+        texts = {x.file: x.values["text"] for x in read_table(captions, ("file", "text"))} if captions.exists() else {}
+        keywords = [list(filter(None, row.values["keywords"].split(";"))) for row in rows]
+        return cls([row.file for row in rows], keywords, [texts.get(row.file, "") for row in rows])
+
+    def part(self, rows: slice) -> "PhotoSet":
+        return PhotoSet(self.files[rows], self.keywords[rows], self.texts[rows])
+
+    def truth(self, least: int) -> dict[str, np.ndarray]:
+        """For each word in so many photos or more: which photos show it."""
+        counts = Counter(word for words in self.keywords for word in words)
+        return {word: np.array([word in x for x in self.keywords]) for word in sorted(counts) if counts[word] >= least}

@@ -146,10 +146,10 @@ class Library:
 
         Returns how many photos were forgotten. No photo's file is touched.
         """
-        folders = [real(root) for root in roots]
         with self._store.indexing():
             with self._store.reading() as snapshot:
                 known = [root.path for root in snapshot.roots()]
+                folders = list(map(Speller(known).spell_folder, roots))
                 for folder in folders:
                     if not snapshot.sql.rows(f"FROM roots WHERE {below([folder])}"):
                         advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"

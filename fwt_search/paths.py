@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import PurePath
 
+from fwt_search.errors import InputError
+
 AnyPath = str | os.PathLike[str]
 
 
@@ -31,13 +33,19 @@ class Speller:
 
     def __init__(self, roots: Iterable[str]) -> None:
         self._roots = list(roots)
-        self._folder = cache(self._spell_folder)
+        self._parent = cache(self._spell_parent)
 
     def spell(self, path: AnyPath) -> str:
         folder, name = os.path.split(absolute(path))
-        return os.path.join(self._folder(folder), name)
+        return os.path.join(self._parent(folder), name)
 
-    def _spell_folder(self, folder: str) -> str:
+    def spell_folder(self, path: AnyPath) -> str:
+        """Its real path, unless it is a root that has since been replaced by a link to its new home."""
+        if not os.fspath(path):
+            raise InputError("a folder's name is empty")
+        return spelled if (spelled := self.spell(path)) in self._roots else real(path)
+
+    def _spell_parent(self, folder: str) -> str:
         path = PurePath(folder)
         for above in (*reversed(path.parents), path):
             spelled = str(os.path.realpath(above) / path.relative_to(above))

@@ -18,6 +18,8 @@ class IndexReport:
     """Files and folders that this run could not read. `Library.status` names them."""
     reannotated: int = 0
     """Photos that are unchanged but for the model."""
+    photos: int = 0
+    """How many the library has now."""
     with_problems: int = 0
     """Photos indexed in spite of broken metadata. `Library.status` gives the details."""
     offline: list[str] = field(default_factory=list)

@@ -16,7 +16,7 @@ _MOST_LISTED = 10
 
 def index(
     folders: Annotated[
-        list[str] | None, typer.Argument(metavar="[FOLDER]...", help="By default, every folder indexed so far.")
+        list[str] | None, typer.Argument(metavar="FOLDER", help="By default, every folder indexed so far.")
     ] = None,
     text: Annotated[
         str | None, typer.Option("--text", metavar="CSV", help="Text about the photos, in the columns file and text.")
@@ -48,17 +48,17 @@ def index(
             fwt_search.Library(path, create=bool(folders), threads=threads, progress=progress) as opened,
         ):
             report = opened.index(folders, text=text, model=model, exclude=exclude or None)
-            photos = opened.status().photos
     except KeyboardInterrupt:
         tell("Stopped. What was done is kept: run the same command to go on.")
         raise
     for warning in _warnings(report):
         tell(warning)
     if as_json:
-        write_json([vars(report) | {"photos": photos}])
+        write_json([vars(report)])
     else:
         counts = [f"{count:,} {name}" for name in (*_COUNTS, "reannotated") if (count := getattr(report, name))]
-        write_lines([f"{', '.join(counts) or 'Nothing has changed'}. The library has {counted(photos, 'photo')}."])
+        summary = ", ".join(counts) or "Nothing has changed"
+        write_lines([f"{summary}. The library has {counted(report.photos, 'photo')}."])
 
 
 def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
@@ -80,7 +80,7 @@ def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
 
 def forget(
     roots: Annotated[
-        list[str] | None, typer.Argument(metavar="[FOLDER]...", help="Indexed folders to drop, with their photos.")
+        list[str] | None, typer.Argument(metavar="FOLDER", help="Indexed folders to drop, with their photos.")
     ] = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,

@@ -25,7 +25,7 @@ class Sort(StrEnum):
 def search(
     query: Annotated[
         list[str],
-        typer.Argument(metavar="QUERY...", help='Such as: tiger OR lion -river, "red car", text:smith, date:2023.'),
+        typer.Argument(metavar="QUERY", help='Such as: tiger OR lion -river, "red car", text:smith, date:2023.'),
     ],
     limit: Annotated[
         int | None, typer.Option("--limit", metavar="N", help="0 for all. By default 20 on a terminal, all in a pipe.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fwt_index.records import Root
 from fwt_search.errors import InputError
-from fwt_search.paths import AnyPath, Speller, enclosing, is_within, real
+from fwt_search.paths import AnyPath, Speller, enclosing, is_within
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 
 
@@ -47,8 +47,7 @@ def choose_scope(
     roots = {root.path: root for root in known}
     if not (roots or given):
         raise InputError("this library has no folders yet: name one to index")
-    speller = Speller(roots)
-    folders = sorted({_spelled(path, speller, roots) for path in given}) or sorted(roots)
+    folders = sorted(set(map(Speller(roots).spell_folder, given))) or sorted(roots)
     for folder in folders:
         if folder not in roots:
             check_folder(folder, library)
@@ -68,13 +67,6 @@ def check_folder(folder: str, library: str) -> None:
         raise InputError(f"{folder} is not a folder: name the folder that holds it") from None
     except OSError as error:
         raise InputError(f"cannot read the folder {folder}: {error.strerror}") from None
-
-
-def _spelled(path: AnyPath, speller: Speller, roots: dict[str, Root]) -> str:
-    if not os.fspath(path):
-        raise InputError("a folder's name is empty")
-    # A root that has since been replaced by a link to its new home is still that root.
-    return spelled if (spelled := speller.spell(path)) in roots else real(path)
 
 
 def _is_taken_in(folder: str, roots: dict[str, Root], library: str) -> bool:

@@ -66,7 +66,8 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         run.drop_unmatched_texts(list(texts))
         with store.writing() as writer:
             writer.tidy()
-        return run.report
+        with store.reading() as snapshot:
+            return replace(run.report, photos=snapshot.count())
 
 
 def _read_texts(csv: AnyPath, speller: Speller) -> dict[str, str]:

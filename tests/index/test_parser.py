@@ -39,6 +39,7 @@ LEXICON = Lexicon.build(["hot dog", "dog", "black and white", "no people", "pict
         ('text:"no dogs" -seen:dog', 'text:"no dogs" AND -seen:dog'),
         ("tig* -text:sm*", "tig* AND -text:sm*"),
         ('DATE:2023 OR folder:"a b"', 'date:2023 OR folder:"a b"'),
+        ("tiger ? -& river", 'tiger AND -"&" AND river'),
         ("12:30", '"12:30"'),
     ],
 )
@@ -63,7 +64,7 @@ def test_operators_build_the_parsers_tree():
         ("tiger without", "after 'without'"),
         ("tiger ()", "after '('"),
         ("tiger - river", "right before the word"),
-        ("tiger -& river", "no word to search for, at character 8"),
+        ("tiger *", "no word to search for, at character 7"),
         ("text: smith", "needs a value"),
         ("dat:2023", "'dat:' is not one of"),
         ("tiger date:2023-13", "expected a date"),

@@ -11,7 +11,6 @@ from strips import counts, names, paint
 
 from fwt_search import Library, LibraryBusyError, LibraryError
 
-SLOW = {"STRIP_DELAY": "0.02"}
 COUNT = 150
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -43,7 +42,7 @@ def wait_for_more(library, process, than):
 def test_kills_lose_nothing_that_was_committed(library, model, many, start):
     committed = 0
     for pause in (0, 0.03, 0.06, 0.09):
-        process = start("index", many, "--threads", "1", env=SLOW)
+        process = start("index", many, "--threads", "1", env={"STRIP_DELAY": "0.08"})
         wait_for_more(library, process, committed)
         seen = library.status().photos
         time.sleep(pause)
@@ -58,7 +57,7 @@ def test_kills_lose_nothing_that_was_committed(library, model, many, start):
 
 
 def test_threads_search_while_another_process_writes(library, many, start):
-    process = start("index", many, env=SLOW)
+    process = start("index", many, "--threads", "2", env={"STRIP_DELAY": "0.02"})
 
     def watch(_):
         totals = []

@@ -37,7 +37,9 @@ def album(tmp_path_factory):
     paint(folder / "p3.png", tiger=0.6, walrus=0.8)
     describe(paint(folder / "p4.png"), dc_description=["Two tigers. No dogs on the grass."])
     describe(
-        paint(folder / "p5.png"), dc_subject=["Tigers", "no people"], lr_hierarchicalSubject=["Zoo|Big Cats|Tigers"]
+        paint(folder / "p5.png"),
+        dc_subject=["Tigers", "no people", "???"],
+        lr_hierarchicalSubject=["Zoo|Big Cats|Tigers"],
     )
     paint(folder / "River Cottage" / "p6.png", dog=0.9)
     paint(folder / "River Cottage" / "2019" / "p7.png", river=0.45)
@@ -70,6 +72,8 @@ def album(tmp_path_factory):
         ("dog", "p6"),
         ("grass", "p4"),
         ("text:dog", "p4 p8"),
+        ("???", "p5"),
+        ("-\udcff dog", "p6"),
         ("person", ""),
         ('"no people"', "p5"),
         ("children frankfurters", "p8"),
@@ -206,7 +210,7 @@ def test_an_empty_library_finds_nothing(library):
         {"threshold": 50},
         {"threshold": float("nan")},
         {"sort": "x"},
-        {"include": ["!"]},
+        {"include": [" "]},
         {"query": ["a"]},
     ],
 )

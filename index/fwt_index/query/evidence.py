@@ -1,6 +1,6 @@
 """What speaks for one term in every photo: pixels, text and the user's corrections."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from fwt_index.query.tree import Term
 from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import STEM_FIELDS, WORD_FIELDS, Field
+from fwt_index.text.fields import STEM_FIELDS, Field
 from fwt_index.text.negation import negates
-from fwt_index.text.tokens import Tokens, stem, tokenize
+from fwt_index.text.tokens import Tokens, stem, term_tokens, tokenize
 
 
 class Source(IntEnum):
@@ -88,11 +88,11 @@ def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
 def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = None) -> Evidence:
     size = snapshot.state.next_doc
     evidence = Evidence(scan() if scan else np.zeros(size, np.float32), np.zeros(size, np.uint8), np.zeros(size, bool))
-    tokens = tokenize(term.text)
+    tokens = term_tokens(term.text)
     if term.prefix:
         _add_prefix(evidence, snapshot, term, tokens)
     elif term.scope != "text" and (word := snapshot.lexicon.word(tokens)):
-        _add_word(evidence, snapshot, word, seen=term.scope == "seen")
+        _add_words(evidence, snapshot, [word], seen=term.scope == "seen")
     elif term.scope != "seen":
         # A phrase that is itself a negation, such as "no parking", is looked for in the negated spans too.
         fields = STEM_FIELDS if term.scope == "text" or negates(term.text) else _AFFIRMED_FIELDS
@@ -109,12 +109,14 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
     return evidence
 
 
-def _add_word(evidence: Evidence, snapshot: Snapshot, word: str, *, seen: bool) -> None:
-    docs, probabilities = snapshot.postings(word, seen=seen)
-    evidence.probability[docs] = probabilities
+def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *, seen: bool) -> None:
+    """Postings are laid over a scan, since only they know of the text."""
+    docs, probabilities = snapshot.postings(words, seen=seen)
+    evidence.probability[docs] = 0
+    np.maximum.at(evidence.probability, docs, probabilities)
     if not seen:
         for field in (Field.MENTIONED, Field.TAGGED):
-            evidence.credit(snapshot.text.with_any(field, [word]), _FIELD_SOURCES[field])
+            evidence.credit(snapshot.text.with_any(field, words), _FIELD_SOURCES[field])
 
 
 def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> None:
@@ -124,14 +126,17 @@ def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> Non
 
 
 def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Tokens) -> None:
-    """As OR over the collection's words that start so. Completions outside the vocabulary match by text alone."""
+    """As OR over the words that start so. Completions outside the vocabulary match by text alone."""
     text, lexicon = snapshot.text, snapshot.lexicon
     *head, start = tokens
     completions = text.starting_with(Field.SPELLINGS, start)
     if term.scope != "text":
         prefix = " ".join(tokens)
-        in_use = set().union(*(text.starting_with(field, "") for field in WORD_FIELDS))
-        for word in in_use & {word for form, word in lexicon.forms.items() if form.startswith(prefix)}:
+        words = {word for form, word in lexicon.forms.items() if form.startswith(prefix)}
+        corrected = {word for word in words if snapshot.corrections(word)}
+        if words - corrected:
+            _add_words(evidence, snapshot, words - corrected, seen=term.scope == "seen")
+        for word in corrected:
             found = gather(snapshot, Term(word, term.scope))
             np.maximum(evidence.probability, found.probability, out=evidence.probability)
             np.maximum(evidence.source, found.source, out=evidence.source)

@@ -69,8 +69,10 @@ def _split(text: str) -> Iterator[_Token]:
                 yield _Token(cast(Kind, piece["sign"]), piece[0], piece.start())
             elif (atom := _atom(piece)) is not None:
                 yield _Token("atom", piece[0], piece.start(), atom)
-            elif tokenize(piece[0]) or (piece.start() and text[piece.start() - 1] == "-"):
+            elif tokenize(piece[0]):
                 yield _Token("word", piece[0], piece.start(), Term(piece[0].rstrip(",;!?")))
+            elif piece[0] == text.strip() or text[: piece.start()].endswith("-"):  # Elsewhere it is punctuation.
+                yield _Token("atom", piece[0], piece.start(), Term(piece[0]))
         except QueryError as error:
             raise _error(text, piece.start(), str(error)) from None
 

@@ -38,7 +38,7 @@ class Term(Query):
     """Whether it stands for every word that starts so."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.text, str) or not tokenize(self.text):
+        if not isinstance(self.text, str) or not self.text.strip():
             raise QueryError(f"{self.text!r} has no word to search for")
         if self.scope not in ("any", "seen", "text"):
             raise QueryError(f"a term's scope is 'any', 'seen' or 'text', not {self.scope!r}")
@@ -114,7 +114,7 @@ def _grouped(query: Query) -> str:
 
 
 def _quoted(text: str) -> str:
-    plain = re.fullmatch(r"[\w.<>=/][\w.<>=/'-]*", text) and text.lower() not in RESERVED_WORDS
+    plain = re.fullmatch(r"[\w.<>=/][\w.<>=/'-]*", text) and tokenize(text) and text.lower() not in RESERVED_WORDS
     return text if plain else '"' + re.sub('["“”„]', " ", text) + '"'
 
 

@@ -186,12 +186,11 @@ class Snapshot:
     def supplied_texts(self, paths: Sequence[str]) -> dict[str, str]:
         return dict(self.sql.rows(f"FROM supplied_texts WHERE path IN {STRINGS}", list(paths)))
 
-    def postings(self, word: str, *, seen: bool) -> tuple[Docs, Floats]:
-        """The docs in which a vocabulary word is at the floor or above, and its probabilities there."""
-        word_id = self.sql.value(f"SELECT min(id) FROM words WHERE word = {quote(word)}")
-        docs, steps = self.sql.arrays(
-            f"SELECT doc, {'seen' if seen else 'fused'} FROM all_postings WHERE word = {word_id}"
-        )
+    def postings(self, words: Iterable[str], *, seen: bool) -> tuple[Docs, Floats]:
+        """The docs in which vocabulary words are at the floor or above, and their probabilities there."""
+        ids = self.sql.arrays(f"SELECT id FROM words WHERE word IN ({', '.join(map(quote, words))})")[0]
+        query = f"SELECT doc, {'seen' if seen else 'fused'} FROM all_postings WHERE {among('word', ids)}"
+        docs, steps = self.sql.arrays(query)
         return docs, _probabilities(steps)
 
     def annotations(self, doc: int) -> dict[str, float]:

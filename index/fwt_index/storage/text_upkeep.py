@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fwt_index.storage.sql import STRINGS
 from fwt_index.text.fields import document
-from fwt_index.text.segments import Segment, due_for_merge, is_intact, write_segment
+from fwt_index.text.segments import FINAL_MERGE_FACTOR, MERGE_FACTOR, Segment, due_for_merge, is_intact, write_segment
 
 if TYPE_CHECKING:
     from fwt_index.storage.store import Store
@@ -22,8 +22,8 @@ class TextUpkeep:
         self._store = store
         self._folder = store.layout.text
 
-    def merge(self) -> None:
-        if due := due_for_merge(self._segments()):
+    def merge(self, *, final: bool = False) -> None:
+        if due := due_for_merge(self._segments(), FINAL_MERGE_FACTOR if final else MERGE_FACTOR):
             self._rewrite(due)
 
     def repair(self, suspect: str | None = None) -> None:

@@ -173,7 +173,7 @@ class Writer:
             sql.run(f"UPDATE photos SET generation = 0 WHERE {no_vectors}")
 
     def tidy(self, *, dead_share: float = PURGE_SHARE) -> None:
-        """Purge what nothing refers to any more."""
+        """Purge what nothing refers to any more, and merge what is small."""
         with self._store.reading() as snapshot:
             state, photos, outdated = snapshot.state, snapshot.count(), snapshot.outdated
         if state.dead_docs > dead_share * photos:
@@ -182,6 +182,7 @@ class Writer:
                 for table in ("postings", "new_postings", *_tables(sql, "annotations")):
                     sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
                 sql.run("UPDATE state SET dead_docs = 0")
+        self.text.merge(final=True)
         if state.model is not None and not outdated:
             self._delete_other_vectors(state.model, state.generation)
 

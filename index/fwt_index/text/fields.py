@@ -7,9 +7,9 @@ from enum import StrEnum
 from fwt_index.records import Record
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.negation import affirmed, negates
-from fwt_index.text.tokens import Tokens, contains, stem, tokenize
+from fwt_index.text.tokens import Tokens, contains, stem, term_tokens, tokenize
 
-_BREAK = "|"  # Never a token, so no phrase runs across it.
+_BREAK = " "  # Never a token, so no phrase runs across it.
 
 
 class Field(StrEnum):
@@ -55,7 +55,7 @@ def document(record: Record, annotated: Sequence[str], lexicon: Lexicon) -> dict
 
 
 def _affirmed_tokens(texts: Iterable[str]) -> list[Tokens]:
-    return [tokenize(piece) for text in texts for piece in affirmed(text)]
+    return [term_tokens(piece) for text in texts for piece in affirmed(text)]
 
 
 def _name_tokens(record: Record) -> list[Tokens]:

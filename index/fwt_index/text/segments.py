@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from whoosh import fields, formats, index
+from whoosh.codec.whoosh3 import W3Codec
 
 from fwt_index.errors import DamagedTextIndexError
 from fwt_index.records import Docs
@@ -24,6 +25,9 @@ from fwt_index.text.fields import STEM_FIELDS, Field
 FULL_SEGMENT = 32_768
 """A segment of this many docs is merged no further, which bounds the pause that a merge causes."""
 MERGE_FACTOR = 12
+"""Segments are merged once together they are this many times the largest of them."""
+FINAL_MERGE_FACTOR = 3
+"""The same at the end of a run. Each segment repeats the common terms, which is most of a small one's size."""
 
 _SCHEMA = fields.Schema(
     **{
@@ -50,7 +54,9 @@ def write_segment(folder: Path, start: int, documents: Iterable[tuple[int, dict[
     """Write the documents, which come in order of their docs, and make them durable."""
     path = folder / f"{start}-{os.urandom(4).hex()}"
     path.mkdir(parents=True)
-    writer = index.create_in(str(path), _SCHEMA).writer(limitmb=32)
+    codec = W3Codec(blocklimit=1024)
+    codec.length_stats = False  # Whoosh scores nothing here, and would ask the disk for a length at every posting.
+    writer = index.create_in(str(path), _SCHEMA).writer(limitmb=32, codec=codec)
     count = 0
     for doc, document in documents:
         count += 1
@@ -73,7 +79,7 @@ def is_intact(folder: Path, segment: Segment, *, trust_times: bool = False) -> b
         return False
 
 
-def due_for_merge(segments: Sequence[Segment]) -> Sequence[Segment]:
+def due_for_merge(segments: Sequence[Segment], factor: int = MERGE_FACTOR) -> Sequence[Segment]:
     """The newest segments, if enough have piled up that each doc is rewritten only a few times in all."""
     due: Sequence[Segment] = ()
     total = largest = 0
@@ -81,7 +87,7 @@ def due_for_merge(segments: Sequence[Segment]) -> Sequence[Segment]:
         if segment.count >= FULL_SEGMENT:
             break
         total, largest = total + segment.count, max(largest, segment.count)
-        if total >= min(MERGE_FACTOR * largest, FULL_SEGMENT):
+        if total >= min(factor * largest, FULL_SEGMENT):
             due = segments[-count:]
     return due
 

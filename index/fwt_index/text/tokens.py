@@ -43,6 +43,12 @@ def tokenize(text: str) -> Tokens:
     return tuple(TOKEN.findall(fold(text)))
 
 
+def term_tokens(text: str) -> Tokens:
+    """As `tokenize`, but a keyword or a term that is all punctuation, such as `???`, is one token."""
+    # Whoosh and the stemmer take only what UTF-8 can hold.
+    return tokenize(text) or tuple("".join(text.split()).encode(errors="replace").decode().split())
+
+
 @lru_cache(maxsize=50_000)
 def singular(token: str) -> str:
     # The rules would turn `us` into `me`, and take quadratic time over a run of letters that is no word.

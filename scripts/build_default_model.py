@@ -23,12 +23,12 @@ from typing import Any
 
 import joblib
 import numpy as np
-from calibration import calibrate
-from photo_sets import PhotoSet, decoded
 from scipy.sparse import csr_array
 
+from calibration import calibrate
 from fwt_exporters.graph import Graph
 from fwt_exporters.quantize import quantize_rows
+from fwt_search.arrays import unit
 from fwt_search.cache import cache_folder
 from fwt_search.features.siglip.checkpoint import WEIGHTS, fetch
 from fwt_search.features.siglip.codec import RegionCodec
@@ -41,8 +41,10 @@ from fwt_search.models.open_model import embed_phrase
 from fwt_search.models.topics import fit_topics
 from fwt_search.models.vocabulary import build_vocabulary, content_lines, split_list
 from fwt_search.runtime import open_session
+from photo_sets import PhotoSet, decoded
 
 TOPICS = 200
+PARENT_SHARE = 0.2
 SAMPLE_TEXTS = (
     "a dog",
     "sunset",
@@ -91,8 +93,12 @@ def ranges(data: Path) -> None:
 
 def embeddings(data: Path) -> None:
     encoder = Encoder()
-    vectors = on_every_core(lambda entry: embed_phrase(encoder, entry.description), builtin.builtin_entries())
-    levels, scales = quantize_rows(np.array(vectors))
+    entries = builtin.builtin_entries()
+    vectors = on_every_core(lambda entry: embed_phrase(encoder, entry.description), entries)
+    own = {entry.word: vector for entry, vector in zip(entries, vectors, strict=True)}
+    # A kind leans towards its parents, so that an empty café is less of a `waiter`, and so less of a `person`.
+    leaning = [own[x.word] + sum(PARENT_SHARE / len(x.parents) * own[parent] for parent in x.parents) for x in entries]
+    levels, scales = quantize_rows(unit(np.array(leaning)))
     np.savez(builtin.EMBEDDINGS_FILE, levels=levels, scales=scales)
 
 

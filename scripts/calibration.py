@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import joblib
 import numpy as np
-from photo_sets import PhotoSet, decoded
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -13,6 +12,7 @@ from fwt_search.models.interface import Text
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import pool
 from fwt_search.models.tempered import log_priors
+from photo_sets import PhotoSet, decoded
 
 LEAST_PHOTOS = 3
 ROUNDS = 3
@@ -30,8 +30,8 @@ def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, flo
             evidence += [best_evidence(model, model.lexicon.key(word), code, summaries) for word in words]
             truth += words.values()
             importance += [1 / len(words)] * len(words)
-        whole, regions, topics, prior, bias = fit(evidence, truth, importance)
-        scorer = {"whole_weight": whole, "region_weight": regions}
+        whole, best, mean, topics, prior, bias = fit(evidence, truth, importance)
+        scorer = {"whole_weight": whole, "best_weight": best, "mean_weight": mean}
         context = {"topic_weight": topics, "prior_weight": prior, "bias": bias}
         parts = replace(model.scorer, **scorer), replace(model.context, **context)
         model = OpenModel(model.vocabulary, model.features, *parts)
@@ -40,7 +40,7 @@ def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, flo
 
 
 def best_evidence(model: OpenModel, term: str, codes: np.ndarray, summaries: np.ndarray) -> np.ndarray:
-    """(photos, 5): the terms of the logit, for the kind of the word that is likeliest in each photo."""
+    """(photos, 6): the terms of the logit, for the kind of the word that is likeliest in each photo."""
     terms = np.array(
         [
             np.broadcast_arrays(*pool(x.shares(codes, summaries)), *log_priors(x.expected(summaries), x.prior), 1)
@@ -48,7 +48,9 @@ def best_evidence(model: OpenModel, term: str, codes: np.ndarray, summaries: np.
         ]
     )
     scorer, context = model.scorer, model.context
-    weights = np.array([scorer.whole_weight, scorer.region_weight, context.topic_weight, context.prior_weight, 0])
+    weights = np.array(
+        [scorer.whole_weight, scorer.best_weight, scorer.mean_weight, context.topic_weight, context.prior_weight, 0]
+    )
     return terms[(weights @ terms).argmax(axis=0), :, np.arange(len(codes))]
 
 

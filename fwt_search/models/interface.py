@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Scanner = Callable[["Records", "Records"], "Floats"]
 Table = Mapping[str, "NDArray[Any]"]
 
-POSTING_FLOOR = 0.05
+POSTING_FLOOR = 0.2
 """Probabilities from here up are stored as postings; a search with a lower threshold scans the codes."""
 
 

@@ -1,10 +1,12 @@
 """A model: features, word scores and context, put together."""
 
 import hashlib
+import inspect
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,9 @@ from PIL.Image import Image
 
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import singular, tokenize
+from fwt_search import arrays
 from fwt_search.arrays import Array
+from fwt_search.cache import cache_folder, cached_file
 from fwt_search.features.interface import Features, Floats, Records
 from fwt_search.models.interface import (
     POSTING_FLOOR,
@@ -158,11 +162,17 @@ class Model:
         """The scorer runs as a graph, so that it keeps to one core and lets other threads run."""
         with self._lock:
             if self._session is None:
-                from fwt_exporters.tracing import trace
-
-                graph = trace(self.scorer.score, "features", ("regions", self.features.dimensions))
-                self._session = open_session(graph.SerializeToString())
+                # Tracing takes over a second, so the graph is kept for as long as its weights and its code stay.
+                sources = (Path(inspect.getfile(x)).read_bytes() for x in (type(self.scorer), arrays))
+                path = cache_folder() / "graphs" / f"{_digest(self.scorer, *sources)}.onnx"
+                self._session = open_session(cached_file(path, self._write_scorer_graph))
             return self._session
+
+    def _write_scorer_graph(self, path: Path) -> None:
+        from fwt_exporters.tracing import trace
+
+        graph = trace(self.scorer.score, "features", ("regions", self.features.dimensions))
+        path.write_bytes(graph.SerializeToString())
 
 
 def _digest(*values: Any) -> str:

@@ -15,9 +15,10 @@ POOLING = 2.5
 """Between the sum of the regions' shares (1) and the best region alone (∞)."""
 
 
-def pool(shares: Array) -> tuple[Array, Array]:
-    """Log shares (1 + regions, ...) → the whole photo's, and the regions' pooled."""
-    return shares[0, ...], logsumexp(shares[1:, ...] * POOLING, axis=0) / POOLING
+def pool(shares: Array) -> tuple[Array, Array, Array]:
+    """Log shares (1 + regions, ...) → the whole photo's, the best regions' and the mean region's."""
+    xp, regions = shares.__array_namespace__(), shares[1:, ...]
+    return shares[0, ...], logsumexp(regions * POOLING, axis=0) / POOLING, xp.mean(regions, axis=0)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class RegionScorer:
     embeddings: Floats
     """(words, dimensions)"""
     whole_weight: float
-    region_weight: float
+    best_weight: float
+    mean_weight: float
+    """Negative: a word that all regions hint at, and none shows, is only the mood of the scene."""
 
     def score(self, vectors: Array) -> Mapping[str, Array]:
         xp = vectors.__array_namespace__()
@@ -37,8 +40,8 @@ class RegionScorer:
 
     def combine(self, shares: Array) -> Array:
         """Log shares (1 + regions, ...) → scores (...)."""
-        whole, regions = pool(shares)
-        return self.whole_weight * whole + self.region_weight * regions
+        whole, best, mean = pool(shares)
+        return self.whole_weight * whole + self.best_weight * best + self.mean_weight * mean
 
     def region_scores(self, vectors: Floats, word: int) -> Floats:
         return np.asarray(vectors @ self.embeddings[word] * SHARPNESS - self.score(vectors)["normalisers"])

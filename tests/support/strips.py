@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from fwt_search.models.interface import Annotations, Contributions, Location, Vocabulary
+from fwt_search.models.interface import POSTING_FLOOR, Annotations, Contributions, Location, Vocabulary
 
 WORDS = ("tiger", "lion", "river", "grass", "dog", "hot dog", "glass", "glasses", "child", "person", "animal", "hiking")
 THINGS = (*WORDS, "walrus", "red car")
@@ -60,7 +60,7 @@ class StripModel:
         summaries = np.array([(self.scale,)] * len(codes), self.summary_dtype)
         seen = np.stack([self._see(word, codes, summaries) for word in self.vocabulary.words], axis=1)
         named = [[word in " ".join(text.names).lower().split() for word in self.vocabulary.words] for text in texts]
-        fused = np.where(named & (seen >= 0.05), np.minimum(seen + np.float32(0.1), 1), seen)
+        fused = np.where(named & (seen >= POSTING_FLOOR), np.minimum(seen + np.float32(0.1), 1), seen)
         brightest = {"photo": np.arange(len(codes)), "place": codes["levels"].argmax(axis=1)}
         return Annotations(seen, fused, np.float32([[0, 1]] * len(codes)), summaries, {"brightest": brightest})
 

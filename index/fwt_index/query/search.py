@@ -20,7 +20,7 @@ from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import tokenize
 
-EXCLUSION_POWER = 3
+EXCLUSION_POWER = 1.5
 """`-b` multiplies a score by (1 − p(b)) to this power, so that doubtful exclusions sink."""
 
 Mask = NDArray[np.bool_]

@@ -1,0 +1,54 @@
+"""Compare our graphs with the reference implementation of SigLIP 2.
+
+    pip install torch transformers
+    python scripts/check_encoder.py PHOTO...
+
+Prints the least cosine between our vectors and the reference's, and fails if one is too low.
+"""
+
+import sys
+
+import numpy as np
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from fwt_search.arrays import unit
+from fwt_search.cache import cache_folder
+from fwt_search.features.siglip.checkpoint import REPOSITORY, REVISION, WEIGHTS, fetch
+from fwt_search.features.siglip.encoder import Encoder, pixels_of
+from fwt_search.features.siglip.features import QUALITIES
+from fwt_search.features.siglip.geometry import TEXT_LENGTH
+from fwt_search.features.siglip.vision_graph import build_vision_graph
+from fwt_search.runtime import open_session
+from photo_sets import decoded
+
+TEXTS = ["a tiger", "two people on a beach at dusk", "průhonice castle", "東京タワー"]
+
+
+def main(paths: list[str]) -> None:
+    model = AutoModel.from_pretrained(REPOSITORY, revision=REVISION)
+    tokenizer = AutoTokenizer.from_pretrained(REPOSITORY, revision=REVISION)
+    images = [decoded(path) for path in paths]
+    pixels = np.array([pixels_of(image) for image in images])
+    tokens = tokenizer(TEXTS, padding="max_length", max_length=TEXT_LENGTH, return_tensors="pt").input_ids
+    with torch.no_grad():
+        photos = unit(model.vision_model(torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1).pooler_output.numpy())
+        texts = unit(model.text_model(tokens).pooler_output.numpy())
+
+    encoder, unmerged = Encoder(), np.array(QUALITIES["best"])
+    exact = open_session(build_vision_graph(fetch(WEIGHTS, cache_folder() / "build"), None).SerializeToString())
+    checks = [
+        ("photos, float32", [exact.run(["vectors"], {"pixels": x, "merges": unmerged})[0][0] for x in pixels], photos, 0.9999),
+        ("photos, int8", [encoder.regions(image, unmerged)[0][0] for image in images], photos, 0.98),
+        ("texts, int8", [encoder.embed(text) for text in TEXTS], texts, 0.99),
+    ]  # fmt: skip
+    failed = False
+    for name, ours, reference, least in checks:
+        cosine = (np.array(ours) * reference).sum(axis=1).min()
+        print(f"{name}: {cosine:.5f} (needs {least})")
+        failed |= cosine < least
+    sys.exit(int(failed))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or sys.exit(__doc__))

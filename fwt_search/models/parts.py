@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from fwt_search.arrays import Array
 from fwt_search.features.interface import Floats
@@ -50,3 +50,15 @@ class Context(Protocol):
         """(words,): the probabilities that the scores give with neither topics nor text."""
 
     def tables(self) -> Mapping[str, Table]: ...
+
+
+@runtime_checkable
+class TagContext(Protocol):
+    """A context whose topics also hold tags, so that a search for a mere tag reaches photos that lack it."""
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """Tokens as in `TextEvidence.tokens`."""
+
+    def tag_probability(self, topics: Floats, tag: int) -> Floats:
+        """p(topic | photo) (photos, topics) → (photos,): how well the tag fits each photo; from 0.5 up it matches."""

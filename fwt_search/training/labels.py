@@ -1,0 +1,74 @@
+"""Which photo shows which words: from a CSV, or from a folder's own keywords or sub-folders."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fwt_index.text.negation import affirmed
+from fwt_search.errors import InputError, UnreadablePhotoError
+from fwt_search.models.interface import Text
+from fwt_search.paths import AnyPath, absolute
+from fwt_search.photos.read import read_photo
+from fwt_search.photos.walk import PhotoFile, Walk, walk
+from fwt_search.tables import read_table
+from fwt_search.training.options import TrainingOptions
+
+
+@dataclass(frozen=True)
+class Labelled:
+    file: str
+    words: tuple[str, ...]
+    text: Text = Text()
+
+
+def read_labels(source: AnyPath, options: TrainingOptions) -> list[Labelled]:
+    """Each photo once, in the order of the CSV or of the folder."""
+    path = absolute(source)
+    photos = _from_folder(path, options) if os.path.isdir(path) else _from_table(path)
+    if not any(photo.words for photo in photos):
+        what = "no photo has keywords or lies in a sub-folder" if os.path.isdir(path) else "no row has keywords"
+        raise InputError(f"{path}: {what}")
+    return photos
+
+
+def as_words(keywords: Iterable[str]) -> tuple[str, ...]:
+    """Lower case with single spaces, each once."""
+    return tuple(dict.fromkeys(filter(None, (" ".join(keyword.lower().split()) for keyword in keywords))))
+
+
+def as_text(sentences: Iterable[str | None]) -> Text:
+    """Without what a sentence negates."""
+    return Text(sentences=tuple(", ".join(pieces) for x in sentences if x and (pieces := affirmed(x))))
+
+
+def _from_table(path: str) -> list[Labelled]:
+    keywords: dict[str, list[str]] = {}
+    texts: dict[str, list[str]] = {}
+    missing = []
+    for row in read_table(path, ("file", "keywords"), ("text",)):
+        keywords.setdefault(row.file, []).extend(row.values["keywords"].split(";"))
+        texts.setdefault(row.file, []).append(row.values["text"])
+        if not os.path.isfile(row.file):
+            missing.append(row)
+    if missing:
+        others = f", nor {len(missing) - 1:,} more" if len(missing) > 1 else ""
+        raise InputError(
+            f"{path}: line {missing[0].line}: cannot find {missing[0].file}{others}; paths are relative to the CSV"
+        )
+    return [Labelled(file, as_words(keywords[file]), as_text(dict.fromkeys(texts[file]))) for file in keywords]
+
+
+def _from_folder(root: str, options: TrainingOptions) -> list[Labelled]:
+    """A photo with neither keywords nor a sub-folder says nothing, and is left out."""
+
+    def label(file: PhotoFile) -> Labelled:
+        try:
+            metadata = read_photo(file).metadata
+        except UnreadablePhotoError as error:
+            options.warn(f"Left out {file.path}: {error}")
+            return Labelled(file.path, ())
+        words = as_words(metadata.keywords or Path(file.path).relative_to(root).parts[:-1])
+        return Labelled(file.path, words, as_text((metadata.title, metadata.caption, *metadata.page_text)))
+
+    return [photo for photo in options.map("Reading labels", label, list(walk(root, Walk()))) if photo.words]

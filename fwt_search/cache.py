@@ -34,7 +34,6 @@ def cached_file(path: Path, write: Callable[[Path], object]) -> Path:
                     os.fsync(file.fileno())
                 draft.replace(path)
     except OSError as error:
-        raise ModelError(
-            f"cannot write {path} ({error.strerror or error}): make room there, or set {CACHE_VARIABLE} to another folder"
-        ) from error
+        advice = f"make room there, or set {CACHE_VARIABLE} to another folder"
+        raise ModelError(f"cannot write {path} ({error.strerror or error}): {advice}") from error
     return path

@@ -131,4 +131,4 @@ def text_of(record: Record) -> Text:
     """The text that is evidence of what a photo shows."""
     keywords = tuple(piece for keyword in record.all_keywords for piece in affirmed(keyword))
     sentences = tuple(", ".join(pieces) for sentence in record.sentences if (pieces := affirmed(sentence)))
-    return Text(keywords, sentences, record.names)
+    return Text(keywords, sentences, (*record.names, *record.places))

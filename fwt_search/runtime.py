@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -13,7 +14,7 @@ PROVIDER_VARIABLE = "FWT_SEARCH_PROVIDER"
 _CPU = "CPUExecutionProvider"
 _ERRORS_ONLY = 3
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: Path | bytes) -> Session:

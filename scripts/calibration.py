@@ -35,8 +35,7 @@ def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, flo
         context = {"topic_weight": topics, "prior_weight": prior, "bias": bias}
         parts = replace(model.scorer, **scorer), replace(model.context, **context)
         model = OpenModel(model.vocabulary, model.features, *parts)
-    text = {"mention_weight": model.context.mention_weight, "related_weight": model.context.related_weight}
-    return {"scorer": scorer, "context": context | text}
+    return {"scorer": scorer, "context": context}
 
 
 def best_evidence(model: OpenModel, term: str, codes: np.ndarray, summaries: np.ndarray) -> np.ndarray:

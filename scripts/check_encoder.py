@@ -37,11 +37,12 @@ def main(paths: list[str]) -> None:
 
     encoder, unmerged = Encoder(), np.array(QUALITIES["best"])
     exact = open_session(build_vision_graph(fetch(WEIGHTS, cache_folder() / "build"), None).SerializeToString())
+    floats = [exact.run(["vectors"], {"pixels": x, "merges": unmerged})[0][0] for x in pixels]
     checks = [
-        ("photos, float32", [exact.run(["vectors"], {"pixels": x, "merges": unmerged})[0][0] for x in pixels], photos, 0.9999),
+        ("photos, float32", floats, photos, 0.9999),
         ("photos, int8", [encoder.regions(image, unmerged)[0][0] for image in images], photos, 0.98),
         ("texts, int8", [encoder.embed(text) for text in TEXTS], texts, 0.99),
-    ]  # fmt: skip
+    ]
     failed = False
     for name, ours, reference, least in checks:
         cosine = (np.array(ours) * reference).sum(axis=1).min()

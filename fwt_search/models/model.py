@@ -13,11 +13,10 @@ import numpy as np
 from PIL.Image import Image
 
 from fwt_index.text.lexicon import Lexicon
-from fwt_index.text.tokens import singular, tokenize
 from fwt_search import arrays
 from fwt_search.arrays import Array
 from fwt_search.cache import cache_folder, cached_file
-from fwt_search.features.interface import Features, Floats, Records
+from fwt_search.features.interface import Features, Records
 from fwt_search.models.interface import (
     POSTING_FLOOR,
     Annotations,
@@ -30,6 +29,7 @@ from fwt_search.models.interface import (
 )
 from fwt_search.models.parts import Context, Inference, Scorer, TextEvidence
 from fwt_search.models.places import location_of
+from fwt_search.models.text_evidence import Meanings, read_text
 from fwt_search.models.vocabulary import Hierarchy
 from fwt_search.runtime import Session, open_session
 
@@ -40,6 +40,8 @@ class Model:
     """Annotates photos with the words of its vocabulary. Any number of threads may use it at once."""
 
     summary_dtype: np.dtype[np.void] = np.dtype([("unused", np.uint8)])
+    meanings: Meanings | None = None
+    """Set by a model that has a text tower."""
 
     def __init__(self, vocabulary: Vocabulary, features: Features, scorer: Scorer, context: Context) -> None:
         self.vocabulary = vocabulary
@@ -131,16 +133,7 @@ class Model:
 
     def read(self, text: Text) -> TextEvidence | None:
         """None for text that says nothing."""
-        pieces = [tokenize(piece) for piece in (*text.keywords, *text.sentences, *text.names)]
-        tokens = frozenset(singular(token) for piece in pieces for token in piece if not token.isdigit())
-        if not tokens:
-            return None
-        mentions = np.zeros(len(self._ids), np.float32)
-        mentions[[self._ids[word] for piece in pieces for word in self.lexicon.mentions(piece)]] = 1
-        return TextEvidence(mentions, self._relatedness(text), tokens)
-
-    def _relatedness(self, text: Text) -> Floats:
-        return np.zeros(len(self._ids), np.float32)
+        return read_text(text, self.lexicon, self._ids, self.meanings)
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
         return np.zeros((), self.summary_dtype)

@@ -17,6 +17,7 @@ from fwt_search.models.parts import Inference
 from fwt_search.models.places import location_of
 from fwt_search.models.region_scorer import SHARPNESS, RegionScorer
 from fwt_search.models.tempered import MAIN_TOPICS, TemperedTopics
+from fwt_search.models.text_evidence import Meanings
 
 _NEIGHBOUR_SHARPNESS = 200.0
 
@@ -60,6 +61,7 @@ class OpenModel(Model):
         self, vocabulary: Vocabulary, features: SiglipFeatures, scorer: RegionScorer, context: TemperedTopics
     ) -> None:
         super().__init__(vocabulary, features, scorer, context)
+        self.meanings = Meanings(features.encoder.embed, scorer.embeddings)
         self.senses = lru_cache(64)(self._find_senses)
 
     def scanner(self, term: str) -> Scanner:

@@ -19,6 +19,8 @@ MAIN_TOPICS = 16
 _ROUNDS = 5
 _SMOOTHING = 0.1
 """The share of the prior that comes from no topic, so that a thing out of place can still be seen."""
+_TEXT_SHARE = 0.5
+"""The most that all the text weighs in topic inference, where all the pixels weigh 1."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,17 @@ class TemperedTopics:
     topic_weight: float
     prior_weight: float
     bias: float
-    mention_weight: float = 0.0
-    related_weight: float = 0.0
+    mention_weight: float = 1.2
+    """Added to the logit of a word that the text names: too little to make a word that the pixels rule out."""
+    related_weight: float = 0.7
+    """The same for a word that the text only points to."""
 
     def infer(self, scores: Array, text: TextEvidence | None = None) -> Inference:
         xp = scores.__array_namespace__()
         weights = normalized(xp.exp(scores - xp.max(scores)))
         if text is not None:
-            weights = weights + TEXT_SHARE * normalized(text.mentions + text.relatedness)
+            said = text.mentions + text.relatedness
+            weights = weights + _TEXT_SHARE * said / max(said.sum(), 1)
             scores = scores + self.mention_weight * text.mentions + self.related_weight * text.relatedness
         topics = self.topics_of(weights)
         expected = xp.sum(topics[:, None] * xp.asarray(self.word_given_topic), axis=0)
@@ -63,9 +68,6 @@ class TemperedTopics:
 
     def tables(self) -> Mapping[str, Table]:
         return {"word_given_topic": topic_table(self.word_given_topic)}
-
-
-TEXT_SHARE = 0.5
 
 
 def log_priors(expected: Array, prior: Array) -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ DIRECTIONS = sum(count for _, count in BANDS)
 REGION_BYTES = sum(bits * count for bits, count in BANDS) // 8
 
 _BEST_STEPS = {4: 0.335, 2: 0.996, 1: 1.596}  # The best uniform quantisers of a unit Gaussian (Max 1960).
-_BITS = np.repeat(*zip(*BANDS, strict=True))
+_BITS = np.array([bits for bits, count in BANDS for _ in range(count)])
 _STEPS = np.array([_BEST_STEPS[bits] for bits in _BITS], np.float32)
 _MIDDLES = ((2.0**_BITS - 1) / 2).astype(np.float32)
 _DIRECTION_OF_BIT = np.repeat(np.arange(DIRECTIONS), _BITS)

@@ -59,9 +59,7 @@ def build_vision_graph(checkpoint: Path, ranges: Ranges | None) -> onnx.ModelPro
 def _embed(tower: Tower, pixels: str) -> _Tokens:
     graph, side = tower.graph, IMAGE_SIZE // GRID
     # Rows run left and right in turn, so that even and odd tokens form a checkerboard for merging.
-    order = np.arange(PATCHES).reshape(GRID, GRID)
-    order[1::2] = order[1::2, ::-1].copy()
-    order = order.ravel()
+    order = np.concatenate([row[:: (-1) ** n] for n, row in enumerate(np.arange(PATCHES).reshape(GRID, GRID))])
     patches = graph.op("Transpose", graph.reshape(pixels, GRID, side, GRID, side * 3), perm=[0, 2, 1, 3])
     patches = graph.op("Gather", graph.reshape(patches, 1, PATCHES, -1), order, axis=1)
     weight, bias = tower.parameters("embeddings.patch_embedding")

@@ -22,6 +22,17 @@ POSTING_FLOOR = 0.2
 
 
 @dataclass(frozen=True)
+class NotedScanner:
+    """A scanner whose answer needs a word of explanation for the user."""
+
+    scan: Scanner
+    note: str
+
+    def __call__(self, codes: Records, summaries: Records) -> Floats:
+        return self.scan(codes, summaries)
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     """The words that a model annotates with. A word's id is its place in `words`."""
 

@@ -1,17 +1,16 @@
 """A model: features, word scores and context, put together."""
 
-import hashlib
 import inspect
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL.Image import Image
 
+from fwt_exporters.npz import digest
 from fwt_index.text.lexicon import Lexicon
 from fwt_search import arrays
 from fwt_search.arrays import Array
@@ -22,24 +21,28 @@ from fwt_search.models.interface import (
     Annotations,
     Contributions,
     Location,
+    NotedScanner,
     Scanner,
     Table,
     Text,
     Vocabulary,
 )
-from fwt_search.models.parts import Context, Inference, Scorer, TextEvidence
+from fwt_search.models.parts import Context, Inference, Scorer, TagContext, TextEvidence
 from fwt_search.models.places import location_of
 from fwt_search.models.text_evidence import Meanings, read_text
 from fwt_search.models.vocabulary import Hierarchy
 from fwt_search.runtime import Session, open_session
 
 _MINOR_TOPIC = 0.02
+_LARGEST_CODE = 16_384
+"""In bytes. Of features with larger codes a library keeps only the word scores."""
 
 
 class Model:
     """Annotates photos with the words of its vocabulary. Any number of threads may use it at once."""
 
-    summary_dtype: np.dtype[np.void] = np.dtype([("unused", np.uint8)])
+    frequencies: NDArray[np.int64] | None = None
+    """(words,): how many training photos had each word."""
     meanings: Meanings | None = None
     """Set by a model that has a text tower."""
 
@@ -53,15 +56,22 @@ class Model:
 
     @cached_property
     def identity(self) -> str:
-        return _digest(self.features.identity, self.vocabulary, self.scorer, self.context)
+        return digest((self.features.identity, self.vocabulary, self.scorer, self.context))
 
-    @property
+    @cached_property
     def code_identity(self) -> str:
-        return self.features.identity
+        return digest((self.features.identity, self.scorer)) if self._keeps_scores else self.features.identity
 
     @property
     def code_dtype(self) -> np.dtype[np.void]:
-        return self.features.code_dtype
+        return np.dtype([("scores", "<f4", (len(self._ids),))]) if self._keeps_scores else self.features.code_dtype
+
+    @cached_property
+    def summary_dtype(self) -> np.dtype[np.void]:
+        """A search for a tag needs each photo's topics."""
+        if not self._tags:
+            return np.dtype([("unused", np.uint8)])
+        return np.dtype([("topics", "<f2", self.infer(np.zeros(len(self._ids), np.float32)).topics.shape)])
 
     @property
     def decode_size(self) -> int:
@@ -72,20 +82,27 @@ class Model:
         self._scorer_session()
 
     def encode(self, image: Image) -> Records:
-        return self.features.encode(image)
+        codes = self.features.encode(image)
+        return np.array([(self._run_scorer(codes[0])["scores"],)], self.code_dtype) if self._keeps_scores else codes
 
     def predict(self, vectors: Array) -> Mapping[str, Array]:
         """One bag (regions, dimensions) → `probabilities` (words,) and `topics`. This is what an export holds."""
-        inference = self._infer(self.scorer.score(vectors)["scores"])
+        inference = self.infer(self.scorer.score(vectors)["scores"])
         return {"probabilities": inference.probabilities, "topics": inference.topics}
 
+    def infer(self, scores: Array, text: TextEvidence | None = None) -> Inference:
+        inference = self.context.infer(scores, text)
+        return Inference(self.hierarchy.lift(inference.probabilities), inference.topics)
+
     def annotate(self, codes: Records, texts: Sequence[Text]) -> Annotations:
-        rows = []
+        rows, blobs = [], []
         for code, text in zip(codes, texts, strict=True):
             scored = self._score(code)
-            seen = fused = self._infer(scored["scores"])
+            if "blobs" in scored:
+                blobs.append(scored["blobs"])
+            seen = fused = self.infer(scored["scores"])
             if evidence := self.read(text):
-                fused = self._infer(scored["scores"], evidence)
+                fused = self.infer(scored["scores"], evidence)
             probabilities = np.maximum(fused.probabilities, seen.probabilities)  # Text is never complete.
             rows.append(
                 (
@@ -96,12 +113,12 @@ class Model:
                 )
             )
         pixels, both, topics, summaries = (np.array(column) for column in zip(*rows, strict=True))
-        return Annotations(pixels, both, topics, summaries)
+        return Annotations(pixels, both, topics, summaries, {"blobs": _blob_table(blobs)} if blobs else {})
 
     def scanner(self, term: str) -> Scanner | None:
         if (word := self.word_id(term)) is None:
-            return None
-        return lambda codes, _: np.array([self._infer(self._score(x)["scores"]).probabilities[word] for x in codes])
+            return self._tag_scanner(term)
+        return lambda codes, _: np.array([self.infer(self._score(x)["scores"]).probabilities[word] for x in codes])
 
     def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
         if (word := self.word_id(term)) is None:
@@ -111,7 +128,7 @@ class Model:
         return Contributions(float(alone[word]), float(result.seen[0, word]), float(result.fused[0, word]))
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location] | None:
-        if (word := self.word_id(term)) is None:
+        if (word := self.word_id(term)) is None or self._keeps_scores:
             return None
         bags = map(self.features.bag, codes)
         return [location_of(self.scorer.region_scores(bag.vectors, word), bag.masks) for bag in bags]
@@ -136,17 +153,34 @@ class Model:
         return read_text(text, self.lexicon, self._ids, self.meanings)
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
-        return np.zeros((), self.summary_dtype)
+        return np.array((seen.topics if self._tags else 0,), self.summary_dtype)
+
+    def _tag_scanner(self, term: str) -> NotedScanner | None:
+        tag, context = self._tags.get(singular(term)), self.context
+        if tag is None or not isinstance(context, TagContext):
+            return None
+        return NotedScanner(
+            lambda _, summaries: context.tag_probability(summaries["topics"].astype(np.float32), tag),
+            f"the model knows '{term}' only as a tag, so photos without it in their text were found by their topics",
+        )
+
+    @cached_property
+    def _tags(self) -> dict[str, int]:
+        tags = self.context.tags if isinstance(self.context, TagContext) else ()
+        return {tag: number for number, tag in enumerate(tags)}
+
+    @property
+    def _keeps_scores(self) -> bool:
+        return self.features.code_dtype.itemsize > _LARGEST_CODE
 
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.vocabulary.words)}
 
-    def _infer(self, scores: Array, text: TextEvidence | None = None) -> Inference:
-        inference = self.context.infer(scores, text)
-        return Inference(self.hierarchy.lift(inference.probabilities), inference.topics)
-
     def _score(self, code: np.void) -> Mapping[str, Array]:
+        return {"scores": code["scores"]} if self._keeps_scores else self._run_scorer(code)
+
+    def _run_scorer(self, code: np.void) -> Mapping[str, Array]:
         session = self._scorer_session()
         values = session.run(None, {"features": self.features.bag(code).vectors})
         return {output.name: value for output, value in zip(session.get_outputs(), values, strict=True)}
@@ -156,8 +190,8 @@ class Model:
         with self._lock:
             if self._session is None:
                 # Tracing takes over a second, so the graph is kept for as long as its weights and its code stay.
-                sources = (Path(inspect.getfile(x)).read_bytes() for x in (type(self.scorer), arrays))
-                path = cache_folder() / "graphs" / f"{_digest(self.scorer, *sources)}.onnx"
+                sources = (Path(inspect.getfile(x)).read_text(encoding="utf-8") for x in (type(self.scorer), arrays))
+                path = cache_folder() / "graphs" / f"{digest((self.scorer, *sources))}.onnx"
                 self._session = open_session(cached_file(path, self._write_scorer_graph))
             return self._session
 
@@ -168,11 +202,10 @@ class Model:
         path.write_bytes(graph.SerializeToString())
 
 
-def _digest(*values: Any) -> str:
-    digest = hashlib.sha256()
-    for value in values:
-        if is_dataclass(value):
-            digest.update(_digest(type(value).__name__, *(getattr(value, x.name) for x in fields(value))).encode())
-        else:
-            digest.update(value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode())
-    return digest.hexdigest()[:16]
+def _blob_table(blobs: Sequence[Array]) -> Table:
+    sizes = [len(photo) for photo in blobs]
+    return {
+        "photo": np.repeat(np.arange(len(blobs), dtype=np.int32), sizes),
+        "region": np.concatenate([np.arange(size, dtype=np.int32) for size in sizes]),
+        "blob": np.concatenate(blobs).astype(np.int32),
+    }

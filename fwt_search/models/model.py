@@ -12,6 +12,7 @@ from PIL.Image import Image
 
 from fwt_exporters.npz import digest
 from fwt_index.text.lexicon import Lexicon
+from fwt_index.text.tokens import singular
 from fwt_search import arrays
 from fwt_search.arrays import Array
 from fwt_search.cache import cache_folder, cached_file

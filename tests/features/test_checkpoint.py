@@ -1,0 +1,90 @@
+"""Downloads, against a real server on the loopback address."""
+
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from fwt_search.cache import CACHE_VARIABLE, cached_file
+from fwt_search.errors import ModelError
+from fwt_search.features.siglip.checkpoint import FOLDER_VARIABLE, Published, download, fetch
+from fwt_search.features.siglip.encoder import VERSION, Encoder
+
+CONTENT = bytes(range(256)) * 20_000
+FILE = Published("weights.bin", len(CONTENT), hashlib.sha256(CONTENT).hexdigest())
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-")) if self.server.ranges else 0
+        self.server.starts.append(start)
+        self.send_response(206 if self.server.ranges else 200)
+        if self.server.ranges:
+            self.send_header("Content-Range", f"bytes {start}-{len(CONTENT) - 1}/{len(CONTENT)}")
+        self.send_header("Content-Length", str(len(CONTENT) - start))
+        self.end_headers()
+        self.wfile.write(CONTENT[start : self.server.breaks_at])
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server():
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.ranges, server.breaks_at, server.starts = True, None, []
+        server.url = f"http://127.0.0.1:{server.server_port}/"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_an_interrupted_download_goes_on(server, tmp_path, ranges):
+    steps = []
+
+    def get():
+        return cached_file(tmp_path / FILE.name, lambda draft: download(server.url, FILE, draft, steps.append))
+
+    server.breaks_at, server.ranges = 3_000_000, ranges
+    with pytest.raises(ModelError, match=r"^cannot download the model .*connect and run again[^\n]*$"):
+        get()
+    assert not (tmp_path / FILE.name).exists()
+    server.breaks_at = None
+    assert get().read_bytes() == CONTENT
+    assert (server.starts[-1] > 2_000_000) == ranges
+    assert steps[-1].done == steps[-1].total
+    get()
+    assert len(server.starts) == 2
+
+
+def test_a_damaged_download_is_not_kept(server, tmp_path):
+    (draft := tmp_path / "draft").write_bytes(b"wrong start")
+    with pytest.raises(ModelError, match="damaged"):
+        download(server.url, FILE, draft, None)
+    assert not draft.exists()
+
+
+def test_offline_says_what_to_do(tmp_path, monkeypatch):
+    monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
+    with pytest.raises(ModelError, match=FOLDER_VARIABLE):
+        fetch(FILE, tmp_path, offline=True)
+
+
+def test_a_local_folder_stands_in_for_the_hub_if_it_holds_the_right_file(tmp_path, monkeypatch):
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    (tmp_path / FILE.name).write_bytes(CONTENT)
+    assert fetch(FILE, tmp_path / "downloads", offline=True) == tmp_path / FILE.name
+    (tmp_path / FILE.name).write_bytes(CONTENT[::-1])
+    with pytest.raises(ModelError, match="not the file"):
+        fetch(FILE, tmp_path / "downloads", offline=True)
+
+
+def test_a_damaged_graph_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
+    (tmp_path / VERSION).mkdir()
+    for name in ("complete", "vision.onnx"):
+        (tmp_path / VERSION / name).write_bytes(b"noise")
+    with pytest.raises(ModelError, match=r"vision\.onnx: delete that file"):
+        Encoder(offline=True).prepare()

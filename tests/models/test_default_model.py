@@ -1,0 +1,142 @@
+"""The real default model, on real photos."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fwt_search import Library
+from fwt_search.models.interface import POSTING_FLOOR, Text
+from fwt_search.models.loading import load_model
+
+PHOTOS = ("chelsea.png", "astronaut.png", "camera.png", "coffee.png", "rocket.jpg", "grass.png")
+CAT, ASTRONAUT, PHOTOGRAPHER, COFFEE, ROCKET, GRASS = range(len(PHOTOS))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return load_model()
+
+
+@pytest.fixture(scope="module")
+def images(sample_photos):
+    return [Image.open(sample_photos / name).convert("RGB") for name in PHOTOS]
+
+
+@pytest.fixture(scope="module")
+def codes(model, images):
+    return np.concatenate([model.encode(image) for image in images])
+
+
+@pytest.fixture(scope="module")
+def annotations(model, codes):
+    return model.annotate(codes, [Text()] * len(codes))
+
+
+@pytest.fixture(scope="module")
+def find(model, sample_photos, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    for number, name in enumerate(PHOTOS):
+        shutil.copyfile(sample_photos / name, folder / f"{number}{name[-4:]}")
+    with Library(tmp_path_factory.mktemp("library"), model=model) as library:
+        library.index(folder)
+        yield lambda query, **options: [int(hit.path[-5]) for hit in library.search(query, **options)]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("cat", {CAT}),
+        ("CATS", {CAT}),
+        ("animal", {CAT}),
+        ("people", {ASTRONAUT, PHOTOGRAPHER}),
+        ("person -astronaut", {PHOTOGRAPHER}),
+        ("coffee OR rocket -person", {COFFEE, ROCKET}),
+        ("grass with no people", {GRASS}),
+        ('"espresso on a wooden table"', {COFFEE}),
+        ("penguin OR walrus OR quokka", set()),
+    ],
+)
+def test_queries_find_what_the_photos_show(find, query, expected):
+    assert set(find(query)) == expected
+
+
+def test_threshold_zero_ranks_all_that_is_not_excluded(find):
+    ranking = find("cat -person", threshold=0)
+    assert ranking[0] == CAT
+    assert set(ranking) == {CAT, COFFEE, ROCKET, GRASS}
+
+
+@pytest.mark.parametrize("word", ["cat", "person", "spoon", "sky", "zebra"])
+def test_a_scan_gives_what_the_postings_hold(model, codes, annotations, word):
+    scanned = model.scanner(word)(codes, annotations.summaries)
+    assert scanned == pytest.approx(annotations.seen[:, model.word_id(word)], abs=1e-3)
+
+
+def test_a_code_depends_on_its_own_pixels_alone(model, images, codes):
+    with ThreadPoolExecutor(3) as pool:
+        again = np.concatenate(list(pool.map(model.encode, images[::-1])))
+    assert again[::-1].tobytes() == codes.tobytes()
+
+
+def test_a_word_is_at_least_as_probable_as_its_kinds(model, annotations):
+    for word, implied in model.vocabulary.broader.items():
+        broader = annotations.seen[:, [model.word_id(x) for x in implied]]
+        assert (broader >= annotations.seen[:, [model.word_id(word)]]).all(), word
+
+
+@pytest.mark.parametrize(("size", "colour"), [((1, 1), "black"), ((3000, 2), "white"), ((64, 64), "grey")])
+def test_flat_and_thin_photos_get_finite_probabilities(model, size, colour):
+    result = model.annotate(model.encode(Image.new("RGB", size, colour)), [Text()])
+    assert np.isfinite(result.seen).all()
+    assert result.seen[0, model.word_id("person")] < 0.5
+
+
+def test_a_thing_is_located_where_it_is(model, images):
+    pair = Image.new("RGB", (600, 300))
+    pair.paste(images[COFFEE].resize((300, 300)))
+    pair.paste(images[CAT].resize((300, 300)), (300, 0))
+    code = model.encode(pair)
+    summary = model.annotate(code, [Text()]).summaries
+    x = {term: model.locate(code, summary, term)[0].point[0] for term in ("cup", "animal", "tabby with green eye")}
+    assert x["cup"] < 0.5 < min(x["animal"], x["tabby with green eye"])
+
+
+def test_text_raises_what_it_names_but_invents_nothing(model, codes, annotations):
+    result = model.annotate(codes[[COFFEE]], [Text(sentences=("A spoon, a table and a zebra",))])
+    spoon, zebra = model.word_id("spoon"), model.word_id("zebra")
+    assert result.fused[0, spoon] > result.seen[0, spoon]
+    assert result.fused[0, zebra] < POSTING_FLOOR
+    assert (result.seen == annotations.seen[COFFEE]).all()
+    assert (result.fused >= result.seen).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "related", "unrelated"),
+    [
+        (Text(names=("Serengeti 2019",)), "zebra", "couch"),
+        (Text(keywords=("puppy",)), "dog", "zebra"),
+        (Text(sentences=("We spent the whole of our second week with the children in the Serengeti",)), "zebra", "car"),
+    ],
+)
+def test_text_points_to_words_that_it_does_not_spell(model, text, related, unrelated):
+    relatedness = model.read(text).relatedness
+    assert relatedness[model.word_id(related)] > 0.2
+    assert relatedness[model.word_id(unrelated)] == 0
+
+
+@pytest.mark.parametrize("name", ["IMG 0042 copy", "DSCN 1", "New folder", "Camera", "3 fa 85 f 64 5717 bfc 2 c"])
+def test_names_that_machines_give_say_nothing(model, name):
+    assert model.read(Text(names=(name,))) is None
+
+
+def test_a_name_or_a_modifier_counts_less_than_a_statement(model):
+    def strength(word, **text):
+        return model.read(Text(**text)).mentions[model.word_id(word)]
+
+    assert strength("river", sentences=("A hut by the river",)) == 1
+    assert strength("dog", sentences=("A dog swimming",)) == 1
+    assert 0 < strength("river", names=("By the river",)) < 1
+    assert 0 < strength("light", sentences=("A light carpet",)) < 1

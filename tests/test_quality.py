@@ -1,0 +1,36 @@
+"""The default model on labelled photos, through the public API. The full measures are in docs/benchmarks.md."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from fwt_search import Library
+
+FLOORS = {"map": 0.70, "set_f1": 0.59, "phrase_f1": 0.57, "exclude_f1": 0.45, "exclude_ap": 0.50}
+CEILINGS = {"exclude_leak10": 0.15, "algebra_faults": 0, "absent_share": 0.002}
+
+
+def test_search_quality_holds_on_coco(shared_data):
+    scorer = shared_data.parent / "tools" / "score_search.py"
+    scores = json.loads(subprocess.check_output([sys.executable, scorer, shared_data / "coco"]))
+    assert {name: scores[name] for name, floor in FLOORS.items() if scores[name] < floor} == {}
+    assert {name: scores[name] for name, ceiling in CEILINGS.items() if scores[name] > ceiling} == {}
+
+
+def test_every_kind_of_file_is_found_by_each_of_its_keywords(shared_data, tmp_path):
+    pytest.importorskip("rawpy")
+    root = (shared_data / "formats").resolve()
+    expected = [json.loads(line) for line in (root / "expected.jsonl").read_text(encoding="utf-8").splitlines()]
+    with Library(tmp_path / "library") as library:
+        library.index(root)
+        assert all(skipped.path.endswith(".jxl") for skipped in library.status().skipped)
+        missed = [
+            (photo["path"], keyword)
+            for photo in expected
+            for keyword in photo["keywords"]
+            if not photo["path"].endswith(".jxl")
+            and str(root / photo["path"]) not in {hit.path for hit in library.search(include=[keyword])}
+        ]
+    assert missed == []

@@ -4,6 +4,7 @@ The bits go to the directions in which regions vary and words differ, so that wo
 vector is linear in the bits, and so is any word's score: a scan never needs the vectors themselves.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,8 +61,13 @@ class RegionCodec:
         levels = np.add.reduceat(np.unpackbits(codes, axis=1) << _SHIFT_OF_BIT, _FIRST_BITS, axis=1, dtype=np.uint8)
         return np.asarray(np.vecmat((levels - _MIDDLES) * _STEPS, self.synthesis) + self.mean)
 
-    def bit_weights(self, vector: Floats) -> tuple[Floats, np.float32]:
-        """Weights (8 × REGION_BYTES,) and an offset, such that bits · weights + offset = decoded region · vector."""
+    def products(self, vector: Floats) -> Callable[[Bytes], Floats]:
+        """(photos, regions, REGION_BYTES) → (photos, regions): each decoded region times the vector."""
+        import cv2
+
         per_level = self.synthesis @ vector * _STEPS
-        weights = per_level[_DIRECTION_OF_BIT] * 2.0**_SHIFT_OF_BIT
-        return weights.astype(np.float32), np.float32(self.mean @ vector - per_level @ _MIDDLES)
+        per_bit = (per_level[_DIRECTION_OF_BIT] * 2.0**_SHIFT_OF_BIT).reshape(REGION_BYTES, 8)
+        # One table for each byte's place. OpenCV looks up a table a channel, six times as fast as NumPy unpacks bits.
+        tables = (np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) @ per_bit.T).astype(np.float32)[None]
+        offset = self.mean @ vector - per_level @ _MIDDLES
+        return lambda codes: np.einsum("prb->pr", cv2.LUT(codes, tables)) + offset

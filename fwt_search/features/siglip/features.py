@@ -21,6 +21,8 @@ QUALITIES = {"fast": (64, 40, 24, 14, 10), "balanced": (32, 28, 0, 20, 16), "bes
 """Tokens merged in each of MERGE_LAYERS. Fewer tokens are faster, and blur small things."""
 DEFAULT_QUALITY = "balanced"
 
+_PHOTOS_IN_CACHE = 128
+
 
 class SiglipFeatures:
     """A bag's first vector is the whole photo's. Codes of every quality are alike, and may share a library."""
@@ -68,11 +70,14 @@ class SiglipFeatures:
 
     def products(self, vector: Floats) -> Callable[[Records], Floats]:
         """codes → (photos, 1 + REGIONS): each bag's vectors times this one, without building the bags."""
-        weights, offset = self.codec.bit_weights(vector)
+        multiply_regions = self.codec.products(vector)
 
         def multiply(codes: Records) -> Floats:
-            whole = np.einsum("pw,w->p", codes["whole"], vector) * codes["whole_scale"]
-            regions = np.einsum("prb,b->pr", np.unpackbits(codes["regions"], axis=-1), weights) + offset
-            return np.column_stack([whole, regions])
+            products = np.empty((len(codes), 1 + REGIONS), np.float32)
+            for start in range(0, len(codes), _PHOTOS_IN_CACHE):
+                some, rows = (x[start : start + _PHOTOS_IN_CACHE] for x in (codes, products))
+                rows[:, 0] = np.einsum("pw,w->p", some["whole"], vector) * some["whole_scale"]
+                rows[:, 1:] = multiply_regions(some["regions"])
+            return products
 
         return multiply

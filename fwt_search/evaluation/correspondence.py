@@ -16,6 +16,7 @@ from fwt_search.features.interface import Bag
 from fwt_search.models.blobs import BlobScorer
 from fwt_search.models.interface import Text
 from fwt_search.models.model import Model
+from fwt_search.models.places import is_part
 from fwt_search.paths import AnyPath
 from fwt_search.training.examples import Examples, TrainingOptions
 from fwt_search.training.labels import as_words
@@ -26,7 +27,7 @@ _NO_WORD = -1
 
 def frequent20(model: Model, examples: Examples, options: TrainingOptions) -> dict[str, float]:
     """`frequent20_precision`, `_recall` and `_e` for a blob model; nothing for any other."""
-    if not isinstance(scorer := model.scorer, BlobScorer):
+    if not isinstance(scorer := model.scorer, BlobScorer) or model.frequencies is None:
         return {}
     given, truth = np.zeros((2, len(examples), len(model.vocabulary.words)), bool)
     found = options.map("Labelling regions", lambda x: scorer.region_words(examples.bag(x).vectors), range(len(given)))
@@ -35,7 +36,7 @@ def frequent20(model: Model, examples: Examples, options: TrainingOptions) -> di
     for word, photos in zip(_word_ids(model, examples.words), examples.labels.T, strict=True):
         if word != _NO_WORD:
             truth[:, word] |= photos
-    return frequent_word_scores(given, truth, scorer.word_frequencies)
+    return frequent_word_scores(given, truth, model.frequencies)
 
 
 def frequent_word_scores(given: Truth, truth: Truth, frequencies: NDArray[np.integer]) -> dict[str, float]:
@@ -116,7 +117,7 @@ def _judge(model: Model, code: NDArray[np.void], words: NDArray[np.intp], known:
     present = np.flatnonzero(np.bincount(words.ravel() + 1)[1:])
     bag = model.features.bag(code[0])
     predicted, actual = _region_words(model, bag, given), _true_words(bag, words)
-    parts = bag.masks.any(axis=(1, 2)) & ~bag.masks.all(axis=(1, 2))
+    parts = is_part(bag.masks)
     counts = Counter(
         regions=int(parts.sum()),
         right_place=int((parts & (predicted == actual) & (actual != _NO_WORD)).sum()),

@@ -9,7 +9,7 @@ from scipy.sparse import csc_array
 from fwt_search.features.cuts import Doubles, affinities, normalized_cuts, superpixels
 from fwt_search.features.interface import Bag, Floats, Records
 
-MOST_REGIONS = 10
+MOST_REGIONS = 20
 GRID = 32
 """Cells along each side of the layout."""
 
@@ -32,7 +32,7 @@ class SegmentFeatures:
     """A bag holds up to MOST_REGIONS regions, largest first. `FEATURE_NAMES` names its columns."""
 
     name = "segments"
-    identity = "segments-1"
+    identity = "segments-2"
     dimensions = len(FEATURE_NAMES)
     decode_size = 160
     code_dtype = np.dtype(

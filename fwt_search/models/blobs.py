@@ -42,8 +42,6 @@ class BlobScorer:
     """(blobs, axes): how much each feature counts in the distance to each blob."""
     word_given_blob: Floats
     """(blobs, words)"""
-    word_frequencies: NDArray[np.int64]
-    """(words,): how many training photos have each word."""
 
     def blobs(self, vectors: Array) -> Array:
         """(regions, dimensions) → (regions,)"""

@@ -21,7 +21,7 @@ Annotation = Literal["table", "cmrm"]
 MOST_AXES = 64
 """Features with more dimensions are clustered on this many principal axes."""
 WORD_SMOOTHING = 0.1
-BLOB_SMOOTHING = 0.9
+BLOB_SMOOTHING = 0.95
 """CMRM's α and β."""
 _MOST_POINTS = 120_000
 _MOST_REGIONS = 10.0
@@ -33,11 +33,11 @@ class BlobOptions:
     """How many blob tokens to make."""
     clustering: Clustering = "pts"
     """`ptk` is plain K-means; `pts` gives each blob its own feature weights."""
-    matrix: MatrixName = "m1"
+    matrix: MatrixName = "m2"
     """`m1` counts words and blobs; `m2` weighs them by tf-idf."""
     table: TableName = "em"
     """How p(word | blob) is estimated."""
-    annotation: Annotation = "table"
+    annotation: Annotation = "cmrm"
     """`table` gives each region its blob's word; `cmrm` chooses the words from all of a photo's blobs together."""
 
     def __post_init__(self) -> None:
@@ -80,7 +80,7 @@ def train_blobs(examples: Examples, options: BlobOptions, common: TrainingOption
     clusters = k_means(points, options.blobs, common.seed)
     if options.clustering == "pts":
         clusters = weighted_k_means(points, clusters)
-    if (made := len(clusters.centroids)) < min(options.blobs, 0.9 * options.blobs + 1):
+    if (made := len(clusters.centroids)) < 0.9 * options.blobs:
         common.warn(f"The photos have too few distinct regions for {options.blobs:,} blobs, so the model has {made:,}")
 
     def tokens(photo: int) -> NDArray[np.intp]:
@@ -110,8 +110,7 @@ def count_blobs(tokens: Sequence[NDArray[np.intp]], blobs: int) -> Matrix:
 def link(space: Space, clusters: Clusters, words: Matrix, blobs: Matrix, options: BlobOptions) -> BlobScorer:
     """From the training photos' counts of words (photos, words) and of blobs (photos, blobs)."""
     table = word_given_blob(words, blobs, options.matrix, options.table).astype(np.float32)
-    frequencies = words.sum(axis=0).astype(np.int64)
-    parts = (space.mean, space.projection, clusters.centroids, clusters.weights, table, frequencies)
+    parts = (space.mean, space.projection, clusters.centroids, clusters.weights, table)
     if options.annotation == "table":
         return BlobScorer(*parts)
     labelled = words.any(axis=1)

@@ -45,10 +45,16 @@ def weighted_k_means(points: Floats, start: Clusters) -> Clusters:
 
 
 def histogram_weights(points: Floats, members: Places) -> Floats:
-    """(blobs, dimensions): density = 1 − ΣY / (X · max Y) for X bins of heights Y, divided by its sum over features."""
+    """(blobs, dimensions): density = 1 − ΣY / (X · max Y) for X bins of heights Y, divided by its sum over features.
+
+    The bins span the cluster's own range. Over the range of all points, every feature of a cluster would look dense.
+    """
     count, dimensions = int(members.max()) + 1, points.shape[1]
-    low, span = points.min(axis=0), np.ptp(points, axis=0)
-    bins = ((points - low) * (BINS / np.where(span > 0, span, 1))).astype(np.intp).clip(max=BINS - 1)
+    order = np.argsort(members, kind="stable")
+    starts = np.searchsorted(members[order], np.arange(count))
+    low, high = (extreme.reduceat(points[order], starts) for extreme in (np.minimum, np.maximum))
+    step = np.where(high > low, high - low, 1) / BINS
+    bins = ((points - low[members]) / step[members]).astype(np.intp).clip(max=BINS - 1)
     cells = (members[:, None] * dimensions + np.arange(dimensions)) * BINS + bins
     heights = np.bincount(cells.ravel(), minlength=count * dimensions * BINS).reshape(count, dimensions, BINS)
     density = 1 - heights.sum(axis=2) / (BINS * heights.max(axis=2)) + 1e-9  # All may be zero.

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fwt_search.models.interface import Table
 
 _TINY = 1e-12
+_SMOOTHING = 0.01
 
 
 def fit_topics(counts: csr_array, topics: int, *, seed: int = 0, rounds: int = 60) -> Floats:
@@ -42,7 +43,7 @@ def em_step(counts: csr_array, word_given_topic: Array, topic_given_photo: Array
 
 
 def fold_in_topics(weights: Array, word_given_topic: Array, rounds: int) -> Array:
-    """Equations 9–10: the candidates' weights ψ (candidates,) and p(word | topic) (topics, candidates) → p(topic | photo).
+    """Equations 9–10: weights ψ (candidates,) and p(word | topic) (topics, candidates) → p(topic | photo).
 
     The posterior is normalised over topics for each word, as in ordinary pLSA. As printed, equation 9 normalises over
     words too, which drives every photo to a single topic.
@@ -53,6 +54,32 @@ def fold_in_topics(weights: Array, word_given_topic: Array, rounds: int) -> Arra
         expected = xp.sum(topics[:, None] * word_given_topic, axis=0)
         topics = normalized(topics * xp.sum(word_given_topic * (weights / (expected + _TINY)), axis=1) + _TINY)
     return topics
+
+
+def topics_of_photos(counts: csr_array, word_given_topic: Floats, rounds: int = 20) -> Floats:
+    """Equations 4 and 6 with the topics held fixed: counts (photos, words) → p(topic | photo), (photos, topics)."""
+    topic_given_photo = np.ones((counts.shape[0], len(word_given_topic)))
+    for _ in range(rounds):
+        _, topic_given_photo = em_step(counts, word_given_topic + _TINY, topic_given_photo)
+    return np.asarray(topic_given_photo, np.float32)
+
+
+def smoothed(probabilities: Array, prior: Array) -> Array:
+    """Of words under topics, so that a word which no topic expects stays possible."""
+    return (1 - _SMOOTHING) * probabilities + _SMOOTHING * prior
+
+
+def perplexity(counts: csr_array, word_given_topic: Floats, prior: Floats) -> float:
+    """Of each word of unseen photos, given the photo's other words: lower is better.
+
+    Folding in the very words that are then predicted would always favour more topics.
+    """
+    photo, word = counts.tocoo().coords
+    others = counts[photo].tolil()
+    others[np.arange(len(word)), word] = 0
+    topics = topics_of_photos(others.tocsr(), smoothed(word_given_topic, prior))
+    expected = np.einsum("nk,kn->n", topics, word_given_topic[:, word])
+    return float(np.exp(-np.log(smoothed(expected, prior[word])).sum() / max(len(word), 1)))
 
 
 def topic_table(word_given_topic: Floats) -> Table:

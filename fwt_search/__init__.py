@@ -4,25 +4,73 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fwt_index.errors import FwtSearchError, LibraryBusyError, LibraryError, QueryError
-    from fwt_index.query.results import Hit, Reason, Results
+    from fwt_index.errors import (
+        FwtSearchError,
+        LibraryBusyError,
+        LibraryClosedError,
+        LibraryError,
+        QueryError,
+        ReadOnlyError,
+    )
+    from fwt_index.query.facets import Facets
+    from fwt_index.query.results import Hit, Reason
     from fwt_index.query.tree import Filter, Query, Term
-    from fwt_search.errors import InputError, ModelError, UnknownPhotoError
+    from fwt_search.errors import (
+        ArgumentTypeError,
+        CancelledError,
+        InputError,
+        ModelError,
+        UnknownPhotoError,
+        UnreadablePhotoError,
+    )
+    from fwt_search.extensions.duckdb_tables import DuckDBWords
+    from fwt_search.extensions.tagger import Tagger
+    from fwt_search.extensions.whoosh_field import WordsField, exact_exclusions
     from fwt_search.library import Library
+    from fwt_search.models.interface import Contributions, Location
+    from fwt_search.new_photo import NewPhoto
     from fwt_search.progress import Step
-    from fwt_search.reports import IndexReport, PhotoInfo, Status
+    from fwt_search.reports import AddReport, IndexReport, PhotoInfo, Rejected, Rows, Status
+    from fwt_search.results import Results
 
 _MODULES = {
-    "fwt_index.errors": ("FwtSearchError", "LibraryBusyError", "LibraryError", "QueryError"),
-    "fwt_index.query.results": ("Hit", "Reason", "Results"),
+    "fwt_search.extensions.duckdb_tables": ("DuckDBWords",),
+    "fwt_search.extensions.tagger": ("Tagger",),
+    "fwt_search.extensions.whoosh_field": ("WordsField", "exact_exclusions"),
+    "fwt_search.models.interface": ("Contributions", "Location"),
+    "fwt_search.results": ("Results",),
+    "fwt_search.new_photo": ("NewPhoto",),
+    "fwt_index.query.facets": ("Facets",),
+    "fwt_index.errors": (
+        "LibraryClosedError",
+        "ReadOnlyError",
+        "FwtSearchError",
+        "LibraryBusyError",
+        "LibraryError",
+        "QueryError",
+    ),
+    "fwt_index.query.results": ("Hit", "Reason"),
     "fwt_index.query.tree": ("Filter", "Query", "Term"),
-    "fwt_search.errors": ("InputError", "ModelError", "UnknownPhotoError"),
+    "fwt_search.errors": (
+        "ArgumentTypeError",
+        "CancelledError",
+        "UnreadablePhotoError",
+        "InputError",
+        "ModelError",
+        "UnknownPhotoError",
+    ),
     "fwt_search.library": ("Library",),
     "fwt_search.progress": ("Step",),
-    "fwt_search.reports": ("IndexReport", "PhotoInfo", "Status"),
+    "fwt_search.reports": ("AddReport", "Rejected", "Rows", "IndexReport", "PhotoInfo", "Status"),
 }
 
 __all__ = [
+    "AddReport",
+    "ArgumentTypeError",
+    "CancelledError",
+    "Contributions",
+    "DuckDBWords",
+    "Facets",
     "Filter",
     "FwtSearchError",
     "Hit",
@@ -30,17 +78,27 @@ __all__ = [
     "InputError",
     "Library",
     "LibraryBusyError",
+    "LibraryClosedError",
     "LibraryError",
+    "Location",
     "ModelError",
+    "NewPhoto",
     "PhotoInfo",
     "Query",
     "QueryError",
+    "ReadOnlyError",
     "Reason",
+    "Rejected",
     "Results",
+    "Rows",
     "Status",
     "Step",
+    "Tagger",
     "Term",
     "UnknownPhotoError",
+    "UnreadablePhotoError",
+    "WordsField",
+    "exact_exclusions",
 ]
 
 

@@ -11,6 +11,14 @@ class InputError(FwtSearchError, ValueError):
     """An argument or an input file that cannot be used."""
 
 
+class ArgumentTypeError(InputError, TypeError):
+    """An argument of the wrong type."""
+
+
+class CancelledError(FwtSearchError):
+    """Work that was stopped through its `cancel` event. What had been done is kept."""
+
+
 class UnknownPhotoError(InputError, LookupError):
     """A photo that is not in the library."""
 

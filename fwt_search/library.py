@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from threading import Event
+from typing import TYPE_CHECKING, Any, Self
 
-from fwt_index.errors import QueryError
+from fwt_index.ids import PhotoId
 from fwt_index.query.parser import parse
-from fwt_index.query.results import Hit, Options, Results, Sort
+from fwt_index.query.results import Hit, Options, Sort
 from fwt_index.query.search import search
 from fwt_index.query.tree import Query, Term, all_of
-from fwt_index.records import MATCH_PROBABILITY, Record
-from fwt_index.storage.snapshot import Snapshot, Stored
-from fwt_index.storage.sql import below
+from fwt_index.records import MATCH_PROBABILITY, Description
 from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.errors import InputError, ModelError, UnknownPhotoError
-from fwt_search.library_model import LibraryModel, as_records, text_of
-from fwt_search.paths import AnyPath, Speller, absolute, enclosing, real
-from fwt_search.progress import Progress
-from fwt_search.reports import IndexReport, PhotoInfo, Status
+from fwt_search.arguments import checked_count, checked_path, checked_strings, require
+from fwt_search.library_model import LibraryModel, checked_model
+from fwt_search.lookup import PhotoRef, find
+from fwt_search.new_photo import ImageSource, NewPhoto
+from fwt_search.paths import AnyPath, real
+from fwt_search.progress import Progress, cancellable
+from fwt_search.reports import AddReport, IndexReport, PhotoInfo, Rows, Status
+from fwt_search.results import Results, connected
+from fwt_search.viewing import Viewer
 
 if TYPE_CHECKING:
-    from fwt_search.models.interface import Annotator, Contributions, Location, Records
-
-PhotoRef = AnyPath | Hit | int
-"""A photo's path, a hit, or a hit's id."""
+    from fwt_search.indexing.adding import Adder
+    from fwt_search.models.interface import Annotator, Contributions, Location
 
 
 class Library:
@@ -38,6 +39,7 @@ class Library:
 
     `model` is what `index` will annotate with: a model file, `"default"` or an `Annotator`. Without it a library keeps
     the model that it has. `offline` forbids downloads, and `threads` is the most cores that indexing may use.
+    Without `thumbnails`, `add` keeps no small copy of a photo.
     """
 
     def __init__(
@@ -50,14 +52,17 @@ class Library:
         offline: bool = False,
         threads: int | None = None,
         progress: Progress | None = None,
+        thumbnails: bool = True,
     ) -> None:
-        if threads is not None and threads < 1:
-            raise InputError(f"threads must be 1 or more, not {threads}")
-        self.path = Path(real(path))
+        require(progress, Callable | None, "progress is a function")
+        self._threads = None if threads is None else checked_count(threads, "threads")
+        self._progress = progress
+        self._thumbnails = thumbnails
+        model = checked_model(model)
+        self.path = Path(real(checked_path(path, "a library")))
         self._store = Store(self.path, create=create, read_only=read_only)
         self._model = LibraryModel(self._store, model, offline, progress)
-        self._threads = threads
-        self._progress = progress
+        self._viewer = Viewer(self._store, self._model)
 
     def index(
         self,
@@ -65,19 +70,59 @@ class Library:
         text: AnyPath | None = None,
         model: Annotator | AnyPath | None = None,
         exclude: str | Iterable[str] | None = None,
+        cancel: Event | None = None,
     ) -> IndexReport:
         """Bring the library up to date with the folders, or with all its roots if none is given.
 
         `text` is a CSV with the columns `file` and `text`. `exclude` holds globs, which replace the folders' earlier
-        ones. Roots, globs, text and model all persist. An exception from the progress callback cancels the run; what
-        has been done is kept.
+        ones. Roots, globs, text and model all persist. Setting `cancel` stops the run, as does an exception from the
+        progress callback; what has been done is kept.
         """
         from fwt_search.indexing.run import Request, run_indexing
 
-        paths = [path for item in folders for path in ([item] if isinstance(item, str | os.PathLike) else item)]
-        globs = None if exclude is None else tuple(filter(None, _listed(exclude)))
-        request = Request(paths, text, model, globs, self._threads, self._progress or (lambda step: None))
+        lists = (item if isinstance(item, Iterable) and not isinstance(item, str) else [item] for item in folders)
+        paths = [checked_path(path, "a folder") for items in lists for path in items]
+        table = None if text is None else checked_path(text, "text")
+        globs = None if exclude is None else tuple(filter(None, checked_strings(exclude, "exclude")))
+        request = Request(paths, table, checked_model(model), globs, self._threads, cancellable(self._progress, cancel))
         return run_indexing(self._store, self._model, request)
+
+    def add(
+        self,
+        id: PhotoId,
+        image: ImageSource,
+        *,
+        text: str | None = None,
+        keywords: str | Iterable[str] | None = None,
+        taken: date | str | None = None,
+    ) -> None:
+        """Store a photo that has no file, in place of any with this id. It can be found once this returns.
+
+        `image` is bytes, an open file, a PIL image or an RGB array. `keywords` and `taken` override its own metadata.
+        """
+        self._adder().add(NewPhoto(id, image, text, keywords, taken))
+
+    def add_many(self, photos: Iterable[NewPhoto | Sequence[Any]], *, cancel: Event | None = None) -> AddReport:
+        """As `add`, on every core, for any number of `NewPhoto`s or rows `(id, image[, text, keywords, taken])`.
+
+        An item that cannot be used is listed in the report, and the rest go on. Only the calling thread iterates.
+        """
+        return self._adder().add_many(photos, self._threads, cancellable(self._progress, cancel))
+
+    def update(
+        self,
+        photo: Hit | PhotoId,
+        *,
+        text: str | None = None,
+        keywords: str | Iterable[str] | None = None,
+        taken: date | str | None = None,
+    ) -> None:
+        """Change an added photo's text without its pixels. None leaves a field as it is, and `""` clears it."""
+        self._adder().update(photo, text, keywords, taken)
+
+    def remove(self, *photos: Hit | PhotoId) -> None:
+        """Remove added photos: all of them, or none if one is unknown."""
+        self._adder().remove(photos)
 
     def search(
         self,
@@ -91,41 +136,56 @@ class Library:
         exclude_threshold: float = MATCH_PROBABILITY,
         sort: Sort = "score",
         explain: bool = False,
+        facets: bool = False,
     ) -> Results:
         """The photos that match the query and every term in `include`, and none in `exclude`.
 
         Only a string given as `query` is parsed; each item of the lists is one word or phrase. With no terms at all,
-        every photo matches. Without a `limit` all hits are returned. `explain` fills in their `reasons`.
+        every photo matches. Without a `limit` all hits are returned. `explain` fills in their `reasons`, and
+        `facets` counts all the matches by word, year and folder.
         """
-        if not isinstance(query, str | Query | None):
-            raise QueryError(f"a query is a string, a Term or a Filter, not {type(query).__name__}")
-        listed = [*map(Term, _listed(include)), *(~Term(term) for term in _listed(exclude))]
+        require(query, str | Query | None, "a query is a string, a Term or a Filter")
+        included, excluded = checked_strings(include, "include"), checked_strings(exclude, "exclude")
+        listed = [*map(Term, included), *(~Term(term) for term in excluded)]
 
         def read(lexicon: Lexicon) -> Query:
             if query is None:
                 return all_of(*listed)
             return all_of(parse(query, lexicon) if isinstance(query, str) else query, *listed)
 
-        options = Options(limit, offset, threshold, exclude_threshold, sort, explain)
-        return search(self._store, read, options, self._model.scanner)
+        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets)
+        return connected(search(self._store, read, options, self._model.scanner), self._viewer)
 
     def show(self, photo: PhotoRef) -> PhotoInfo:
         """A photo's metadata, and its words with their probabilities."""
         with self._store.reading() as snapshot:
-            stored = _find(snapshot, photo)
-            return PhotoInfo(**vars(stored.record), annotations=snapshot.annotations(stored.doc))
+            stored = find(snapshot, photo)
+            described = {field.name: getattr(stored.record, field.name) for field in fields(Description)}
+            return PhotoInfo(**described, id=stored.record.photo_id, annotations=snapshot.annotations(stored.doc))
 
     def locate(self, photo: PhotoRef, word: str) -> Location:
         """The likeliest place of a word or phrase in a photo, whether or not it is there."""
-        view = self._view(photo, word)
-        if (locations := view.model.locate(view.code, view.summary, view.term)) is None:
-            raise ModelError(f"this library's model cannot tell where '{word}' is")
-        return locations[0]
+        return self._viewer.locate(photo, word)
 
     def explain(self, photo: PhotoRef, word: str) -> Contributions | None:
         """What pixels, topics and text each gave to a word's probability, or None if the model cannot see it."""
-        view = self._view(photo, word)
-        return view.model.explain(view.code, text_of(view.record), view.term)
+        return self._viewer.explain(photo, word)
+
+    def thumbnail(self, photo: PhotoRef, size: int = 256) -> bytes | None:
+        """An upright JPEG of at most `size` pixels a side. None for a photo that was added without a thumbnail."""
+        return self._viewer.thumbnail(photo, checked_count(size, "size"))
+
+    def sql(self, query: str, *parameters: Any) -> Rows:
+        """The rows of one SELECT over the library's views. Each `?` takes a parameter. It can change nothing."""
+        from fwt_search.table_files import query_rows
+
+        return query_rows(self._store, query, parameters)
+
+    def export(self, file: AnyPath, query: str = "FROM annotations", *parameters: Any) -> None:
+        """Write all annotations, or the rows of another SELECT, to a `.csv`, `.jsonl` or `.parquet` file."""
+        from fwt_search.table_files import export_query
+
+        export_query(file, self._store, query, parameters)
 
     def status(self) -> Status:
         """What the library holds, and what it could not read."""
@@ -139,6 +199,7 @@ class Library:
                 roots={root: snapshot.count(root.path) for root in snapshot.roots()},
                 skipped=snapshot.skipped(),
                 problems=snapshot.problems(),
+                add_again=list(snapshot.undecodable),
             )
 
     def forget(self, *roots: AnyPath) -> int:
@@ -146,16 +207,9 @@ class Library:
 
         Returns how many photos were forgotten. No photo's file is touched.
         """
-        with self._store.indexing():
-            with self._store.reading() as snapshot:
-                known = [root.path for root in snapshot.roots()]
-                folders = list(map(Speller(known).spell_folder, roots))
-                for folder in folders:
-                    if not snapshot.sql.rows(f"FROM roots WHERE {below([folder])}"):
-                        advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"
-                        raise InputError(f"{folder} is not a root of this library: {advice}")
-            with self._store.writing() as writer:
-                return writer.forget(folders or None)
+        from fwt_search.indexing.roots import forget_roots
+
+        return forget_roots(self._store, [checked_path(root, "a root") for root in roots])
 
     def repair(self) -> None:
         """Check the Whoosh index, and rebuild from the catalog what is missing or damaged."""
@@ -163,6 +217,7 @@ class Library:
             writer.text.repair()
 
     def close(self) -> None:
+        """Let go of its files. Any further use raises LibraryClosedError."""
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -174,44 +229,8 @@ class Library:
     def __repr__(self) -> str:
         return f"Library({str(self.path)!r})"
 
-    def _view(self, photo: PhotoRef, word: str) -> _ModelView:
-        with self._store.reading() as snapshot:
-            stored, info, vectors = _find(snapshot, photo), snapshot.state.model, snapshot.vectors
-            term = snapshot.lexicon.key(Term(word).text)
-        if info is None or stored.generation != vectors.generation:
-            raise ModelError(f"{stored.record.path} is not annotated by this model yet: run `fwt-search index`")
-        model = self._model.stored(info)
-        code = as_records(vectors.codes[[stored.picture]], model.code_dtype)
-        summary = as_records(vectors.summaries[[stored.picture]], model.summary_dtype)
-        return _ModelView(model, stored.record, code, summary, term)
+    def _adder(self) -> Adder:
+        from fwt_search.indexing.adding import Adder
 
-
-@dataclass(frozen=True)
-class _ModelView:
-    """One photo and one term, as the model takes them."""
-
-    model: Annotator
-    record: Record
-    code: Records
-    summary: Records
-    term: str
-
-
-def _find(snapshot: Snapshot, photo: PhotoRef) -> Stored:
-    if isinstance(photo, Hit | int):
-        name = f"photo {photo}" if isinstance(photo, int) else photo.path
-        found = snapshot.photos("id = ?", photo if isinstance(photo, int) else photo.id)
-    else:
-        name = absolute(photo)
-        spelled = Speller(root.path for root in snapshot.roots()).spell(photo)
-        found = snapshot.photos("path = ?", spelled) or snapshot.photos("path = ?", real(photo))
-        if not found and (skipped := snapshot.sql.rows("SELECT reason FROM skipped WHERE path = ?", spelled)):
-            raise UnknownPhotoError(f"{name} was skipped: {skipped[0][0]}")
-    if not found:
-        raise UnknownPhotoError(f"{name} is not in the library")
-    return found[0]
-
-
-def _listed(items: str | Iterable[str]) -> Iterable[str]:
-    """A lone string is one item, not its letters."""
-    return [items] if isinstance(items, str) else items
+        self._store.check_writable()
+        return Adder(self._store, self._model, self._thumbnails)

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fwt_index.errors import LibraryError
 from fwt_index.query.scan import Scanner
 from fwt_index.records import ModelInfo, Record
 from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.negation import affirmed
+from fwt_search.arguments import require
 from fwt_search.errors import ModelError
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
 from fwt_search.paths import AnyPath, absolute
@@ -41,6 +43,7 @@ class LibraryModel:
         self._progress = progress
         self._loaded = None if isinstance(given, str | os.PathLike) else given
         self._lock = threading.Lock()
+        self._choosing = threading.RLock()
 
     def stored(self, info: ModelInfo) -> Annotator:
         """The very model that made the library's annotations."""
@@ -57,8 +60,31 @@ class LibraryModel:
             as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype)
         )
 
+    def for_adding(self) -> Annotator:
+        """The library's model, ready to encode. Only an empty library takes on the one that it was opened with."""
+        with self._choosing:
+            with self._store.reading() as snapshot:
+                info, is_empty = snapshot.state.model, not snapshot.count()
+            given = self._given
+            if info is None or (is_empty and given is not None):
+                model = self.for_indexing(None)[0]
+            elif given is None:
+                model = self.stored(info)
+            else:
+                if isinstance(given, str | os.PathLike):
+                    given = self._load(DEFAULT if given == DEFAULT else absolute(given))
+                if (model := given).identity != info.identity:
+                    raise ModelError("this library was made with another model: call `index()` first to change it")
+                self._given, self._loaded = None, model
+        model.prepare()
+        return model
+
     def for_indexing(self, chosen: Annotator | AnyPath | None) -> tuple[Annotator, bool]:
         """The model to index with, made the library's own; and whether it took another's place."""
+        with self._choosing:
+            return self._choose(chosen)
+
+    def _choose(self, chosen: Annotator | AnyPath | None) -> tuple[Annotator, bool]:
         with self._store.reading() as snapshot:
             old = snapshot.state.model
         chosen = self._given if chosen is None else chosen
@@ -85,7 +111,12 @@ class LibraryModel:
             vocabulary = model.vocabulary
             lexicon = Lexicon.build(vocabulary.words, vocabulary.synonyms, vocabulary.broader)
             with self._store.writing() as writer:
-                writer.adopt(new, vocabulary.words, lexicon, model.tables())
+                with self._store.reading() as snapshot:
+                    present = snapshot.state.model  # Another process may have been first.
+                if present not in (old, new):
+                    raise LibraryError("the library's model was changed meanwhile: try again")
+                if present != new:
+                    writer.adopt(new, vocabulary.words, lexicon, model.tables())
         for copy in (self._store.layout.folder / _FOLDER).glob("*"):
             if f"{_FOLDER}/{copy.name}" != new.source:
                 copy.unlink()
@@ -120,6 +151,18 @@ class LibraryModel:
                     os.fsync(file.fileno())
                 draft.replace(copy)
         return source
+
+
+def checked_model(model: Annotator | AnyPath | None) -> Annotator | AnyPath | None:
+    if not hasattr(model, "annotate"):
+        require(model, str | os.PathLike | None, "model is a path, 'default' or a model")
+    return model
+
+
+def outdated_error(record: Record) -> ModelError:
+    if record.path is None:
+        return ModelError(f"the photo {record.photo_id!r} has an earlier model's words: add it again")
+    return ModelError(f"{record.path} is not annotated by this model yet: run `fwt-search index`")
 
 
 def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:

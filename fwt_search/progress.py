@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Event
+
+from fwt_search.errors import ArgumentTypeError, CancelledError
 
 
 @dataclass(frozen=True)
@@ -16,3 +19,17 @@ class Step:
 
 
 Progress = Callable[[Step], None]
+
+
+def cancellable(progress: Progress | None, cancel: Event | None) -> Progress:
+    """A callback that reports each step, and then stops the work if the event is set."""
+    if cancel is not None and not hasattr(cancel, "is_set"):
+        raise ArgumentTypeError(f"cancel is a threading.Event, not {type(cancel).__name__}")
+
+    def report(step: Step) -> None:
+        if progress is not None:
+            progress(step)
+        if cancel is not None and cancel.is_set():
+            raise CancelledError("cancelled: what was done is kept")
+
+    return report

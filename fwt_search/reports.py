@@ -1,9 +1,13 @@
 """What a library tells about a run, a photo and itself."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from fwt_index.records import Record, Root, Skipped
+from fwt_index.errors import FwtSearchError
+from fwt_index.ids import PhotoId
+from fwt_index.records import Description, Root, Skipped
 
 
 @dataclass
@@ -28,18 +32,50 @@ class IndexReport:
     """The files in the text CSV that are not photos of the library."""
     unread_kinds: Counter[str] = field(default_factory=Counter)
     """Files that are no photos, by extension."""
+    add_again: list[PhotoId] = field(default_factory=list)
+    """As `Status.add_again`."""
 
 
 @dataclass(frozen=True)
-class PhotoInfo(Record):
+class Rejected:
+    """An item that `Library.add_many` could not use."""
+
+    place: int
+    """In the input, from 0."""
+    id: PhotoId | None
+    error: FwtSearchError
+
+
+@dataclass
+class AddReport:
+    """What one call of `Library.add_many` did."""
+
+    added: int = 0
+    """Items that were stored, whether new or in another's place."""
+    rejected: list[Rejected] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PhotoInfo(Description):
     """One photo's metadata and words."""
 
+    id: PhotoId = field(kw_only=True)
     annotations: dict[str, float] = field(default_factory=dict)
     """Word → probability, the likeliest first."""
 
 
+class Rows(list[dict[str, Any]]):
+    """The answer to SQL: a dictionary for each row. `columns` holds their names, even if there are no rows."""
+
+    def __init__(self, columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+        super().__init__(dict(zip(columns, row, strict=True)) for row in rows)
+        self.columns = columns
+
+
 @dataclass(frozen=True)
 class Status:
+    """What a library holds."""
+
     photos: int
     vanished: int
     """Photos whose files have gone. They are recognised if they come back, until `Library.forget`."""
@@ -51,3 +87,5 @@ class Status:
     skipped: list[Skipped]
     problems: list[Skipped]
     """Metadata and sidecars that were left out of photos that are indexed."""
+    add_again: list[PhotoId]
+    """Photos without files that need their pixels for the present model. They keep their old words until then."""

@@ -8,7 +8,7 @@ import typer
 
 import fwt_search
 from fwt_index.errors import FwtSearchError
-from fwt_search.cli import indexing, inspecting, searching
+from fwt_search.cli import indexing, inspecting, searching, sql
 from fwt_search.cli.terminal import tell
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command(context_settings={"ignore_unknown_options": True})(searching.search)
 app.command()(inspecting.show)
 app.command()(inspecting.status)
 app.command()(indexing.forget)
+app.command()(sql.sql)
 
 
 def _print_version(asked: bool) -> None:

@@ -64,6 +64,9 @@ def index(
 def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
     for root in report.offline:
         yield f"{root} is missing or empty. Its photos stay, marked offline, until `fwt-search forget` is given it."
+    if report.add_again:
+        photos = counted(len(report.add_again), "photo")
+        yield f"Kept the old words of {photos} without a file, until added again: `status --json` lists the ids."
     if report.skipped:
         yield f"Could not read {counted(report.skipped, 'file')}: `fwt-search status` says why."
     if report.with_problems:

@@ -15,6 +15,9 @@ LibraryOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+OutOption = Annotated[
+    str | None, typer.Option("--out", metavar="FILE", help="Write a .csv, .jsonl or .parquet file instead of printing.")
+]
 
 
 def library_path(option: str | None) -> Path:

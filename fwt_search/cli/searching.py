@@ -9,7 +9,7 @@ import typer
 
 import fwt_search
 from fwt_search.cli import terminal
-from fwt_search.cli.options import JsonOption, LibraryOption, library_path
+from fwt_search.cli.options import JsonOption, LibraryOption, OutOption, library_path
 from fwt_search.cli.terminal import counted, dim, link, printable, tell
 from fwt_search.errors import InputError
 
@@ -41,6 +41,8 @@ def search(
     explain: Annotated[bool, typer.Option("--explain", help="Show what pixels, topics and text each gave.")] = False,
     paths: Annotated[bool, typer.Option("--paths", help="Print only paths, as a pipe gets by default.")] = False,
     null: Annotated[bool, typer.Option("--null", help="Print only paths, each ended by NUL, for xargs -0.")] = False,
+    boxes: Annotated[bool, typer.Option("--boxes", help="With --json: where the first included term is.")] = False,
+    out: OutOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -50,14 +52,19 @@ def search(
             raise InputError(f"there is no option {word}: see `fwt-search search --help`")
     if (paths or null) and (as_json or explain):
         raise InputError("--paths and --null print nothing but paths: leave out --json and --explain")
-    for_people = not (as_json or paths or null) and (explain or sys.stdout.isatty())
+    if boxes and not as_json:
+        raise InputError("--boxes needs --json")
+    if out is not None and (as_json or paths or null or explain):
+        raise InputError("--out prints nothing: leave out --json, --paths, --null and --explain")
+    on_terminal = out is None and sys.stdout.isatty()
+    for_people = not (as_json or paths or null) and (explain or on_terminal)
     with (
         terminal.progress_display() as progress,
         fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
     ):
         results = opened.search(
             " ".join(query),
-            limit=(_PAGE if sys.stdout.isatty() else None) if limit is None else limit or None,
+            limit=(_PAGE if on_terminal else None) if limit is None else limit or None,
             offset=offset,
             threshold=threshold,
             exclude_threshold=exclude_threshold,
@@ -65,12 +72,20 @@ def search(
             explain=explain or for_people,
         )
         accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
-    if as_json:
-        terminal.write_json(map(_as_json, results, accounts))
+        places = [{"box": hit.box} if boxes else {} for hit in results]
+    if out is not None:
+        results.export(out)
+    elif as_json:
+        terminal.write_json(
+            plain | place for plain, place in zip(map(_as_json, results, accounts), places, strict=True)
+        )
     elif for_people:
         terminal.write_lines(_lines(results, accounts, sort, explain))
     else:
-        terminal.write_paths((hit.path for hit in results), null=null)
+        terminal.write_paths((hit.path for hit in results if hit.path), null=null)
+        # An id among the paths could reach `xargs rm`.
+        if unlisted := sum(hit.path is None for hit in results):
+            tell(f"Left out {counted(unlisted, 'photo')} without a file: --json gives their ids.")
     for line in _summary(results):
         tell(line)
 
@@ -95,7 +110,8 @@ def _as_json(hit: "fwt_search.Hit", accounts: list[Account]) -> dict[str, Any]:
 def _lines(results: "fwt_search.Results", accounts: list[list[Account]], sort: Sort, explain: bool) -> Iterator[str]:
     for hit, its_accounts in zip(results, accounts, strict=True):
         day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort is Sort.DATE else ""
-        line = f"{hit.score:.2f}  {day}{link(hit.path)}{' (offline)' * hit.offline}"
+        name = link(hit.path) if hit.path else printable(f"id {hit.id!r}")
+        line = f"{hit.score:.2f}  {day}{name}{' (offline)' * hit.offline}"
         if explain:
             yield line
             yield from (f"      {printable(_in_full(account))}" for account in its_accounts)

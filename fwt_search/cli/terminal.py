@@ -1,10 +1,11 @@
 """Writing for people and for pipes. File names and captions are never trusted with a terminal."""
 
+import io
 import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -50,6 +51,15 @@ def write_lines(lines: Iterable[str]) -> None:
 def write_json(values: Iterable[Any]) -> None:
     """A line for each value, in ASCII."""
     write_lines(json.dumps(value, default=datetime.isoformat) for value in values)
+
+
+def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    from fwt_search import table_files
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    with _reader_may_leave():
+        table_files.write_csv(sys.stdout, columns, rows)
 
 
 def write_paths(paths: Iterable[str], *, null: bool) -> None:

@@ -1,7 +1,7 @@
 """The work on one photo. These are plain functions of picklable values, so that any worker can run them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fwt_search.errors import UnreadablePhotoError
 from fwt_search.library_model import as_records, text_of
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
 from fwt_search.photos.names import name_words
-from fwt_search.photos.read import read_photo
+from fwt_search.photos.read import Photo, read_photo
 from fwt_search.photos.walk import PhotoFile
 
 _RECORD_FIELDS = frozenset(field.name for field in fields(Record))
@@ -46,20 +46,24 @@ def index_file(
             code = model.encode(photo.decode(model.decode_size)).tobytes()
     except UnreadablePhotoError as error:
         return Failure(task, Skipped(path, str(error), None if error.retry else task.signature))
-    record = Record(
+    record = replace(
+        record_of(photo),
         id=task.id,
         path=path,
         root=task.root,
         signature=task.signature,
         names=name_words(path, task.root),
         supplied_text=task.supplied_text,
-        problems=photo.problems,
-        **{name: value for name, value in vars(photo.metadata).items() if name in _RECORD_FIELDS},
     )
     return annotate(record, photo.fingerprint, code, model)
 
 
-def annotate(record: Record, fingerprint: bytes, code: bytes, model: Annotator) -> Entry:
+def record_of(photo: Photo) -> Record:
+    metadata = {name: value for name, value in vars(photo.metadata).items() if name in _RECORD_FIELDS}
+    return Record(problems=photo.problems, **metadata)
+
+
+def annotate(record: Record, fingerprint: bytes, code: bytes, model: Annotator, revises: int | None = None) -> Entry:
     """Annotate a photo from its code and its text."""
     result = model.annotate(as_records(np.frombuffer(code, np.uint8)[None], model.code_dtype), [text_of(record)])
     seen, fused, topics = result.seen[0], result.fused[0], result.topics[0]
@@ -71,4 +75,4 @@ def annotate(record: Record, fingerprint: bytes, code: bytes, model: Annotator) 
     }
     tables["topics"] = {"topic": main_topics.astype(np.int32), "probability": topics[main_topics]}
     annotation = Annotation(words, seen[words], fused[words], result.summaries.tobytes(), tables)
-    return Entry(record, fingerprint, code, annotation)
+    return Entry(record, fingerprint, code, annotation, revises=revises)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fwt_index.records import Root
+from fwt_index.storage.sql import below
+from fwt_index.storage.store import Store
 from fwt_search.errors import InputError
 from fwt_search.paths import AnyPath, Speller, enclosing, is_within
 from fwt_search.photos.walk import PhotoFile, Walk, walk
@@ -45,8 +47,6 @@ def choose_scope(
 ) -> Scope:
     """The scope of a run over the given folders, which become roots unless one already takes them in."""
     roots = {root.path: root for root in known}
-    if not (roots or given):
-        raise InputError("this library has no folders yet: name one to index")
     folders = sorted(set(map(Speller(roots).spell_folder, given))) or sorted(roots)
     for folder in folders:
         if folder not in roots:
@@ -56,6 +56,19 @@ def choose_scope(
         elif folder not in roots and not _is_taken_in(folder, roots, library):
             roots[folder] = Root(folder)
     return Scope(roots, folders, library)
+
+
+def forget_roots(store: Store, given: Sequence[AnyPath]) -> int:
+    with store.indexing():
+        with store.reading() as snapshot:
+            known = [root.path for root in snapshot.roots()]
+            folders = list(map(Speller(known).spell_folder, given))
+            for folder in folders:
+                if not snapshot.sql.rows(f"FROM roots WHERE {below([folder])}"):
+                    advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"
+                    raise InputError(f"{folder} is not a root of this library: {advice}")
+        with store.writing() as writer:
+            return writer.forget(folders or None)
 
 
 def check_folder(folder: str, library: str) -> None:

@@ -1,9 +1,8 @@
 """One run of the indexer: survey the folders, then annotate what changed, committing as it goes."""
 
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,21 +10,19 @@ from functools import partial
 from fwt_index.records import Entry
 from fwt_index.storage.sql import STRINGS, among
 from fwt_index.storage.store import Store
+from fwt_search.errors import InputError
 from fwt_search.indexing.jobs import Failure, annotate, index_file
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.moves import find_origins
 from fwt_search.indexing.roots import Scope, choose_scope
 from fwt_search.indexing.survey import CHUNK, Spool, Survey, chunked, survey_folders
-from fwt_search.indexing.workers import run_in_order
+from fwt_search.indexing.workers import commit_as_done, run_in_order
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
 from fwt_search.paths import AnyPath, Speller
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import IndexReport
 from fwt_search.tables import read_table
-
-COMMIT_SECONDS = 4.0
-LARGEST_COMMIT = 4_000
 
 Outcome = Entry | Failure
 Job = Callable[[], Outcome]
@@ -46,6 +43,8 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         # Every input is checked before the first change.
         with store.reading() as snapshot:
             known_roots = snapshot.roots()
+            if not (known_roots or request.folders or snapshot.count()):
+                raise InputError("this library has no folders yet: name one to index")
         scope = choose_scope(known_roots, request.folders, request.exclude, str(store.layout.folder))
         texts = {} if request.text is None else _read_texts(request.text, Speller(scope.roots))
         model, is_new_model = models.for_indexing(request.model)
@@ -67,7 +66,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         with store.writing() as writer:
             writer.tidy()
         with store.reading() as snapshot:
-            return replace(run.report, photos=snapshot.count())
+            return replace(run.report, photos=snapshot.count(), add_again=list(snapshot.undecodable))
 
 
 def _read_texts(csv: AnyPath, speller: Speller) -> dict[str, str]:
@@ -143,7 +142,8 @@ class _Run:
                     record = photo.record
                     if record.path is not None:
                         record = replace(record, supplied_text=texts.get(record.path))
-                    yield partial(annotate, record, fingerprints[photo.picture], codes.read(photo.picture), self._model)
+                    code = codes.read(photo.picture)
+                    yield partial(annotate, record, fingerprints[photo.picture], code, self._model, photo.doc)
 
         if len(docs):
             self._work("Annotating photos again", jobs(), len(docs), self._put)
@@ -162,26 +162,15 @@ class _Run:
                 writer.supply_texts(dict.fromkeys(dropped))
 
     def _work(self, stage: str, jobs: Iterator[Job], total: int, commit: Callable[[list[Outcome]], None]) -> None:
-        batch: list[Outcome] = []
-        done, deadline = 0, time.monotonic() + COMMIT_SECONDS
-        self._request.progress(Step(stage, 0, total))
-        with closing(run_in_order(jobs, self._request.threads)) as outcomes:
-            try:
-                for outcome in outcomes:
-                    if outcome is not None:
-                        batch.append(outcome)
-                        done += 1
+        def outcomes() -> Generator[Outcome | None, None, None]:
+            with closing(run_in_order(jobs, self._request.threads)) as finished:
+                for outcome in finished:
                     if self._codes and isinstance(outcome, Entry):
                         self._codes.add(outcome)
-                    if len(batch) >= LARGEST_COMMIT or (batch and time.monotonic() >= deadline):
-                        # Emptied first, so that a commit that is interrupted is not made twice.
-                        full, batch = batch, []
-                        commit(full)
-                        deadline = time.monotonic() + COMMIT_SECONDS
-                    self._request.progress(Step(stage, done, total))
-            finally:
-                if batch:
-                    commit(batch)
+                    yield outcome
+
+        self._request.progress(Step(stage, 0, total))
+        commit_as_done(outcomes(), commit, lambda done: self._request.progress(Step(stage, done, total)))
 
     def _commit_files(self, outcomes: list[Outcome]) -> None:
         entries = [outcome for outcome in outcomes if isinstance(outcome, Entry)]

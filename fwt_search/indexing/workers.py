@@ -1,18 +1,25 @@
-"""Running jobs on every core, with their results in order."""
+"""Running jobs on every core, with their results in order, and committing those as they come."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
 
+COMMIT_SECONDS = 4.0
+LARGEST_COMMIT = 4_000
+
 _AHEAD = 128
 """Jobs queued for each thread: enough that none stands idle during a commit."""
 
 
-def run_in_order(jobs: Iterable[Callable[[], T]], threads: int | None) -> Generator[T | None, None, None]:
+def run_in_order(
+    jobs: Iterable[Callable[[], T]], threads: int | None, ahead: int = _AHEAD
+) -> Generator[T | None, None, None]:
     """Yields None for every half second of waiting, so that one slow file holds up no commit.
 
     The order makes the ids of a library independent of timing.
@@ -24,7 +31,7 @@ def run_in_order(jobs: Iterable[Callable[[], T]], threads: int | None) -> Genera
     jobs = iter(jobs)
     pool = ThreadPoolExecutor(threads, "fwt-search")
     try:
-        running: deque[Future[T]] = deque(pool.submit(job) for job in islice(jobs, _AHEAD * threads))
+        running: deque[Future[T]] = deque(pool.submit(job) for job in islice(jobs, ahead * threads))
         while running:
             if wait([running[0]], timeout=0.5).done:
                 running.extend(pool.submit(job) for job in islice(jobs, 1))
@@ -33,3 +40,26 @@ def run_in_order(jobs: Iterable[Callable[[], T]], threads: int | None) -> Genera
                 yield None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def commit_as_done(
+    outcomes: Generator[T | None, None, None], commit: Callable[[list[T]], None], count: Callable[[int], None]
+) -> None:
+    """Commit every few seconds, and whatever is left if anything raises. `count` is told how many are done."""
+    batch: list[T] = []
+    done, deadline = 0, time.monotonic() + COMMIT_SECONDS
+    with closing(outcomes):
+        try:
+            for outcome in outcomes:
+                if outcome is not None:
+                    batch.append(outcome)
+                    done += 1
+                if len(batch) >= LARGEST_COMMIT or (batch and time.monotonic() >= deadline):
+                    # Emptied first, so that a commit that is interrupted is not made twice.
+                    full, batch = batch, []
+                    commit(full)
+                    deadline = time.monotonic() + COMMIT_SECONDS
+                count(done)
+        finally:
+            if batch:
+                commit(batch)

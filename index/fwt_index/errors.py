@@ -17,6 +17,14 @@ class LibraryBusyError(LibraryError):
     """A library that another process or thread is indexing."""
 
 
+class LibraryClosedError(LibraryError):
+    """A library that is used after `close`."""
+
+
+class ReadOnlyError(LibraryError):
+    """A change to a library that was opened with `read_only`."""
+
+
 class DamagedTextIndexError(LibraryError):
     """A part of the Whoosh index that is missing or unreadable. It can be rebuilt from the catalog."""
 

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.ids import PhotoId, photo_id
+
 Table = Mapping[str, NDArray[Any]]
 Docs = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -26,19 +28,13 @@ PROBABILITY_STEPS = 50_000
 
 
 @dataclass(frozen=True)
-class Record:
-    """One photo's row in the catalog."""
+class Description:
+    """What is known of a photo besides its pixels."""
 
-    id: int | None = None
-    """None until the photo is stored."""
     path: str | None = None
-    key: str | None = None
-    """A host application's own name for a photo that has no file."""
+    """None for a photo that has no file."""
     root: str | None = None
     """The outermost indexed folder that holds the file."""
-    signature: int = 0
-    """Changes whenever the file has to be read again."""
-    names: tuple[str, ...] = ()
     supplied_text: str | None = None
     problems: tuple[str, ...] = ()
     width: int = 0
@@ -75,6 +71,23 @@ class Record:
 
 
 @dataclass(frozen=True)
+class Record(Description):
+    """One photo's row in the catalog."""
+
+    id: int | None = None
+    """The catalog's own number, which callers never see bare. None until the photo is stored."""
+    key: str | None = None
+    """A host application's id for a photo that has no file, as `ids.key_of` spells it."""
+    signature: int = 0
+    """Changes whenever the file has to be read again."""
+    names: tuple[str, ...] = ()
+
+    @property
+    def photo_id(self) -> PhotoId:
+        return photo_id(self.id, self.key)
+
+
+@dataclass(frozen=True)
 class Annotation:
     """What the model said of one photo, without the improbable."""
 
@@ -89,12 +102,15 @@ class Annotation:
 
 @dataclass(frozen=True)
 class Entry:
-    """A photo that is ready to store. It replaces the photo with its record's id, if there is one."""
+    """A photo that is ready to store. It replaces the photo with its record's id or key, if there is one."""
 
     record: Record
     fingerprint: bytes
     code: bytes
     annotation: Annotation
+    thumbnail: bytes | None = None
+    revises: int | None = None
+    """The doc that this was made from. If that has been replaced or removed since, this is dropped."""
 
 
 @dataclass(frozen=True)

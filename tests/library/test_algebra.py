@@ -67,7 +67,7 @@ def test_queries_are_set_algebra(world, query, cut, exclude_cut):
     results = library.search(str(query), limit=None, threshold=cut, exclude_threshold=exclude_cut)
     assert sorted(Path(hit.path) for hit in results) == sorted(expected(query, truth, cut, exclude_cut))
     assert results.total == len(results)
-    assert list(results) == sorted(results, key=lambda hit: (-hit.score, hit.id))
+    assert list(results) == sorted(results, key=lambda hit: (-hit.score, int(hit.id.removeprefix("fwt:"))))
 
 
 @settings(max_examples=30)

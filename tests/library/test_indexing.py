@@ -10,7 +10,7 @@ from strips import WORDS, StripModel, counts, names, paint
 
 from fwt_index.storage import writer
 from fwt_search import InputError, Library, ModelError
-from fwt_search.indexing import jobs, run
+from fwt_search.indexing import jobs
 from fwt_search.photos.walk import photo_file
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs links, permissions and names of any bytes")
@@ -235,7 +235,7 @@ def test_a_keyword_search_needs_no_model(library, photos):
 
 def test_upkeep_changes_no_result(library, model, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "POSTINGS_RUN", 20)
-    monkeypatch.setattr(run, "LARGEST_COMMIT", 2)
+    monkeypatch.setattr("fwt_search.indexing.workers.LARGEST_COMMIT", 2)
     for number in range(30):
         paint(tmp_path / "photos" / f"{number:02}.png", tiger=(number + 1) / 30, river=number % 2)
     library.index(tmp_path / "photos")

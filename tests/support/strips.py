@@ -106,7 +106,7 @@ if __name__ == "__main__":
 
     sys.modules["fwt_search.models.loading"] = types.SimpleNamespace(load_model=load_model)
     if "STRIP_DELAY" in os.environ:
-        import fwt_search.indexing.run
+        import fwt_search.indexing.workers
 
-        fwt_search.indexing.run.COMMIT_SECONDS = 0.05
+        fwt_search.indexing.workers.COMMIT_SECONDS = 0.05
     main()

@@ -1,15 +1,18 @@
 """What a search is asked, and what it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from numbers import Integral, Real
 from typing import Literal, overload
 
-from fwt_index.errors import QueryError
+from fwt_index.errors import LibraryError, QueryError
+from fwt_index.ids import PhotoId
+from fwt_index.query.facets import Facets
 from fwt_index.query.tree import Query, Term
 
 Sort = Literal["score", "date"]
+Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Options:
     exclude_threshold: float
     sort: Sort
     explain: bool
+    facets: bool = False
 
     def __post_init__(self) -> None:
         for name, count in (("limit", 0 if self.limit is None else self.limit), ("offset", self.offset)):
@@ -48,22 +52,42 @@ class Reason:
     """The model's probability. It reads 0 under the floor of the postings, unless the search scanned the codes."""
 
 
+class _Boxed:
+    """Keeps the link to a library out of a hit's fields, so that a hit compares, copies and pickles as plain data."""
+
+    __slots__ = ("_boxes",)
+    _boxes: Callable[[], Mapping[PhotoId, Box]]
+
+
 @dataclass(frozen=True, slots=True)
-class Hit:
-    path: str
+class Hit(_Boxed):
+    """One photo that a search found."""
+
+    path: str | None
+    """None for a photo that has no file."""
     score: float
     """From 0 to 1. It orders the results, and has no part in choosing them."""
-    id: int
-    """The photo's number in this library, which lasts through edits and moves."""
+    id: PhotoId
+    """The id that was given to `add`. A file has one such as `fwt:12`, which lasts through edits and moves."""
     taken: datetime | None
     offline: bool = False
     """Whether the photo's root was missing when it was last indexed."""
     reasons: tuple[Reason, ...] = ()
     """One for each term, if the search was asked to explain."""
 
+    @property
+    def box(self) -> Box | None:
+        """(left, top, right, bottom) of the first included term, from 0 to 1, or None if it has no place.
+
+        Reading it loads the model, and needs the library to be still open.
+        """
+        if not hasattr(self, "_boxes"):
+            raise LibraryError("a copy of a hit has no box: use `Library.locate`")
+        return self._boxes().get(self.id)
+
 
 @dataclass(frozen=True)
-class Results(Sequence[Hit]):
+class Page(Sequence[Hit]):
     """One page of hits, as a sequence."""
 
     hits: list[Hit]
@@ -76,6 +100,8 @@ class Results(Sequence[Hit]):
     """Ways in which the answer falls short, to be shown to the user."""
     suggestion: Query | None = None
     """Another spelling of a query that found nothing."""
+    facets: Facets | None = None
+    """Counts over all pages, if the search was asked for them."""
 
     def __len__(self) -> int:
         return len(self.hits)

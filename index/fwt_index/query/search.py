@@ -7,9 +7,11 @@ from functools import partial, reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.ids import photo_id
 from fwt_index.query.evidence import Evidence, Source, gather, needs_scan
+from fwt_index.query.facets import count_facets
 from fwt_index.query.filters import filtered_docs
-from fwt_index.query.results import Hit, Options, Reason, Results
+from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.scan import Resolver, Scanner, scan
 from fwt_index.query.spelling import respelled
 from fwt_index.query.tree import And, Filter, Not, Or, Query, Term, terms
@@ -28,10 +30,10 @@ Scanners = Mapping[tuple[int, str], Scanner | None]
 """By the model's generation and the term's key."""
 
 
-def search(store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver) -> Results:
+def search(store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver) -> Page:
     scanners: dict[tuple[int, str], Scanner | None] = {}
 
-    def attempt(snapshot: Snapshot) -> Results | Callable[[], None]:
+    def attempt(snapshot: Snapshot) -> Page | Callable[[], None]:
         """The results, or else the slow work that has to come first, outside the lock that writers wait for."""
         query = read_query(snapshot.lexicon)
         execution = Execution(snapshot, options, scanners, store.scans)
@@ -49,7 +51,7 @@ def search(store: Store, read_query: Callable[[Lexicon], Query], options: Option
 
         return prepare
 
-    while not isinstance(outcome := store.read(attempt), Results):
+    while not isinstance(outcome := store.read(attempt), Page):
         outcome()
     return outcome
 
@@ -63,14 +65,15 @@ class Execution:
         self._scanners = scanners
         self._scans = scans
 
-    def results(self, query: Query) -> Results:
+    def results(self, query: Query) -> Page:
         docs = self.matching(query)
         scores = self._scores(query, docs, excluded=False)
         page = self._page(docs, scores)
         hits = self._hits(query, docs[page], scores[page])
         suggestion = query if len(docs) else respelled(self._snapshot, query)
         offset, notes = self._options.offset, self._notes(query)
-        return Results(hits, len(docs), offset, query, notes, None if suggestion == query else suggestion)
+        facets = count_facets(self._snapshot, docs, self._options.threshold) if self._options.facets else None
+        return Page(hits, len(docs), offset, query, notes, None if suggestion == query else suggestion, facets)
 
     def matching(self, query: Query) -> Docs:
         return np.flatnonzero(self._mask(query, excluded=False) & self._snapshot.present)
@@ -132,7 +135,7 @@ class Execution:
 
     def _hits(self, query: Query, docs: Docs, scores: Floats) -> list[Hit]:
         snapshot = self._snapshot
-        rows = snapshot.sql.rows(f"SELECT doc, coalesce(path, key), id, taken FROM photos WHERE {among('doc', docs)}")
+        rows = snapshot.sql.rows(f"SELECT doc, path, id, key, taken FROM photos WHERE {among('doc', docs)}")
         photos = {row[0]: row[1:] for row in rows}
         offline = snapshot.cached(
             "offline", lambda: tuple(os.path.join(root.path, "") for root in snapshot.roots() if root.offline)
@@ -140,9 +143,11 @@ class Execution:
         explained = {leaf: self._evidence(*leaf) for leaf in terms(query) if self._options.explain}
         hits = []
         for doc, score in zip(docs.tolist(), scores.tolist(), strict=True):
-            path, photo_id, taken = photos[doc]
+            path, number, key, taken = photos[doc]
             reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
-            hits.append(Hit(path, score, photo_id, taken, path.startswith(offline), reasons))
+            hits.append(
+                Hit(path, score, photo_id(number, key), taken, bool(path) and path.startswith(offline), reasons)
+            )
         return hits
 
     def _reason(self, term: Term, excluded: bool, evidence: Evidence, doc: int) -> Reason:
@@ -159,6 +164,8 @@ class Execution:
             for text, key in keys.items()
             if self._scanners[key] is None and not self._snapshot.lexicon.word(tokenize(text))
         ]
-        if outdated := self._snapshot.outdated:
+        if undecodable := len(self._snapshot.undecodable):
+            notes.append(f"{undecodable} of the photos have no file and an earlier model's words: add them again")
+        if outdated := self._snapshot.outdated - undecodable:
             notes.append(f"{outdated} of the photos are not annotated by this model yet: run `fwt-search index`")
         return tuple(notes)

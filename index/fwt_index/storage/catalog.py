@@ -56,6 +56,17 @@ class Catalog:
             yield Sql(cursor)
 
     @contextmanager
+    def attached_apart(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """As `reading`, in an instance whose settings nobody shares, and which never spills to disk."""
+        with self._connect() as connection, self._locks.catalog(exclusive=False):
+            try:
+                connection.execute("SET temp_directory = ''; SET memory_limit = '2GB'")
+                connection.execute(f"ATTACH {quote(str(self._path))} AS library (READ_ONLY)")
+                yield connection
+            finally:
+                connection.close()
+
+    @contextmanager
     def transaction(self) -> Iterator[Sql]:
         # A connection of its own, because a failed write leaves a DuckDB instance unusable.
         with self._connect() as connection, self._locks.catalog(exclusive=True):

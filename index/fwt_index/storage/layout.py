@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fwt_index.errors import LibraryError
 from fwt_index.records import ModelInfo
+from fwt_index.storage.thumbnails import Thumbnails
 from fwt_index.storage.vectors import VectorFile
 
 FORMAT = 1
@@ -33,6 +34,10 @@ class Layout:
     @property
     def vectors(self) -> Path:
         return self.folder / "vectors"
+
+    @property
+    def thumbnails(self) -> Thumbnails:
+        return Thumbnails(self.folder / "thumbnails")
 
     def codes(self, model: ModelInfo) -> VectorFile:
         digest = hashlib.sha256(model.code_identity.encode()).hexdigest()[:12]

@@ -13,6 +13,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
+from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
 from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS, Docs, Floats, ModelInfo, Record, Root, Skipped
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote, quote_name
@@ -157,6 +158,16 @@ class Snapshot:
         query = f"SELECT count(*) FROM photos WHERE generation < {self.state.generation}"
         return self.cached("outdated", lambda: int(self.sql.value(query)))
 
+    @property
+    def undecodable(self) -> list[PhotoId]:
+        """The photos without files that have no code for the present model."""
+        query = """SELECT key FROM photos JOIN pictures USING (picture)
+                   WHERE key IS NOT NULL AND code_identity IS DISTINCT FROM ? ORDER BY id"""
+        if self.state.model is None or not self.outdated:
+            return []
+        identity = self.state.model.code_identity
+        return self.cached("undecodable", lambda: [host_id_of(key) for (key,) in self.sql.rows(query, identity)])
+
     def count(self, folder: str | None = None) -> int:
         return int(self.sql.value(f"SELECT count(*) FROM photos WHERE {below([folder]) if folder else 'true'}"))
 
@@ -167,12 +178,19 @@ class Snapshot:
         return [Skipped(*row) for row in self.sql.rows("FROM skipped ORDER BY path")]
 
     def problems(self) -> list[Skipped]:
-        query = "SELECT coalesce(path, key), unnest(problems) FROM photos WHERE len(problems) > 0 ORDER BY 1"
+        query = f"SELECT coalesce(path, {ID_AS_TEXT}), unnest(problems) FROM photos WHERE len(problems) > 0 ORDER BY 1"
         return [Skipped(*row) for row in self.sql.rows(query)]
 
     def photos(self, condition: str, *parameters: Any) -> list[Stored]:
         query = f"SELECT doc, picture, generation, {_RECORD_COLUMNS} FROM photos WHERE {condition} ORDER BY doc"
         return [Stored(Record(*row[3:]), *row[:3]) for row in self.sql.rows(query, *parameters)]
+
+    def with_ids(self, ids: Sequence[PhotoId]) -> dict[PhotoId, Stored]:
+        numbers = [number for number in map(file_number, ids) if number]
+        keys = [key_of(given) for given in ids if not file_number(given)]
+        files = self.photos(f"key IS NULL AND {among('id', numbers)}") if numbers else []
+        added = self.photos(f"key IN {STRINGS}", keys) if keys else []
+        return {photo.record.photo_id: photo for photo in (*files, *added)}
 
     def pictures(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[int, str | None]]:
         """For each fingerprint that is known: its picture, and the identity of its stored code."""
@@ -213,6 +231,11 @@ class Snapshot:
 
     def corrections(self, term: str) -> list[tuple[int, bool]]:
         """The docs for which the user has decided whether they show the term."""
+        return self.all_corrections.get(self.lexicon.key(term), [])
+
+    @property
+    def all_corrections(self) -> dict[str, list[tuple[int, bool]]]:
+        """By the term's key."""
 
         def load() -> dict[str, list[tuple[int, bool]]]:
             by_term = defaultdict(list)
@@ -222,7 +245,7 @@ class Snapshot:
                     by_term[self.lexicon.key(corrected)].append((doc, present))
             return by_term
 
-        return self.cached("corrections", load).get(self.lexicon.key(term), [])
+        return self.cached("corrections", load)
 
 
 def _probabilities(steps: NDArray[np.uint16]) -> Floats:

@@ -28,13 +28,13 @@ class Sql:
         self._execute(statement, parameters)
 
     def rows(self, query: str, *parameters: Any) -> list[tuple[Any, ...]]:
-        return [_load(row) for row in self._execute(query, parameters).fetchall()]
+        return [from_stored(row) for row in self._execute(query, parameters).fetchall()]
 
     def stream(self, query: str, *parameters: Any) -> Iterator[tuple[Any, ...]]:
         """As `rows`, in little memory. Nothing else may use the connection until the end."""
         result = self._execute(query, parameters)
         while chunk := result.fetchmany(10_000):
-            yield from map(_load, chunk)
+            yield from map(from_stored, chunk)
 
     def value(self, query: str, *parameters: Any) -> Any:
         return self.rows(query, *parameters)[0][0]
@@ -49,7 +49,7 @@ class Sql:
             columns = ", ".join(f"{quote_name(name)} {kind}" for name, kind, *_ in self.rows(f"DESCRIBE {table}"))
             self._connection.execute(
                 f"INSERT INTO {table} SELECT unnest(item) FROM (SELECT unnest(?::JSON::STRUCT({columns})[]) AS item)",
-                [json.dumps([{name: _store(value) for name, value in row.items()} for row in rows])],
+                [json.dumps([{name: to_stored(value) for name, value in row.items()} for row in rows])],
             )
 
     def append(self, table: str, columns: Table) -> None:
@@ -70,7 +70,7 @@ class Sql:
             self._connection.unregister("arrays")
 
     def _execute(self, statement: str, parameters: Sequence[Any]) -> duckdb.DuckDBPyConnection:
-        values = [json.dumps(_store(value)) if isinstance(value, list) else _store(value) for value in parameters]
+        values = [json.dumps(to_stored(value)) if isinstance(value, list) else to_stored(value) for value in parameters]
         return self._connection.execute(statement, values or None)
 
 
@@ -96,7 +96,7 @@ def below(folders: Iterable[str]) -> str:
 
 
 def quote(text: str) -> str:
-    return "'" + str(_store(text)).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+    return "'" + str(to_stored(text)).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
 def quote_name(name: str) -> str:
@@ -109,19 +109,19 @@ def _column(values: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(values, np.float32 if values.dtype == np.float16 else None)
 
 
-def _store(value: Any) -> Any:
+def to_stored(value: Any) -> Any:
     if isinstance(value, str):
         return _UNSTORABLE.sub(lambda match: f"\0{ord(match[0]):04x}", value)
     if isinstance(value, tuple | list):
-        return [_store(item) for item in value]
+        return [to_stored(item) for item in value]
     if isinstance(value, datetime):
         return value.replace(tzinfo=None).isoformat()
     return value
 
 
-def _load(value: Any) -> Any:
+def from_stored(value: Any) -> Any:
     if isinstance(value, str) and "\0" in value:
         return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, tuple | list):
-        return tuple(map(_load, value))
+        return tuple(map(from_stored, value))
     return value

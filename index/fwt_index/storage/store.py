@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from fwt_index.errors import DamagedTextIndexError, LibraryError
+from duckdb import DuckDBPyConnection
+
+from fwt_index.errors import DamagedTextIndexError, LibraryClosedError, LibraryError, ReadOnlyError
 from fwt_index.storage.catalog import Catalog, storage_errors
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.locks import Locks
@@ -51,6 +53,15 @@ class Store:
                 cache = self._latest[1]
             yield Snapshot(sql, state, self.layout, cache, self._opened)
 
+    @contextmanager
+    def attached_apart(self) -> Iterator[DuckDBPyConnection]:
+        """A connection of the caller's own, with the catalog attached read-only as `library`. Writers wait."""
+        self._check_open()
+        with ExitStack() as stack:
+            with storage_errors(self.layout.folder):
+                connection = stack.enter_context(self.catalog.attached_apart())
+            yield connection
+
     def read(self, use: Callable[[Snapshot], T]) -> T:
         """As `reading`, but rebuilds the text index and starts again if it turns out to be damaged."""
         try:
@@ -69,14 +80,14 @@ class Store:
         """Other writers queue until the block ends. Each method of the writer is one commit."""
         from fwt_index.storage.writer import Writer
 
-        self._check_writable()
+        self.check_writable()
         with storage_errors(self.layout.folder), self.locks.writing():
             yield Writer(self)
 
     @contextmanager
     def indexing(self) -> Iterator[None]:
         """The sole right to change which files are in the library. Raises if it is taken."""
-        self._check_writable()
+        self.check_writable()
         with storage_errors(self.layout.folder), self.locks.indexing():
             yield
 
@@ -98,9 +109,9 @@ class Store:
 
     def _check_open(self) -> None:
         if self._closed:
-            raise LibraryError(f"the library {self.layout.folder} has been closed")
+            raise LibraryClosedError(f"the library {self.layout.folder} has been closed")
 
-    def _check_writable(self) -> None:
+    def check_writable(self) -> None:
         self._check_open()
         if self._read_only:
-            raise LibraryError(f"the library {self.layout.folder} was opened read-only")
+            raise ReadOnlyError(f"the library {self.layout.folder} was opened read-only")

@@ -6,7 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from fwt_index.errors import LibraryError
 from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS, Entry, Floats, ModelInfo, Root, Skipped, Table
+from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote, quote_name
 from fwt_index.storage.text_upkeep import TextUpkeep
 from fwt_index.text.fields import document
@@ -65,10 +66,13 @@ class Writer:
         """Add or replace photos that the model `identity` annotated. Returns the picture of each fingerprint."""
         with self._store.reading() as snapshot:
             state, lexicon = snapshot.state, snapshot.lexicon
+            entries, displaced = _settled(snapshot, entries)
             known = snapshot.pictures(entry.fingerprint for entry in entries)
             vocabulary = snapshot.sql.rows("SELECT id, word FROM words WHERE place IS NOT NULL ORDER BY place")
         if (model := state.model) is None or model.identity != identity:
             raise LibraryError("the library's model was changed meanwhile: try again")
+        if not entries:
+            return {}
 
         new_pictures, new_ids = count(state.next_picture), count(state.next_id)
         pictures = {
@@ -80,6 +84,7 @@ class Writer:
         self._layout.codes(model).write(codes)
         summaries = {pictures[entry.fingerprint]: entry.annotation.summary for entry in entries}
         self._layout.summaries(model, state.generation).write(summaries)
+        self._layout.thumbnails.write({entry.fingerprint: entry.thumbnail for entry in entries if entry.thumbnail})
 
         by_doc = dict(enumerate(entries, state.next_doc))
         words = [word for _, word in vocabulary]
@@ -104,7 +109,14 @@ class Writer:
             sql.insert("text_segments", [asdict(segment)])
             counters = (next(new_ids), next(new_pictures), state.next_doc + len(entries))
             sql.run("UPDATE state SET next_id = ?, next_picture = ?, next_doc = ?", *counters)
+        self._delete_thumbnails(displaced)
         return pictures
+
+    def erase(self, photos: Sequence[Stored]) -> None:
+        """Take photos out for good."""
+        with self._transaction() as sql:
+            _delete_photos(sql, among("doc", (photo.doc for photo in photos)))
+        self._delete_thumbnails(photos)
 
     def remove(self, ids: Collection[int]) -> None:
         """Take photos out of searches, but keep what recognises them if they come back."""
@@ -186,6 +198,13 @@ class Writer:
         if state.model is not None and not outdated:
             self._delete_other_vectors(state.model, state.generation)
 
+    def _delete_thumbnails(self, gone: Sequence[Stored]) -> None:
+        if pictures := {photo.picture for photo in gone}:
+            with self._store.reading() as snapshot:
+                shared = snapshot.photos(f"key IS NOT NULL AND {among('picture', pictures)}")
+                unused = snapshot.fingerprints(pictures - {photo.picture for photo in shared})
+            self._layout.thumbnails.delete(unused.values())
+
     def _delete_other_vectors(self, model: ModelInfo, generation: int) -> None:
         used = {self._layout.codes(model).path, self._layout.summaries(model, generation).path}
         if others := set(self._layout.vectors.glob("*.bin")) - used:
@@ -194,6 +213,17 @@ class Writer:
             for path in others:
                 with suppress(PermissionError):  # Windows refuses while a reader maps it: it goes next time.
                     path.unlink()
+
+
+def _settled(snapshot: Snapshot, entries: Sequence[Entry]) -> tuple[list[Entry], list[Stored]]:
+    """The entries that still count, each key with its photo's id; and the photos that those with keys displace."""
+    current = [entry for entry in entries if entry.revises is None or snapshot.present[entry.revises]]
+    keyed = {entry.record.key: entry for entry in current if entry.record.key is not None}
+    displaced = snapshot.photos(f"key IN {STRINGS}", list(keyed)) if keyed else []
+    for old in displaced:
+        entry = keyed[key := old.record.key or ""]
+        keyed[key] = replace(entry, record=replace(entry.record, id=old.record.id))
+    return [*(entry for entry in current if entry.record.key is None), *keyed.values()], displaced
 
 
 def _matching(entry: Entry, words: Sequence[str]) -> list[str]:

@@ -1,0 +1,48 @@
+"""The command `sql`."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+import fwt_search
+from fwt_search.cli.options import JsonOption, LibraryOption, OutOption, library_path
+from fwt_search.cli.terminal import counted, printable, tell, write_csv, write_lines
+from fwt_search.errors import InputError
+
+_WIDEST_PADDING = 60
+
+
+def sql(
+    query: Annotated[
+        str, typer.Argument(metavar="SELECT", help="Over the views photos, annotations, topics and model.*.")
+    ],
+    out: OutOption = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Ask the library in SQL, or export from it. A pipe gets CSV. Nothing can be changed."""
+    from fwt_search.table_files import as_text, json_lines
+
+    if out is not None and as_json:
+        raise InputError("--out prints nothing: leave out --json")
+    with fwt_search.Library(library_path(library), read_only=True) as opened:
+        if out is not None:
+            opened.export(out, query)
+            return
+        # Fetched first, so that a slow reader of the pipe holds up no writer.
+        found = opened.sql(query)
+    rows = [list(row.values()) for row in found]
+    if as_json:
+        write_lines(json_lines(found.columns, rows))
+    elif sys.stdout.isatty():
+        write_lines(_aligned([[printable(as_text(value)) for value in row] for row in (found.columns, *rows)]))
+        tell(counted(len(rows), "row"))
+    else:
+        write_csv(found.columns, rows)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

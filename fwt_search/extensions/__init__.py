@@ -1,0 +1,1 @@
+"""Our words inside a host application's own Whoosh index or DuckDB database, without a library."""

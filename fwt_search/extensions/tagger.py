@@ -1,0 +1,34 @@
+"""From an image to all its words, for a host that stores them itself."""
+
+import os
+
+import numpy as np
+
+from fwt_index.text.lexicon import Lexicon
+from fwt_search.library_model import checked_model
+from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
+from fwt_search.new_photo import ImageSource, read_source
+from fwt_search.paths import AnyPath
+from fwt_search.progress import Progress
+
+
+class Tagger:
+    """Annotates images without a library. Any number of threads may share one. The arguments are as for `Library`."""
+
+    def __init__(
+        self, model: Annotator | AnyPath | None = None, *, offline: bool = False, progress: Progress | None = None
+    ) -> None:
+        model = checked_model(model)
+        if model is None or isinstance(model, str | os.PathLike):
+            from fwt_search.models.loading import load_model
+
+            model = load_model(model, offline=offline, progress=progress)
+        self.model: Annotator = model
+        self.lexicon = Lexicon.build(model.vocabulary.words, model.vocabulary.synonyms, model.vocabulary.broader)
+
+    def words(self, image: ImageSource) -> dict[str, float]:
+        """Every word from probability 0.2 up, by the pixels alone, the likeliest first. Exclusions need them all."""
+        code = self.model.encode(read_source(image).decode(self.model.decode_size))
+        seen = self.model.annotate(code, [Text()]).seen[0]
+        likeliest = np.argsort(-seen, kind="stable")[: np.count_nonzero(seen >= POSTING_FLOOR)]
+        return {self.model.vocabulary.words[place]: float(seen[place]) for place in likeliest}

@@ -1,0 +1,173 @@
+"""Photos that have no file, which a host application adds, changes and removes by its own ids.
+
+Nothing here takes the indexing lock, so these writes queue among the commits of a run over folders.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from typing import Any
+
+from fwt_index.errors import FwtSearchError, LibraryError
+from fwt_index.ids import PhotoId, file_number, key_of
+from fwt_index.query.results import Hit
+from fwt_index.records import Entry, Record
+from fwt_index.storage.store import Store
+from fwt_search.arguments import checked_id, checked_strings, checked_time, require
+from fwt_search.errors import ArgumentTypeError, InputError, UnreadablePhotoError
+from fwt_search.indexing.jobs import annotate, record_of
+from fwt_search.indexing.workers import commit_as_done, run_in_order
+from fwt_search.library_model import LibraryModel, outdated_error
+from fwt_search.lookup import find_added
+from fwt_search.models.interface import Annotator
+from fwt_search.new_photo import NewPhoto, read_source
+from fwt_search.photos.read import Photo
+from fwt_search.photos.thumbnail import thumbnail
+from fwt_search.progress import Progress, Step
+from fwt_search.reports import AddReport, Rejected
+
+_AHEAD = 8
+"""Each job that waits holds a whole image."""
+
+Outcome = Entry | Rejected
+
+
+@dataclass(frozen=True)
+class Adder:
+    store: Store
+    models: LibraryModel
+    thumbnails: bool
+
+    def add(self, new: NewPhoto) -> None:
+        record, photo = _read(new)
+        model = self.models.for_adding()
+        self._put([self._encode(record, photo, model)], model)
+        self._tidy()
+
+    def add_many(self, items: Iterable[NewPhoto | Sequence[Any]], threads: int | None, progress: Progress) -> AddReport:
+        require(items, Iterable, "add_many takes an iterable of photos")
+        model, report, faults = self.models.for_adding(), AddReport(), []
+
+        def jobs() -> Iterator[Callable[[], Outcome]]:
+            try:
+                for place, item in enumerate(items):
+                    yield self._job(place, item, model)
+            except Exception as error:  # The photos taken so far are stored first: their source may not rewind.
+                faults.append(error)
+
+        def commit(outcomes: list[Outcome]) -> None:
+            entries = [outcome for outcome in outcomes if isinstance(outcome, Entry)]
+            self._put(entries, model)
+            report.added += len(entries)
+            report.rejected += [outcome for outcome in outcomes if isinstance(outcome, Rejected)]
+
+        progress(Step("Adding photos", 0, None))
+        outcomes = run_in_order(jobs(), threads, _AHEAD)
+        commit_as_done(outcomes, commit, lambda done: progress(Step("Adding photos", done, None)))
+        self._tidy()
+        if faults:
+            raise faults[0]
+        return report
+
+    def update(
+        self, photo: Hit | PhotoId, text: str | None, keywords: str | Iterable[str] | None, taken: date | str | None
+    ) -> None:
+        changes = _changes(text, keywords, taken)
+        with self.store.reading() as snapshot:
+            find_added(snapshot, (photo,))
+            info, generation = snapshot.state.model, snapshot.state.generation
+        assert info is not None
+        model = self.models.stored(info)
+        # Read under the lock, so that two updates of different fields both count.
+        with self.store.writing() as writer:
+            with self.store.reading() as snapshot:
+                [stored] = find_added(snapshot, (photo,))
+                if snapshot.state.generation != generation:
+                    raise LibraryError("the library's model was changed meanwhile: try again")
+                if stored.generation != generation:
+                    raise outdated_error(stored.record)
+                fingerprint = snapshot.fingerprints([stored.picture])[stored.picture]
+                code = snapshot.vectors.codes[stored.picture].tobytes()
+            writer.put([annotate(replace(stored.record, **changes), fingerprint, code, model)], model.identity)
+            writer.tidy()
+
+    def remove(self, photos: tuple[Hit | PhotoId, ...]) -> None:
+        with self.store.writing() as writer:
+            with self.store.reading() as snapshot:
+                found = find_added(snapshot, photos)
+            writer.erase(found)
+            writer.tidy()
+
+    def _job(self, place: int, item: NewPhoto | Sequence[Any], model: Annotator) -> Callable[[], Outcome]:
+        """The image is read at once, since the caller may close it or reuse its memory for the next."""
+        new = None
+        try:
+            new = _as_new_photo(item)
+            record, photo = _read(new)
+        except FwtSearchError as error:
+            return partial(Rejected, place, new.id if new else None, _without_frames(error))
+
+        def encode() -> Outcome:
+            try:
+                return self._encode(record, photo, model)
+            except UnreadablePhotoError as error:
+                return Rejected(place, record.photo_id, _without_frames(error))
+
+        return encode
+
+    def _encode(self, record: Record, photo: Photo, model: Annotator) -> Entry:
+        image = photo.decode(model.decode_size)
+        entry = annotate(record, photo.fingerprint, model.encode(image).tobytes(), model)
+        return replace(entry, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else entry
+
+    def _put(self, entries: list[Entry], model: Annotator) -> None:
+        if entries:
+            with self.store.writing() as writer:
+                writer.put(entries, model.identity)
+                writer.text.merge()
+
+    def _tidy(self) -> None:
+        with self.store.writing() as writer:
+            writer.tidy()
+
+
+def _changes(text: str | None, keywords: str | Iterable[str] | None, taken: date | str | None) -> dict[str, Any]:
+    """The fields of a record that these arguments set."""
+    changes: dict[str, Any] = {}
+    if text is not None:
+        require(text, str, "text is a string")
+        changes["supplied_text"] = text or None
+    if keywords is not None:
+        stripped = map(str.strip, checked_strings(keywords, "keywords"))
+        changes |= {"keywords": tuple(dict.fromkeys(filter(None, stripped))), "hierarchical": ()}
+    if taken is not None:
+        changes["taken"] = None if taken == "" else checked_time(taken, "taken")
+    return changes
+
+
+def _as_new_photo(item: NewPhoto | Sequence[Any]) -> NewPhoto:
+    if isinstance(item, NewPhoto):
+        return item
+    if isinstance(item, Sequence) and not isinstance(item, str | bytes) and 2 <= len(item) <= 5:
+        return NewPhoto(*item)
+    raise ArgumentTypeError(f"a photo is a NewPhoto or a row (id, image[, text, keywords, taken]), not {item!r:.40}")
+
+
+def _read(new: NewPhoto) -> tuple[Record, Photo]:
+    host_id = checked_id(new.id)
+    if host_id == "":
+        raise InputError("an id cannot be empty")
+    if file_number(host_id):
+        raise InputError(f"ids such as {host_id} are kept for indexed files: choose another")
+    changes = _changes(new.text, new.keywords, new.taken)
+    photo = read_source(new.image)
+    return replace(record_of(photo), key=key_of(host_id), **changes), photo
+
+
+def _without_frames(error: FwtSearchError) -> FwtSearchError:
+    """Its frames would keep the image in memory for as long as the report."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)

@@ -1,0 +1,86 @@
+"""Looking at stored photos: where a word is, why it is there, and a thumbnail."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from fwt_index.ids import PhotoId
+from fwt_index.query.tree import Term
+from fwt_index.records import Record
+from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_index.storage.store import Store
+from fwt_search.errors import ModelError
+from fwt_search.library_model import LibraryModel, as_records, outdated_error, text_of
+from fwt_search.lookup import PhotoRef, find
+
+if TYPE_CHECKING:
+    from fwt_index.query.results import Box
+    from fwt_search.models.interface import Annotator, Contributions, Location, Records
+
+
+@dataclass(frozen=True)
+class _Question:
+    """Photos and a term, as the model takes them."""
+
+    model: Annotator
+    records: list[Record]
+    codes: Records
+    summaries: Records
+    term: str
+
+
+@dataclass(frozen=True)
+class Viewer:
+    store: Store
+    models: LibraryModel
+
+    def locate(self, photo: PhotoRef, word: str) -> Location:
+        asked = self._question(lambda snapshot: _annotated(snapshot, photo), word)
+        if (locations := asked.model.locate(asked.codes, asked.summaries, asked.term)) is None:
+            raise ModelError(f"this library's model cannot tell where '{word}' is")
+        return locations[0]
+
+    def explain(self, photo: PhotoRef, word: str) -> Contributions | None:
+        asked = self._question(lambda snapshot: _annotated(snapshot, photo), word)
+        return asked.model.explain(asked.codes, text_of(asked.records[0]), asked.term)
+
+    def boxes(self, ids: Sequence[PhotoId], word: str) -> dict[PhotoId, Box]:
+        """Without the photos that have gone, or in which the model cannot place the word."""
+
+        def choose(snapshot: Snapshot) -> list[Stored]:
+            return [one for one in snapshot.with_ids(ids).values() if one.generation == snapshot.state.generation]
+
+        asked = self._question(choose, word)
+        locations = asked.model.locate(asked.codes, asked.summaries, asked.term) if asked.records else None
+        return {record.photo_id: found.box for record, found in zip(asked.records, locations or (), strict=False)}
+
+    def thumbnail(self, photo: PhotoRef, size: int) -> bytes | None:
+        from fwt_search.photos.read import read_image, read_photo
+        from fwt_search.photos.thumbnail import THUMBNAIL_SIZE, thumbnail
+        from fwt_search.photos.walk import PhotoFile
+
+        with self.store.reading() as snapshot:
+            stored = find(snapshot, photo)
+            kept = snapshot.layout.thumbnails.read(snapshot.fingerprints([stored.picture])[stored.picture])
+        if stored.record.path is not None:
+            return thumbnail(read_photo(PhotoFile(stored.record.path, size=0, mtime_ns=0)), size)
+        return thumbnail(read_image(kept), size) if kept and size < THUMBNAIL_SIZE else kept
+
+    def _question(self, choose: Callable[[Snapshot], list[Stored]], word: str) -> _Question:
+        with self.store.reading() as snapshot:
+            photos, info, vectors = choose(snapshot), snapshot.state.model, snapshot.vectors
+            term = snapshot.lexicon.key(Term(word).text)
+        assert info is not None, "a library that has had photos has a model"
+        model, pictures = self.models.stored(info), [photo.picture for photo in photos]
+        codes = as_records(vectors.codes[pictures], model.code_dtype)
+        summaries = as_records(vectors.summaries[pictures], model.summary_dtype)
+        return _Question(model, [photo.record for photo in photos], codes, summaries, term)
+
+
+def _annotated(snapshot: Snapshot, photo: PhotoRef) -> list[Stored]:
+    stored = find(snapshot, photo)
+    if stored.generation != snapshot.state.generation:
+        raise outdated_error(stored.record)
+    return [stored]

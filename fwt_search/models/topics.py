@@ -78,8 +78,9 @@ def perplexity(counts: csr_array, word_given_topic: Floats, prior: Floats) -> fl
     others = counts[photo].tolil()
     others[np.arange(len(word)), word] = 0
     topics = topics_of_photos(others.tocsr(), smoothed(word_given_topic, prior))
-    expected = np.einsum("nk,kn->n", topics, word_given_topic[:, word])
-    return float(np.exp(-np.log(smoothed(expected, prior[word])).sum() / max(len(word), 1)))
+    # Half is left to p(word), as two or three words make topics too sure of themselves. No photo has a word twice.
+    expected = normalized((topics @ word_given_topic + prior) * (others.toarray() == 0))
+    return float(np.exp(-np.log(expected[np.arange(len(word)), word]).mean()))
 
 
 def topic_table(word_given_topic: Floats) -> Table:

@@ -7,7 +7,7 @@ import typer
 
 import fwt_search
 from fwt_search.cli.options import JsonOption, LibraryOption, library_path
-from fwt_search.cli.terminal import counted, link, printable, write_json, write_lines
+from fwt_search.cli.terminal import counted, link, printable, tell, write_json, write_lines
 
 _INTERNAL = ("key", "signature", "names")
 _MOST_WORDS = 25
@@ -15,12 +15,21 @@ _MOST_WORDS = 25
 
 def show(
     photo: Annotated[str, typer.Argument(metavar="PHOTO", help="The path of an indexed photo.")],
+    overlay: Annotated[
+        str | None,
+        typer.Option("--overlay", metavar="FILE", help="Also draw its words in place, as a new image."),
+    ] = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show what is known about one photo: its metadata and its words."""
     with fwt_search.Library(library_path(library), create=False) as opened:
         info = opened.show(photo)
+        if overlay is not None:
+            from fwt_search.overlay import save_overlay
+
+            labels = save_overlay(opened, photo, overlay)
+            tell(f"Wrote {overlay} with {counted(len(labels), 'label')}")
     facts = {name: value for name, value in vars(info).items() if name not in _INTERNAL}
     if as_json:
         write_json([facts])

@@ -12,7 +12,8 @@ from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
 
 ANNOTATION_LENGTH = 5
-"""How many words the relevance model gives a photo."""
+LEAST_RIVAL = 0.3
+"""The relevance model offers a photo's regions its likeliest words: up to so many, with this share of the first's."""
 
 _CLEAR_SHARE = 0.1
 """A word with this share of a photo scores in the middle of its range."""
@@ -51,23 +52,19 @@ class BlobScorer:
 
     def score(self, vectors: Array) -> Mapping[str, Array]:
         xp, blobs = vectors.__array_namespace__(), self.blobs(vectors)
-        shares, chosen = self.annotation(_counts(blobs, len(self.centroids)))
+        shares, words = self._label(blobs)
+        taken = xp.astype(_counts(words, self.word_given_blob.shape[1]) > 0, xp.float32)
         # Both halves keep clear of 0.5, so that no rounding moves a word across it.
-        probabilities = 0.49 * shares / (shares + _CLEAR_SHARE) + 0.51 * xp.astype(chosen, xp.float32) + _LEAST
+        probabilities = 0.49 * shares / (shares + _CLEAR_SHARE) + 0.51 * taken + _LEAST
         return {"scores": xp.log(probabilities / (1 - probabilities)), "blobs": blobs}
 
-    def annotation(self, counts: Array) -> tuple[Array, Array]:
-        """A photo's blob counts (blobs,) → p(word | photo), and whether each word is given to the photo."""
-        xp = counts.__array_namespace__()
-        own_words = xp.asarray(self.word_given_blob.argmax(axis=1))
-        taken = xp.where(counts > 0, own_words, xp.full_like(own_words, -1))
-        return normalized(counts) @ xp.asarray(self.word_given_blob), _counts(taken, self.word_given_blob.shape[1]) > 0
+    def word_shares(self, counts: Array) -> Array:
+        """A photo's blob counts (blobs,) → p(word | photo)."""
+        return normalized(counts) @ counts.__array_namespace__().asarray(self.word_given_blob)
 
     def region_words(self, vectors: Floats) -> NDArray[np.intp]:
-        """(regions,): of the photo's words, the likeliest for each region's blob."""
-        blobs = self.blobs(vectors)
-        _, chosen = self.annotation(_counts(blobs, len(self.centroids)))
-        return np.asarray(np.where(chosen, self.word_given_blob[blobs], -1).argmax(axis=1))
+        """(regions,): each region's word."""
+        return np.asarray(self._label(self.blobs(vectors))[1])
 
     def region_scores(self, vectors: Floats, word: int) -> Floats:
         evidence = np.log(self.word_given_blob[self.blobs(vectors), word] + _LEAST)
@@ -81,6 +78,17 @@ class BlobScorer:
             "word_given_blob": links | {"probability": self.word_given_blob[blobs, words]},
             "blobs": {"blob": numbers, "centroid": self.centroids, "weights": self.weights},
         }
+
+    def _label(self, blobs: Array) -> tuple[Array, Array]:
+        """→ p(word | photo) (words,), and each region's word (regions,)."""
+        xp = blobs.__array_namespace__()
+        shares = self.word_shares(_counts(blobs, len(self.centroids)))
+        rows = xp.take(xp.asarray(self.word_given_blob), blobs, axis=0)
+        return shares, xp.argmax(self._in_context(rows, shares), axis=1)
+
+    def _in_context(self, rows: Array, shares: Array) -> Array:
+        """(regions, words): how well each word suits each region. The paper asks the table alone."""
+        return rows
 
 
 @dataclass(frozen=True)
@@ -99,13 +107,17 @@ class RelevanceScorer(BlobScorer):
     most_regions: float
     """A bag of more regions counts as this many, or one training photo would take all the weight."""
 
-    def annotation(self, counts: Array) -> tuple[Array, Array]:
+    def word_shares(self, counts: Array) -> Array:
         xp = counts.__array_namespace__()
         counts = counts * xp.clip(self.most_regions / xp.sum(counts), None, 1.0)
         shared = xp.reshape(xp.take(counts, xp.asarray(self.example_blobs.ravel())), self.example_blobs.shape)
-        shares = softmax(xp.sum(shared * xp.asarray(self.example_gains), axis=1)) @ xp.asarray(self.word_given_example)
-        words = self.word_given_example.shape[1]
-        return shares, _counts(largest(shares, min(ANNOTATION_LENGTH, words)), words) > 0
+        return softmax(xp.sum(shared * xp.asarray(self.example_gains), axis=1)) @ xp.asarray(self.word_given_example)
+
+    def _in_context(self, rows: Array, shares: Array) -> Array:
+        xp, words = shares.__array_namespace__(), self.word_given_example.shape[1]
+        is_leading = _counts(largest(shares, min(ANNOTATION_LENGTH, words)), words) > 0
+        is_likely = is_leading & (shares >= LEAST_RIVAL * xp.max(shares))
+        return xp.where(is_likely, rows, -xp.ones_like(rows))
 
 
 @dataclass(frozen=True)

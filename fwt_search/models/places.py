@@ -18,7 +18,7 @@ _EDGE_OF_THING = 0.3
 
 
 def location_of(evidence: Floats, masks: NDArray[np.bool_]) -> Location:
-    """From log-scale evidence (regions,) and masks (regions, rows, columns). The mask is one piece, around the point."""
+    """From log-scale evidence (regions,) and masks (regions, rows, columns). The mask is one piece."""
     from scipy.ndimage import label
 
     parts = is_part(masks)

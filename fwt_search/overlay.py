@@ -1,0 +1,106 @@
+"""A picture of a photo with its words drawn in their places."""
+
+import io
+from collections.abc import Mapping
+from contextlib import closing
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
+
+from fwt_index.records import MATCH_PROBABILITY
+from fwt_index.storage.store import Store
+from fwt_search.errors import InputError
+from fwt_search.library import Library
+from fwt_search.lookup import PhotoRef
+from fwt_search.models.interface import Location
+from fwt_search.paths import AnyPath, absolute
+
+_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_SIZE = 1024
+_FONT_SIZE = 20
+_TINT = 0.25
+_COLOURS = ("#ffd60a", "#4cc9f0", "#ff7096", "#80ed99", "#ff9e40", "#c8a2ff", "#ffffff", "#2ee6d6")
+_SAME_PLACE = 0.6
+"""Words whose masks overlap so far (intersection over union) share an outline and a label."""
+_MOST_PLACES = len(_COLOURS)
+_MOST_WORDS_A_PLACE = 3
+
+
+def save_overlay(library: Library, photo: PhotoRef, file: AnyPath) -> list[str]:
+    """Draw a photo's matching words into a new file, and return the labels. No existing file is ever replaced."""
+    path = Path(absolute(file))
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"{path} must end in one of {', '.join(_FORMATS)}")
+    if (thumbnail := library.thumbnail(photo, _SIZE)) is None:
+        raise InputError("this photo was added without a thumbnail, so there is nothing to draw on")
+    places = _grouped({word: library.locate(photo, word) for word in _most_specific_words(library, photo)})
+    draw_places(Image.open(io.BytesIO(thumbnail)), places).save(data := io.BytesIO(), _FORMATS[path.suffix.lower()])
+    try:
+        with path.open("xb") as stream:
+            stream.write(data.getvalue())
+    except FileExistsError:
+        raise InputError(f"{path} exists, and is kept: name a new file") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    return list(places)
+
+
+def draw_places(image: Image.Image, places: Mapping[str, Location]) -> Image.Image:
+    """A copy at a readable size, with each label's mask tinted and outlined. Where masks overlap, the smaller shows."""
+    width, height = (max(round(side * _SIZE / max(image.size)), 1) for side in image.size)
+    picture = image.convert("RGB").resize((width, height), Image.Resampling.BICUBIC)
+    coloured = list(zip(places.items(), cycle(_COLOURS), strict=False))
+    covered = Image.new("L", picture.size)
+    for (_, place), colour in sorted(coloured, key=lambda item: item[0][1].mask.mean()):
+        smooth = Image.fromarray(place.mask).convert("L").resize(picture.size, Image.Resampling.BILINEAR)
+        inside = ImageChops.subtract(smooth.point(lambda level: 255 * (level > 127)), covered)
+        covered = ImageChops.add(covered, inside)
+        picture.paste(colour, mask=inside.point(lambda level: level * _TINT))
+        picture.paste(colour, mask=ImageChops.subtract(inside, inside.filter(ImageFilter.MinFilter(5))))
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(_FONT_SIZE)
+    taken: list[tuple[float, float, float, float]] = []
+    for (label, place), colour in coloured:
+        size = pen.textlength(label, font) + _FONT_SIZE / 2, 1.4 * _FONT_SIZE
+        taken.append(box := _free_box(place.point, size, picture.size, taken))
+        pen.rounded_rectangle(box, radius=4, fill=colour, outline="black")
+        pen.text((box[0] + size[0] / 2, box[1] + size[1] / 2), label, fill="black", font=font, anchor="mm")
+    return picture
+
+
+def _most_specific_words(library: Library, photo: PhotoRef) -> list[str]:
+    """The likeliest first, and `dog` without `animal`."""
+    words = [word for word, probability in library.show(photo).annotations.items() if probability >= MATCH_PROBABILITY]
+    with closing(Store(library.path, create=False, read_only=True)) as store, store.reading() as snapshot:
+        implied = {broad for word in words for broad in snapshot.lexicon.broader.get(word, ())}
+    return [word for word in words if word not in implied]
+
+
+def _grouped(locations: Mapping[str, Location]) -> dict[str, Location]:
+    groups: list[tuple[list[str], Location]] = []
+    for word, location in locations.items():
+        for words, place in groups:
+            if np.sum(place.mask & location.mask) >= _SAME_PLACE * np.sum(place.mask | location.mask):
+                words.append(word)
+                break
+        else:
+            groups.append(([word], location))
+    return {", ".join(words[:_MOST_WORDS_A_PLACE]): place for words, place in groups[:_MOST_PLACES]}
+
+
+def _free_box(
+    point: tuple[float, float],
+    size: tuple[float, float],
+    picture: tuple[int, int],
+    taken: list[tuple[float, float, float, float]],
+) -> tuple[float, float, float, float]:
+    """A label's box: inside the picture, and as near to the point as the other labels allow."""
+    width, height = size
+    left = max(min(point[0] * picture[0] - width / 2, picture[0] - width), 0)
+    wanted = max(min(point[1] * picture[1] - height / 2, picture[1] - height), 0)
+    beside = [box[1] for box in taken if box[0] < left + width and left < box[2]]
+    tops = [wanted, *(top + step * (height + 1) for top in beside for step in (1, -1))]
+    free = [y for y in tops if 0 <= y <= picture[1] - height and all(abs(y - top) >= height for top in beside)]
+    top = min(free, key=lambda y: abs(y - wanted), default=wanted)
+    return left, top, left + width, top + height

@@ -15,7 +15,7 @@ import duckdb
 
 from fwt_index.storage.sql import Sql
 from fwt_index.storage.store import Store
-from fwt_index.storage.views import select
+from fwt_index.storage.views import Selection, select
 from fwt_search.arguments import checked_path, require
 from fwt_search.errors import InputError
 from fwt_search.paths import AnyPath, absolute
@@ -28,17 +28,20 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def query_rows(store: Store, query: str, parameters: Sequence[Any]) -> Rows:
     require(query, str, "SQL is a string")
-    with select(store, query, parameters) as selection:
-        return Rows(*selection.fetch())
+    return select(store, query, parameters, lambda selection: Rows(*selection.fetch()))
 
 
 def export_query(file: AnyPath, store: Store, query: str, parameters: Sequence[Any]) -> None:
     require(query, str, "SQL is a string")
-    with _draft_of(file) as draft, select(store, query, parameters, output=str(draft)) as selection:
+
+    def write(selection: Selection) -> None:
         if draft.suffix == ".parquet":
             selection.write_parquet(str(draft))
         else:
             _write_text(draft, *selection.fetch())
+
+    with _draft_of(file) as draft:
+        select(store, query, parameters, write, output=str(draft))
 
 
 def export_rows(file: AnyPath, columns: Mapping[str, str], rows: Sequence[Mapping[str, Any]]) -> None:

@@ -36,8 +36,10 @@ def dim(text: str) -> str:
     return typer.style(text, dim=True) if _is_styled() else text
 
 
-def link(path: str) -> str:
+def link(path: str | None) -> str:
     """A path that a terminal opens on a click."""
+    if path is None:
+        return "(no file)"
     if not (_is_styled() and os.path.isabs(path)):
         return printable(path)
     return f"\x1b]8;;{Path(path).as_uri()}\x1b\\{printable(path)}\x1b]8;;\x1b\\"

@@ -82,6 +82,13 @@ def test_replacing_updating_and_removing_leave_nothing_stale(library, model, ima
     assert len(list(library.path.rglob("*.jpg"))) == 1
 
 
+def test_removed_text_is_not_suggested(library, image):
+    library.add_many((number, image(tiger=1), "Jones" if number else "Smithson") for number in range(9))
+    assert str(library.search("smithsen").suggestion) == "smithson"
+    library.remove(0)
+    assert library.search("smithsen").suggestion is None
+
+
 def test_folder_scans_leave_added_photos_alone(library, photos):
     library.add(1, (photos / "a.png").read_bytes())
     assert counts(library.index(photos)) == {"added": 3}
@@ -110,6 +117,7 @@ def test_folder_scans_leave_added_photos_alone(library, photos):
         (lambda it, data: it.update(2, text="a"), fwt.UnknownPhotoError, "2 is not"),
         (lambda it, data: it.remove(1, 2), fwt.UnknownPhotoError, "2 is not"),
         (lambda it, data: it.show(None), fwt.ArgumentTypeError, "NoneType"),
+        (lambda it, data: it.search(["a"]), fwt.ArgumentTypeError, "not list"),
         (lambda it, data: it.search(include=5), fwt.ArgumentTypeError, "include"),
         (lambda it, data: it.index(5), fwt.ArgumentTypeError, "folder"),
         (lambda it, data: it.sql(None), fwt.ArgumentTypeError, "SQL"),

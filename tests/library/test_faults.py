@@ -82,7 +82,7 @@ def test_a_second_indexer_is_refused_and_ctrl_c_is_clean(library, many, start):
         library.index(many)
     process.send_signal(signal.SIGINT)
     errors = process.communicate()[1].decode()
-    assert (process.returncode, "Stopped" in errors, "Traceback" in errors) == (130, True, False)
+    assert (process.returncode, "Stopped" in errors, "Traceback" in errors) == (130, True, False), errors
     assert check_whole(library) > 0
 
 

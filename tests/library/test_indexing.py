@@ -246,8 +246,9 @@ def test_upkeep_changes_no_result(library, model, tmp_path, monkeypatch):
     with library._store.reading() as snapshot:
         assert len(snapshot.text.segments) < 5
         assert snapshot.sql.value("SELECT count(*) FROM postings") > 0
-        for table in ("all_postings", "annotations.topics", "annotations.brightest"):
-            assert snapshot.sql.value(f"SELECT count(DISTINCT doc) FROM {table}") == 20
+        # Two of the photos have no word that reaches the floor.
+        for table, docs in (("all_postings", 18), ("annotations.topics", 20), ("annotations.brightest", 20)):
+            assert snapshot.sql.value(f"SELECT count(DISTINCT doc) FROM {table}") == docs
 
 
 def test_a_job_can_be_sent_to_another_process(photos, model):

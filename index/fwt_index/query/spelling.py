@@ -25,5 +25,10 @@ def _closest(snapshot: Snapshot, token: str) -> str:
     if len(token) < 4 or not token.isalpha() or snapshot.lexicon.word((token,)):
         return token
     # Few slips are in the first letter, and trusting it reads a twentieth of the terms.
-    terms = set().union(*(snapshot.text.starting_with(field, token[0]) for field in (Field.SPELLINGS, *WORD_FIELDS)))
-    return next(iter(get_close_matches(token, terms, n=1, cutoff=0.78)), token)
+    text, fields = snapshot.text, (Field.SPELLINGS, *WORD_FIELDS)
+    terms = set().union(*(text.starting_with(field, token[0]) for field in fields))
+    for term in get_close_matches(token, terms, n=10, cutoff=0.78):
+        # Whoosh keeps the words of removed photos until the next purge.
+        if any(snapshot.present[text.with_any(field, [term])].any() for field in fields):
+            return term
+    return token

@@ -17,19 +17,27 @@ _FILE_OPTIONS = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.4.0'"
 
 
 @contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB reports Ctrl-C as a RuntimeError, not always with its cause."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+
+
+@contextmanager
 def storage_errors(folder: Path) -> Iterator[None]:
     """Turn what the disk and DuckDB raise into one line that says what to do."""
     try:
-        yield
+        with interruptible():
+            yield
     except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
         cause = str(error).splitlines()[0]
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "space" in cause.rpartition(":")[2]:
             raise LibraryError(f"the disk that holds {folder} is full: free some space and try again") from error
         raise LibraryError(f"cannot use the library {folder}: {cause}") from error
-    except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C.
-            raise error.__cause__ from None
-        raise
 
 
 class Catalog:

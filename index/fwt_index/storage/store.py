@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from duckdb import DuckDBPyConnection
 
 from fwt_index.errors import DamagedTextIndexError, LibraryClosedError, LibraryError, ReadOnlyError
-from fwt_index.storage.catalog import Catalog, storage_errors
+from fwt_index.storage.catalog import Catalog, interruptible, storage_errors
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.locks import Locks
 from fwt_index.storage.snapshot import Cache, Snapshot, State
@@ -57,7 +57,7 @@ class Store:
     def attached_apart(self) -> Iterator[DuckDBPyConnection]:
         """A connection of the caller's own, with the catalog attached read-only as `library`. Writers wait."""
         self._check_open()
-        with ExitStack() as stack:
+        with interruptible(), ExitStack() as stack:
             with storage_errors(self.layout.folder):
                 connection = stack.enter_context(self.catalog.attached_apart())
             yield connection

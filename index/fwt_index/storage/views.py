@@ -1,11 +1,11 @@
 """Other people's SQL, over views of the catalog, in a DuckDB instance that can change nothing."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from itertools import chain, count
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 
@@ -14,6 +14,8 @@ from fwt_index.ids import ID_AS_TEXT
 from fwt_index.records import PROBABILITY_STEPS, Description
 from fwt_index.storage.sql import from_stored, quote, quote_name, to_stored
 from fwt_index.storage.store import Store
+
+T = TypeVar("T")
 
 # Other table functions read files or change settings, though they stand in a SELECT.
 _HARMLESS = frozenset({"generate_series", "json_each", "json_tree", "range", "repeat", "unnest"})
@@ -40,9 +42,10 @@ class Selection:
         self.connection.sql(self.query, params=self.parameters).write_parquet(path)
 
 
-@contextmanager
-def select(store: Store, query: str, parameters: Sequence[Any], *, output: str | None = None) -> Iterator[Selection]:
-    """The answer to one SELECT. Writers wait until the block ends. The caller may write it to the file `output`."""
+def select(
+    store: Store, query: str, parameters: Sequence[Any], use: Callable[[Selection], T], output: str | None = None
+) -> T:
+    """Check one SELECT and hand it to `use`, which may write it to the file `output`. Writers wait meanwhile."""
     with store.attached_apart() as connection:
         _create_views(connection)
         connection.execute(
@@ -52,10 +55,15 @@ def select(store: Store, query: str, parameters: Sequence[Any], *, output: str |
         try:
             _check(connection, query)
             values = [to_stored(value) if isinstance(value, str) else value for value in parameters]
-            yield Selection(connection, query, values or None)
-        except duckdb.IOException:
-            raise
+            # DuckDB does not hear Ctrl-C during a query, so this thread stays free to stop it.
+            with ThreadPoolExecutor(1, "fwt-search") as pool:
+                try:
+                    return pool.submit(use, Selection(connection, query, values or None)).result()
+                finally:
+                    connection.interrupt()
         except duckdb.Error as error:
+            if output and isinstance(error, duckdb.IOException):
+                raise
             raise QueryError(" ".join(str(error).partition("\n\nLINE")[0].split())) from error
 
 

@@ -14,6 +14,8 @@ from fwt_search.models.interface import Table
 BACKGROUND = 0.003
 """The weight, in each word's density, of patches that show something else. It keeps one odd patch from ruling a
 word out, and stands for the uniform component of section 4."""
+_MOST_DIMENSIONS = 64
+"""Longer vectors count as this many independent dimensions. At face value, each would give one word all its weight."""
 _MOST_VECTORS = 300
 """Scoring more of a photo's patches than this costs time and gains nothing."""
 
@@ -54,7 +56,7 @@ class MixtureScorer:
     background_words: int
     """p(x) is the mean density of so many first words. Words added later are left out, so they move no other score."""
     stride: int = 1
-    """Only every so-manieth vector of a bag is scored."""
+    """Only one in so many of a bag's vectors is scored."""
 
     def score(self, vectors: Array) -> Mapping[str, Array]:
         xp = vectors.__array_namespace__()
@@ -66,6 +68,7 @@ class MixtureScorer:
         standard = (vectors - xp.asarray(self.centre)) / xp.asarray(self.spread)
         joint = moments(xp.take(standard, xp.asarray(self.columns), axis=1)) @ xp.asarray(self._coefficients)
         densities = logsumexp(xp.reshape(joint, (-1, *self.weights.shape[::-1])), axis=1)
+        densities = densities * min(_MOST_DIMENSIONS / len(self.columns), 1.0)
         anything = logsumexp(densities[:, : self.background_words], axis=1) - float(np.log(self.background_words))
         # An added word may exceed the background by more than float32 holds.
         return xp.log(xp.exp(xp.clip(densities - anything[:, None], -60.0, 60.0)) + BACKGROUND)

@@ -47,7 +47,7 @@ def embedded(parts: Parts, problems: list[str]) -> tuple[Metadata, int]:
         Metadata(page_text=values.distinct(values.prose([values.field_text(note)]) or "" for note in parts.notes)),
     )
     orientation = next((tags.orientation for tags in (exif, *packets) if tags.orientation), 1)
-    return _without_guesses(metadata), orientation
+    return without_guesses(metadata), orientation
 
 
 def with_companions(own: Metadata, folder: str, companions: Companions, problems: list[str]) -> Metadata:
@@ -80,7 +80,7 @@ def _with_sidecars(metadata: Metadata, folder: str, names: tuple[str, ...], prob
                 case ".xmp":
                     xmp = parse_xmp(text, name, problems)
                     taken = _best_time(xmp.metadata.taken, xmp.digitized, metadata.taken)
-                    metadata = merge(Metadata(taken=taken), _without_guesses(xmp.metadata), metadata)
+                    metadata = merge(Metadata(taken=taken), without_guesses(xmp.metadata), metadata)
                 case ".json":
                     # Its description is the user's latest edit, but its time is UTC and its position may be a guess.
                     takeout = parse_takeout(text, name, problems)
@@ -97,7 +97,7 @@ def _best_time(*times: datetime | None) -> datetime | None:
     return next(same_day, known[0] if known else None)
 
 
-def _without_guesses(metadata: Metadata) -> Metadata:
+def without_guesses(metadata: Metadata) -> Metadata:
     """Drops our own branch, and the flat keywords that editors copy from it when they save the file."""
 
     def is_ours(path: str) -> bool:

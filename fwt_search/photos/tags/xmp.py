@@ -9,7 +9,7 @@ from lxml import etree
 from fwt_search.photos.metadata import Metadata
 from fwt_search.photos.tags import values
 
-_NAMESPACES = {
+NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
     "exif": "http://ns.adobe.com/exif/1.0/",
@@ -31,7 +31,7 @@ _PLACE_FIELDS = ("iptcExt:Sublocation", "iptcExt:City", "iptcExt:ProvinceState",
 
 def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
     """Reads what it can of damaged XML, and reports the damage. Raises ValueError if nothing can be read."""
-    xmp = _Properties(_parse_xml(text, source, problems))
+    xmp = Properties(parse_xml(text, source, problems))
     paths = [path.split("|") for path in xmp.texts("lr:hierarchicalSubject")]
     # digiKam's separator may be part of a name, which Lightroom's spelling of the same path then shows.
     known = {"/".join(path) for path in paths}
@@ -73,12 +73,12 @@ def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
     return values.Tags(metadata, values.moment(xmp.texts("xmp:CreateDate", "exif:DateTimeDigitized")), orientation)
 
 
-def _parse_xml(text: str, source: str, problems: list[str]) -> etree._Element:
+def parse_xml(text: str, source: str, problems: list[str], *, comments: bool = False) -> etree._Element:
     # XMP has no use for a DTD, and without one there are no entities to expand or fetch.
     if "<!DOCTYPE" in text:
         raise ValueError("XMP must not have a DOCTYPE")
     packet = text[max(text.find("<"), 0) : text.rfind(">") + 1]  # Writers pad packets with NULs.
-    parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities=False, remove_comments=True)
+    parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities=False, remove_comments=not comments)
     root = etree.fromstring(packet.encode(errors="replace"), parser) if packet else None
     if root is None:
         raise ValueError("not XML")
@@ -87,30 +87,36 @@ def _parse_xml(text: str, source: str, problems: list[str]) -> etree._Element:
     return root
 
 
-def _qualified(name: str) -> str:
+def qualified(name: str) -> str:
     prefix, _, local = name.partition(":")
-    return f"{{{_NAMESPACES[prefix]}}}{local}"
+    return f"{{{NAMESPACES[prefix]}}}{local}"
 
 
 def _items(element: etree._Element) -> list[str]:
     """A simple value, or the items of an array with the default language first."""
-    items = sorted(element.iter(_qualified("rdf:li")), key=lambda item: item.get(_qualified("xml:lang")) != "x-default")
+    items = sorted(element.iter(qualified("rdf:li")), key=lambda item: item.get(qualified("xml:lang")) != "x-default")
     return [item.text or "" for item in items or [element]]
 
 
-class _Properties:
+class Properties:
     """The photo's own properties. Those nested deeper may describe other files, such as a collage's ingredients."""
 
     def __init__(self, root: etree._Element) -> None:
-        rdf = next(root.iter(_qualified("rdf:RDF")), None)
+        rdf = next(root.iter(qualified("rdf:RDF")), None)
         self._descriptions = [] if rdf is None else list(rdf)
         self._elements = defaultdict(list)
         for description in self._descriptions:
             for element in description:
                 self._elements[element.tag].append(element)
 
+    def elements(self, name: str) -> list[etree._Element]:
+        return self._elements.get(qualified(name), [])
+
+    def has(self, name: str) -> bool:
+        return bool(self.elements(name)) or any(self.texts(name))
+
     def texts(self, *names: str) -> Iterator[str]:
-        for name in map(_qualified, names):
+        for name in map(qualified, names):
             yield from filter(None, (description.get(name) for description in self._descriptions))
             for element in self._elements.get(name, ()):
                 yield from _items(element)
@@ -120,13 +126,13 @@ class _Properties:
 
     def fields(self, structure: str, *names: str) -> Iterator[str]:
         """The fields of a structure or of an array of them, each written as an attribute or as an element."""
-        for parent in self._elements.get(_qualified(structure), ()):
-            for name in map(_qualified, names):
+        for parent in self.elements(structure):
+            for name in map(qualified, names):
                 for element in parent.iter("*"):
                     yield from _items(element) if element.tag == name else [element.get(name, "")]
 
 
-def _degrees(xmp: _Properties, name: str) -> float:
+def _degrees(xmp: Properties, name: str) -> float:
     """From `48,51.5N`, `48,51,30N` or `-48.858`."""
     text = values.first(xmp.texts(name)) or ""
     hemisphere = text[-1:] if text[-1:].isalpha() else (values.first(xmp.texts(f"{name}Ref")) or "")[:1]

@@ -22,7 +22,7 @@ def top_words(scores: Scores, truth: Truth, count: int) -> Truth:
     """Each photo's `count` likeliest words; among equals, the wrong ones. A word of probability 0 is never given."""
     chosen = np.zeros(scores.shape, bool)
     np.put_along_axis(chosen, np.lexsort((truth, -scores), axis=1)[:, :count], True, axis=1)
-    return chosen & (scores != 0)
+    return np.asarray(chosen & (scores != 0))
 
 
 def label_map(scores: Scores, truth: Truth, indexed: int | None = None) -> float:

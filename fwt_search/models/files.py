@@ -31,8 +31,8 @@ _CLASSES = {
     "paper_context": ("WordPrior", "PaperTopics"),
     "region_scorer": ("RegionScorer",),
     "tempered": ("TemperedTopics",),
-    "trained_context": ("TrainedContext",),
-    "trained_scorer": ("TrainedScorer",),
+    "trained_context": ("Topics", "TrainedContext"),
+    "trained_scorer": ("Frame", "TrainedScorer"),
 }
 """All that a file can ask for, by module of this package."""
 _ARCHIVE_KEY = "fwt_search.npz"

@@ -12,10 +12,12 @@ from fwt_search.models.files import Parts, damaged, read_parts
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import RegionScorer
+from fwt_search.models.trained_model import TrainedModel
+from fwt_search.models.trained_scorer import TrainedScorer
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.progress import Progress
 
-_KINDS: dict[type, type[Model]] = {RegionScorer: OpenModel}
+_KINDS: dict[type, type[Model]] = {RegionScorer: OpenModel, TrainedScorer: TrainedModel}
 
 
 def load_model(path: AnyPath | None = None, *, offline: bool = False, progress: Progress | None = None) -> Model:

@@ -129,7 +129,7 @@ class Model:
         return Contributions(float(alone[word]), float(result.seen[0, word]), float(result.fused[0, word]))
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location] | None:
-        if (word := self.word_id(term)) is None or self._keeps_scores:
+        if (word := self.word_id(term)) is None or codes.dtype != self.features.code_dtype:
             return None
         bags = map(self.features.bag, codes)
         return [location_of(self.scorer.region_scores(bag.vectors, word), bag.masks) for bag in bags]
@@ -179,7 +179,8 @@ class Model:
         return {word: number for number, word in enumerate(self.vocabulary.words)}
 
     def _score(self, code: np.void) -> Mapping[str, Array]:
-        return {"scores": code["scores"]} if self._keeps_scores else self._run_scorer(code)
+        """From a library's code or from the features' own."""
+        return self._run_scorer(code) if code.dtype == self.features.code_dtype else {"scores": code["scores"]}
 
     def _run_scorer(self, code: np.void) -> Mapping[str, Array]:
         session = self._scorer_session()

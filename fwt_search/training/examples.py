@@ -64,6 +64,13 @@ class Examples:
             code_files=tuple(self.code_files[row] for row in rows),
         )
 
+    def new_to(self, vocabulary: Vocabulary) -> "Examples":
+        """The same photos, with only the words that the vocabulary lacks."""
+        new = [number for number, word in enumerate(self.words) if word not in vocabulary.words]
+        if not new:
+            raise InputError("the labels have no word that the model lacks")
+        return replace(self, words=tuple(self.words[number] for number in new), labels=self.labels[:, new])
+
     def split_rows(self, share: float = 0.1, seed: int = 0) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The rows to fit on and to validate on. Every word keeps a photo to fit on, so the second may be empty."""
         left, held = self.frequencies, np.zeros(len(self), bool)

@@ -1,7 +1,7 @@
 """Which photo shows which words: from a CSV, or from a folder's own keywords or sub-folders."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,12 +14,14 @@ from fwt_search.photos.walk import PhotoFile, Walk, walk
 from fwt_search.tables import read_table
 from fwt_search.training.options import TrainingOptions
 
+_MOST_LISTED = 8
+
 
 @dataclass(frozen=True)
 class Labelled:
     file: str
     words: tuple[str, ...]
-    text: Text = Text()
+    text: Text
 
 
 def read_labels(source: AnyPath, options: TrainingOptions) -> list[Labelled]:
@@ -40,6 +42,11 @@ def as_words(keywords: Iterable[str]) -> tuple[str, ...]:
 def as_text(sentences: Iterable[str | None]) -> Text:
     """Without what a sentence negates."""
     return Text(sentences=tuple(", ".join(pieces) for x in sentences if x and (pieces := affirmed(x))))
+
+
+def listed(words: Sequence[str]) -> str:
+    more = f" and {len(words) - _MOST_LISTED:,} more" if len(words) > _MOST_LISTED else ""
+    return ", ".join(map(repr, words[:_MOST_LISTED])) + more
 
 
 def _from_table(path: str) -> list[Labelled]:
@@ -67,7 +74,7 @@ def _from_folder(root: str, options: TrainingOptions) -> list[Labelled]:
             metadata = read_photo(file).metadata
         except UnreadablePhotoError as error:
             options.warn(f"Left out {file.path}: {error}")
-            return Labelled(file.path, ())
+            return Labelled(file.path, (), Text())
         words = as_words(metadata.keywords or Path(file.path).relative_to(root).parts[:-1])
         return Labelled(file.path, words, as_text((metadata.title, metadata.caption, *metadata.page_text)))
 

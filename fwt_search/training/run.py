@@ -9,14 +9,16 @@ from typing import Any
 from fwt_search.errors import InputError
 from fwt_search.features.registry import load_features
 from fwt_search.models.files import check_destination, save_model
+from fwt_search.models.loading import as_model
+from fwt_search.models.mixtures import MixtureScorer, MultiViewScorer
 from fwt_search.models.model import Model
+from fwt_search.models.trained_model import TrainedModel
 from fwt_search.paths import AnyPath
 from fwt_search.progress import Progress
 from fwt_search.training.examples import Examples, load_examples
+from fwt_search.training.labels import listed
 from fwt_search.training.methods import trainer_for
 from fwt_search.training.options import TrainingOptions
-
-_MOST_LISTED = 8
 
 
 def train(
@@ -25,6 +27,7 @@ def train(
     *,
     method: str = "fwt",
     features: str = "siglip",
+    add_to: Model | AnyPath | None = None,
     seed: int = 0,
     threads: int | None = None,
     offline: bool = False,
@@ -34,16 +37,22 @@ def train(
 ) -> Model:
     """Train on a labels file or a folder of photos, and save the model as `out` if that is given.
 
-    `options` are the method's own, such as `topics=50`.
+    `options` are the method's own, such as `topics=50`. With `add_to`, the result is that model with the labels' new
+    words added, by its own method and features.
     """
     common = TrainingOptions(method, seed, threads, progress, warn)
-    chosen = load_features(features, offline=offline, progress=progress)
-    own_options(method, features, options)  # Every argument is checked before the photos are encoded.
     if out is not None:
-        check_destination(out)
-    examples = load_examples(labels, chosen, common)
-    warn_of_single_examples(examples, common)
-    model = train_on(examples, common, **options)
+        check_destination(out)  # Every argument is checked before the photos are encoded.
+    if add_to is None:
+        chosen = load_features(features, offline=offline, progress=progress)
+        own_options(method, features, options)
+        examples = load_examples(labels, chosen, common)
+        warn_of_single_examples(examples, common)
+        model = train_on(examples, common, **options)
+    elif options or (method, features) != ("fwt", "siglip"):
+        raise InputError("added words take the method, features and options of the model: leave those out")
+    else:
+        model = _add_words(as_model(add_to, offline=offline, progress=progress), labels, common)
     if out is not None:
         save_model(model, out)
     return model
@@ -59,6 +68,19 @@ def train_on(examples: Examples, common: TrainingOptions, **options: Any) -> Mod
     return model
 
 
+def _add_words(model: Model, labels: AnyPath, common: TrainingOptions) -> Model:
+    from fwt_search.training.added_words import add_words
+    from fwt_search.training.regions import add_region_words
+
+    if isinstance(model, TrainedModel):
+        examples = load_examples(labels, model.features, common).new_to(model.vocabulary)
+        warn_of_single_examples(examples, common)
+        return add_region_words(model, examples, common)
+    if not isinstance(model.scorer, MixtureScorer | MultiViewScorer):
+        raise InputError("words can be added only to a model that was trained by the method fwt or sml")
+    return add_words(model, labels, common)
+
+
 def own_options(method: str, features: str, options: dict[str, Any]) -> Any:
     kind = resolve_name(trainer_for(method, features).options)
     known = [field.name for field in fields(kind)]
@@ -70,6 +92,4 @@ def own_options(method: str, features: str, options: dict[str, Any]) -> Any:
 
 def warn_of_single_examples(examples: Examples, common: TrainingOptions) -> None:
     if single := [word for word, count in zip(examples.words, examples.frequencies, strict=True) if count == 1]:
-        more = f" and {len(single) - _MOST_LISTED:,} more" if len(single) > _MOST_LISTED else ""
-        listed = ", ".join(map(repr, single[:_MOST_LISTED]))
-        common.warn(f"Only one photo shows {listed}{more}. One example is too few to learn a word well: add more.")
+        common.warn(f"Only one photo shows {listed(single)}. One example is too few to learn a word well: add more.")

@@ -1,0 +1,97 @@
+"""The commands that measure, export, try and describe a model. None needs a library."""
+
+from typing import Annotated
+
+import typer
+
+import fwt_search
+from fwt_search.cli.options import JsonOption
+from fwt_search.cli.terminal import link, printable, progress_display, tell, write_json, write_lines
+
+_MODEL_HELP = "A file from `train` or `export`, or 'default'."
+
+ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
+LabelsArgument = Annotated[
+    str,
+    typer.Argument(metavar="LABELS", help="A CSV with the columns file and keywords, or a folder of labelled photos."),
+]
+ThreadsOption = Annotated[int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")]
+NoTextOption = Annotated[bool, typer.Option("--no-text", help="Judge by the pixels alone.")]
+
+
+def evaluate(
+    model: ModelArgument,
+    labels: LabelsArgument,
+    masks: Annotated[
+        str | None, typer.Option("--masks", metavar="DIR", help="Also count the right words in the right places.")
+    ] = None,
+    no_text: NoTextOption = False,
+    threads: ThreadsOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure a model on labelled photos that it was not trained on."""
+    with progress_display() as progress:
+        figures = fwt_search.evaluate(
+            model, labels, masks=masks, text=not no_text, threads=threads, progress=progress, warn=tell
+        )
+    if as_json:
+        write_json([figures])
+    else:
+        write_lines(f"{name:22}{value:{',' if isinstance(value, int) else '.3f'}}" for name, value in figures.items())
+
+
+def export(
+    model: ModelArgument,
+    out: Annotated[str, typer.Option("--out", metavar="FILE", help="A name that ends in .onnx or .npz.")],
+) -> None:
+    """Write a model as one ONNX graph, or as NumPy arrays."""
+    fwt_search.export(model, out)
+    tell(f"Wrote {out}")
+
+
+def annotate(
+    photos: Annotated[list[str], typer.Argument(metavar="PHOTO", help="Photo files.")],
+    model: Annotated[str, typer.Option("--model", metavar="MODEL", help=_MODEL_HELP)] = "default",
+    words: Annotated[
+        int | None, typer.Option("--words", metavar="N", min=1, help="By default, as many as each photo calls for.")
+    ] = None,
+    no_text: NoTextOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the words of photos, without a library."""
+    with progress_display() as progress:
+        loaded = fwt_search.load_model(model, progress=progress)
+        loaded.prepare()
+    failed = False
+    for photo in photos:
+        try:
+            found = fwt_search.annotate(photo, loaded, words=words, text=not no_text)
+        except fwt_search.InputError as error:
+            tell(f"fwt-search: {error}")
+            failed = True
+            continue
+        if as_json:
+            write_json([{"path": photo, "annotations": found}])
+        else:
+            write_lines([f"{link(photo)}: {_percentages(found)}"])
+    if failed:
+        raise typer.Exit(2)
+
+
+def topics(
+    model: ModelArgument = "default",
+    words: Annotated[int, typer.Option("--words", metavar="N", min=1, help="How many words of each topic.")] = 8,
+    as_json: JsonOption = False,
+) -> None:
+    """List a model's topics by their likeliest words."""
+    found = fwt_search.topics(model, words=words)
+    if not found:
+        tell("This model has no topics.")
+    if as_json:
+        write_json({"topic": number, "words": topic} for number, topic in enumerate(found))
+    else:
+        write_lines(f"{number:3}  {_percentages(topic)}" for number, topic in enumerate(found))
+
+
+def _percentages(words: dict[str, float]) -> str:
+    return printable(", ".join(f"{word} {probability:.0%}" for word, probability in words.items()))

@@ -1,0 +1,96 @@
+"""`evaluate`: a model's figures on labelled photos."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from fwt_index.records import MATCH_PROBABILITY
+from fwt_search.errors import InputError
+from fwt_search.evaluation import correspondence, metrics
+from fwt_search.features.interface import Floats
+from fwt_search.models.interface import Text
+from fwt_search.models.length import chosen_words
+from fwt_search.models.loading import as_model
+from fwt_search.models.model import Model
+from fwt_search.paths import AnyPath
+from fwt_search.progress import Progress
+from fwt_search.training.examples import Examples, TrainingOptions, load_examples
+from fwt_search.training.labels import listed
+
+
+def evaluate(
+    model: Model | AnyPath,
+    labels: AnyPath,
+    *,
+    masks: AnyPath | None = None,
+    text: bool = True,
+    threads: int | None = None,
+    offline: bool = False,
+    progress: Progress | None = None,
+    warn: Callable[[str], object] = warnings.warn,
+) -> dict[str, float]:
+    """The figures of a model, or of the one in a file, by name. `text=False` ignores the text around the photos."""
+    options = TrainingOptions(threads=threads, progress=progress, warn=warn)
+    model = as_model(model, offline=offline, progress=progress)
+    if masks is not None:
+        correspondence.Masks.read(masks)  # A mistyped folder should not cost the encoding.
+    examples = load_examples(labels, model.features, options)
+    figures = evaluate_on(model, examples, options, text=text)
+    return figures if masks is None else figures | correspondence.correspondence(model, examples, masks, options)
+
+
+def evaluate_on(model: Model, examples: Examples, options: TrainingOptions, *, text: bool = True) -> dict[str, float]:
+    scores, truth = scores_and_truth(model, examples, options, text=text)
+    chosen = np.zeros_like(truth)
+    for row, probabilities in zip(chosen, scores, strict=True):
+        row[chosen_words(probabilities)] = True
+    return {
+        "photos": len(examples),
+        "words": int(truth.any(axis=0).sum()),
+        **metrics.summary(scores, truth),
+        "match_f1": metrics.annotation_scores(scores >= MATCH_PROBABILITY, truth)["f1"],
+        "chosen_f1": metrics.annotation_scores(chosen, truth)["f1"],
+        "chosen_length": float(chosen.sum(axis=1).mean()),
+        **correspondence.frequent20(model, examples, options),
+    }
+
+
+def scores_and_truth(
+    model: Model, examples: Examples, options: TrainingOptions, *, text: bool = True
+) -> tuple[Floats, metrics.Truth]:
+    """Both (photos, words). All of a trained model's words compete; of the built-in ones, only those of the labels."""
+    terms = [word if model.word_id(word) is not None else model.lexicon.key(word) for word in examples.words]
+    ids = {term: model.word_id(term) for term in terms}
+    if model.frequencies is not None:
+        ids |= {word: number for number, word in enumerate(model.vocabulary.words)}
+    known = {term: number for term, number in ids.items() if number is not None}
+    others = [term for term in ids if term not in known]
+    if others and model.meanings is None:
+        if len(others) == len(set(terms)):
+            raise InputError(f"the model knows none of the labels' words: {listed(others)}")
+        options.warn(f"Left out the words that the model does not know: {listed(others)}")
+        others = []
+
+    def annotate(photo: int) -> Floats:
+        scores = model.scorer.score(examples.bag(photo).vectors)["scores"]
+        evidence = model.read(examples.texts[photo]) if text else None
+        return np.asarray(model.infer(scores, evidence).probabilities[list(known.values())])
+
+    scores = np.array(list(options.map("Annotating photos", annotate, range(len(examples)))))
+    if others:
+        scores = np.hstack([scores, _scan(model, examples, others, options)])
+    columns = {term: number for number, term in enumerate([*known, *others])}
+    truth = np.zeros(scores.shape, bool)
+    for term, photos in zip(terms, examples.labels.T, strict=True):
+        if term in columns:
+            truth[:, columns[term]] |= photos
+    return scores, truth
+
+
+def _scan(model: Model, examples: Examples, terms: list[str], options: TrainingOptions) -> Floats:
+    """(photos, terms): words outside the vocabulary, as a search would find them."""
+    codes = np.array([examples.code(photo) for photo in range(len(examples))])
+    summaries = np.concatenate([model.annotate(code, [Text()]).summaries for code in codes[:, None]])
+    scanners = options.map("Looking for other words", model.scanner, terms)
+    return np.column_stack([scanner(codes, summaries) for scanner in scanners if scanner])

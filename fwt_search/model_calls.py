@@ -1,0 +1,64 @@
+"""What can be done with a model and no library. `model` is a model, the path of one, or None for the default."""
+
+from pathlib import PurePath
+
+import numpy as np
+
+from fwt_index.records import Record
+from fwt_search.arrays import largest
+from fwt_search.errors import InputError, UnreadablePhotoError
+from fwt_search.library_model import text_of
+from fwt_search.models.files import save_model
+from fwt_search.models.length import chosen_words
+from fwt_search.models.loading import as_model
+from fwt_search.models.model import Model
+from fwt_search.paths import AnyPath, absolute
+from fwt_search.photos.read import read_photo
+from fwt_search.photos.walk import photo_file
+
+
+def export(model: Model | AnyPath | None, out: AnyPath) -> None:
+    """Write a model as `.onnx` or `.npz`, by the ending of `out`."""
+    if PurePath(out).suffix.lower() not in (".onnx", ".npz"):
+        raise InputError(f"cannot tell the format of {out}: end its name with .onnx or .npz")
+    save_model(as_model(model), out)
+
+
+def annotate(
+    photo: AnyPath, model: Model | AnyPath | None = None, *, words: int | None = None, text: bool = True
+) -> dict[str, float]:
+    """A photo's likeliest words with their probabilities, best first. Unless `words` says how many, the photo does.
+
+    The photo's own keywords and captions are evidence too, unless `text` is false. Load a model once for many photos.
+    """
+    _check_count(words)
+    model, path = as_model(model), absolute(photo)
+    try:
+        read = read_photo(photo_file(path))
+        code = model.encode(read.decode(model.decode_size))
+    except UnreadablePhotoError as error:
+        raise InputError(f"{path}: {error}") from error
+    said = {name: getattr(read.metadata, name) for name in ("keywords", "hierarchical", "title", "headline", "caption")}
+    record = Record(**said, page_text=read.metadata.page_text)
+    annotations = model.annotate(code, [text_of(record if text else Record())])
+    probabilities = annotations.fused[0]
+    best = chosen_words(probabilities) if words is None else largest(probabilities, words)
+    return {model.vocabulary.words[word]: float(probabilities[word]) for word in best if probabilities[word] > 0}
+
+
+def topics(model: Model | AnyPath | None = None, *, words: int = 8) -> list[dict[str, float]]:
+    """For each topic, its likeliest words with p(word | topic). Empty for a model without topics."""
+    _check_count(words)
+    model = as_model(model)
+    if (table := model.tables().get("word_given_topic")) is None:
+        return []
+    found: list[dict[str, float]] = [{} for _ in range(table["topic"].max() + 1)]
+    for row in np.argsort(-table["probability"], kind="stable"):
+        if len(topic := found[table["topic"][row]]) < words:
+            topic[model.vocabulary.words[table["word"][row]]] = float(table["probability"][row])
+    return found
+
+
+def _check_count(words: int | None) -> None:
+    if words is not None and words < 1:
+        raise InputError(f"words must be a whole number from 1 up, not {words}")

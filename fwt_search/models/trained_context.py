@@ -1,0 +1,101 @@
+"""From trained word scores to probabilities: topics as a tempered prior, text as evidence, and a cut at 0.5."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fwt_search.arrays import Array, largest, sigmoid
+from fwt_search.features.interface import Floats
+from fwt_search.models.interface import Table
+from fwt_search.models.parts import Inference, TextEvidence
+from fwt_search.models.topics import fold_in_topics, smoothed, topic_table
+
+_ROUNDS = 5
+_TAG_WEIGHT = 1.0
+"""What all of a photo's tags together weigh in topic inference: as much as one certain word."""
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Over the first words of a vocabulary. Words that were added later take no part."""
+
+    word_given_topic: Floats
+    """(topics, words)"""
+    word_prior: Floats
+    """(words,)"""
+    candidates: int
+    """M: how many of a photo's words choose its topics."""
+    tags: tuple[str, ...] = ()
+    tag_given_topic: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    """(topics, tags)"""
+
+    def infer(self, scores: Array, text: TextEvidence | None = None) -> Array:
+        """Log-odds → p(topic | photo), by equations 8–10."""
+        xp, size = scores.__array_namespace__(), len(self.word_prior)
+        weights = sigmoid(scores[:size])
+        if text is not None:
+            weights = xp.maximum(weights, text.mentions[:size])
+        words = largest(weights, min(self.candidates, size))
+        weights = xp.take(weights, words)
+        if self.candidates < size:
+            weights = weights - xp.min(weights)
+        columns = xp.take(xp.asarray(self.word_given_topic), words, axis=1)
+        columns = smoothed(columns, xp.take(xp.asarray(self.word_prior), words))
+        if text is not None and (tags := [number for number, tag in enumerate(self.tags) if tag in text.tokens]):
+            weights = np.append(weights, np.full(len(tags), _TAG_WEIGHT / len(tags), np.float32))
+            columns = np.hstack([columns, self.tag_given_topic[:, tags]])
+        return fold_in_topics(weights, columns, _ROUNDS)
+
+    def lift(self, topics: Array) -> Array:
+        """(..., topics) → (..., words): log p(word | topics) / p(word)."""
+        xp = topics.__array_namespace__()
+        prior = xp.asarray(self.word_prior)
+        return xp.log(smoothed(topics @ xp.asarray(self.word_given_topic), prior) / prior)
+
+
+@dataclass(frozen=True)
+class TrainedContext:
+    topics: Topics
+    slopes: Floats
+    biases: Floats
+    floors: Floats
+    """Each (words,). Labels are incomplete, so a common word keeps a small probability whatever the pixels say."""
+    topic_weight: float
+    mention_weight: float
+    related_weight: float
+    tag_cuts: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """(tags,): the p(tag | photo) from which a photo matches."""
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return self.topics.tags
+
+    def infer(self, scores: Array, text: TextEvidence | None = None) -> Inference:
+        xp, topics = scores.__array_namespace__(), self.topics.infer(scores, text)
+        evidence = self.topic_weight * self.topics.lift(topics[None, :])[0, :]
+        if added := len(self.biases) - len(self.topics.word_prior):
+            evidence = xp.concat([evidence, xp.zeros(added, dtype=xp.float32)])
+        if text is not None:
+            evidence = evidence + self.mention_weight * text.mentions + self.related_weight * text.relatedness
+        return Inference(self._probabilities(scores, evidence), topics)
+
+    def alone(self, scores: Floats) -> Floats:
+        return np.asarray(self._probabilities(scores, 0.0))
+
+    def tag_probability(self, topics: Floats, tag: int) -> Floats:
+        expected = topics @ self.topics.tag_given_topic[:, tag]
+        return np.asarray(expected / (expected + self.tag_cuts[tag]))
+
+    def tables(self) -> Mapping[str, Table]:
+        return {"word_given_topic": topic_table(self.topics.word_given_topic)}
+
+    def _probabilities(self, scores: Array, evidence: Array) -> Array:
+        xp = scores.__array_namespace__()
+        return with_floors(
+            xp.asarray(self.slopes) * scores + xp.asarray(self.biases) + evidence, xp.asarray(self.floors)
+        )
+
+
+def with_floors(logits: Array, floors: Array) -> Array:
+    return floors + (1 - floors) * sigmoid(logits)

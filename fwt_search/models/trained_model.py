@@ -1,0 +1,97 @@
+"""A model trained on SigLIP regions. For every word that it was not trained on, it asks the default model."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from fwt_exporters.npz import digest
+from fwt_search.arrays import Array
+from fwt_search.features.interface import Floats, Records
+from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.models.builtin import builtin_model
+from fwt_search.models.interface import Annotations, Contributions, Location, NotedScanner, Scanner, Text, Vocabulary
+from fwt_search.models.model import Model
+from fwt_search.models.open_model import OpenModel
+from fwt_search.models.parts import Context, Inference
+from fwt_search.models.text_evidence import Meanings
+from fwt_search.models.trained_scorer import TrainedScorer
+
+
+class TrainedModel(Model):
+    features: SiglipFeatures
+    scorer: TrainedScorer
+
+    def __init__(
+        self, vocabulary: Vocabulary, features: SiglipFeatures, scorer: TrainedScorer, context: Context
+    ) -> None:
+        super().__init__(vocabulary, features, scorer, context)
+        self.meanings = TrainedMeanings(features, scorer)
+
+    @cached_property
+    def identity(self) -> str:
+        return digest((super().identity, self._default.identity))
+
+    @cached_property
+    def summary_dtype(self) -> np.dtype[np.void]:
+        """Scoring a photo is too slow for a scan, so every word's probability is kept."""
+        topics = self.infer(np.zeros(len(self._ids), np.float32)).topics.shape if self._tags else (0,)
+        words = (len(self._ids),)
+        return np.dtype([("default", self._default.summary_dtype), ("words", "<f2", words), ("topics", "<f2", topics)])
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._default.prepare()
+
+    def annotate(self, codes: Records, texts: Sequence[Text]) -> Annotations:
+        annotations = super().annotate(codes, texts)
+        annotations.summaries["default"] = self._default.annotate(codes, [Text()] * len(codes)).summaries
+        return annotations
+
+    def scanner(self, term: str) -> Scanner:
+        if (word := self.word_id(term)) is not None:
+            return lambda _, summaries: summaries["words"][:, word].astype(np.float32)
+        name = self._default.lexicon.key(term)
+        by_pixels = self._default.scanner(name)
+        if self._default.word_id(name) is not None or (by_topics := self._tag_scanner(term)) is None:
+            return lambda codes, summaries: by_pixels(codes, summaries["default"])
+
+        def by_both(codes: Records, summaries: Records) -> Floats:
+            return np.maximum(by_pixels(codes, summaries["default"]), by_topics(codes, summaries))
+
+        return NotedScanner(by_both, f"'{term}' was only a tag in training, so photos were also found by their topics")
+
+    def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
+        if self.word_id(term) is not None:
+            return super().explain(code, text, term)
+        default = self._default.explain(code, Text(), self._default.lexicon.key(term))
+        seen = float(self.scanner(term)(code, self.annotate(code, [Text()]).summaries)[0])
+        return default and Contributions(default.pixels, seen, seen)
+
+    def locate(self, codes: Records, summaries: Records, term: str) -> list[Location] | None:
+        if self.word_id(term) is not None:
+            return super().locate(codes, summaries, term)
+        return self._default.locate(codes, summaries["default"], self._default.lexicon.key(term))
+
+    @cached_property
+    def _default(self) -> OpenModel:
+        return builtin_model(self.features)
+
+    def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
+        summary = np.zeros((), self.summary_dtype)
+        summary["words"] = seen.probabilities
+        if self._tags:
+            summary["topics"] = seen.topics
+        return summary
+
+
+class TrainedMeanings(Meanings):
+    """A likeness stands out among the built-in words, since a few trained ones give it no scale."""
+
+    def __init__(self, features: SiglipFeatures, scorer: TrainedScorer) -> None:
+        background = scorer.frame.background.embeddings
+        super().__init__(features.encoder.embed, np.vstack([background, scorer.embeddings]))
+        self._first = len(background)
+
+    def _relatedness(self, text: str) -> Floats:
+        return super()._relatedness(text)[self._first :]

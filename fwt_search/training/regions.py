@@ -1,0 +1,105 @@
+"""The default training: word scores on SigLIP regions, under topics and a calibration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fwt_index.text.lexicon import Lexicon
+from fwt_search.errors import InputError
+from fwt_search.features.interface import Floats
+from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.models.builtin import builtin_model
+from fwt_search.models.open_model import OpenModel, embed_phrase
+from fwt_search.models.text_evidence import read_text
+from fwt_search.models.trained_context import TrainedContext
+from fwt_search.models.trained_model import TrainedMeanings, TrainedModel
+from fwt_search.models.trained_scorer import Frame
+from fwt_search.training.calibration import CANDIDATES, RARITIES, HeldOut, fit_context, topic_choices
+from fwt_search.training.examples import Examples, TrainingOptions
+from fwt_search.training.mixture_options import MixtureOptions
+from fwt_search.training.tags import Tags
+from fwt_search.training.words import FittedWords, fit_words
+
+
+@dataclass(frozen=True)
+class RegionOptions:
+    """What is None is chosen on the training photos."""
+
+    topics: int | None = None
+    """K. With 1, topics have no effect."""
+    candidates: int | None = None
+    """M"""
+    rarity: float | None = None
+    """More weight for rare words, from 0 to 1."""
+    tag_photos: int = 5
+    """A tag must be in the text of so many photos."""
+
+    def __post_init__(self) -> None:
+        MixtureOptions(**vars(self))  # They have the same limits.
+
+
+def train_regions(examples: Examples, options: RegionOptions, common: TrainingOptions) -> TrainedModel:
+    features, fitted = _fit(examples, None, common)
+    return with_context(examples, features, fitted, options, common)
+
+
+def add_region_words(model: TrainedModel, examples: Examples, common: TrainingOptions) -> TrainedModel:
+    """A model that also has the examples' words, all of them new. Its other words keep their very probabilities."""
+    if not isinstance(old := model.context, TrainedContext) or model.frequencies is None:
+        raise InputError("words cannot be added to this model: train it again with all its labels")
+    if examples.labels.all():
+        raise InputError("every photo has every new word: add photos that do not show it, with empty keywords")
+    features, fitted = _fit(examples, model.scorer.frame, common)
+    new = with_context(examples, features, fitted, RegionOptions(topics=1), common).context
+    by_word: dict[str, Any] = {
+        x: np.concatenate([getattr(old, x), getattr(new, x)]) for x in ("slopes", "biases", "floors")
+    }
+    vocabulary = replace(model.vocabulary, words=(*model.vocabulary.words, *examples.words))
+    grown = TrainedModel(vocabulary, features, model.scorer.joined(fitted.scorer), replace(old, **by_word))
+    grown.frequencies = np.concatenate([model.frequencies, examples.frequencies])
+    return grown
+
+
+def embed_words(default: OpenModel, words: Sequence[str], common: TrainingOptions) -> Floats:
+    """(words, dimensions). A built-in word's embedding is of a description that rules out its other senses."""
+
+    def embed(word: str) -> Floats:
+        known = default.word_id(default.lexicon.key(word))
+        return embed_phrase(default.features.encoder, word) if known is None else default.scorer.embeddings[known]
+
+    return np.array(list(common.map("Reading words", embed, words)), np.float32)
+
+
+def _fit(examples: Examples, frame: Frame | None, common: TrainingOptions) -> tuple[SiglipFeatures, FittedWords]:
+    features = examples.features
+    assert isinstance(features, SiglipFeatures)
+    default = builtin_model(features)
+    embeddings = embed_words(default, examples.words, common)
+    bags = _Bags(examples)
+    return features, fit_words(bags, examples.labels, embeddings, frame or default.scorer, features.codec, common)
+
+
+def with_context(
+    examples: Examples, features: SiglipFeatures, fitted: FittedWords, options: RegionOptions, common: TrainingOptions
+) -> TrainedModel:
+    lexicon, meanings = Lexicon.build(examples.words, {}, {}), TrainedMeanings(features, fitted.scorer)
+    ids = {word: number for number, word in enumerate(examples.words)}
+    texts = list(common.map("Reading text", lambda text: read_text(text, lexicon, ids, meanings), examples.texts))
+    context = fit_context(
+        HeldOut(fitted.held_out, examples.labels, texts, Tags.read(examples, options.tag_photos)),
+        common,
+        [options.topics] if options.topics else topic_choices(examples.labels),
+        [options.candidates] if options.candidates else CANDIDATES,
+        RARITIES if options.rarity is None else [options.rarity],
+    )
+    return TrainedModel(examples.vocabulary, features, fitted.scorer, context)
+
+
+@dataclass(frozen=True)
+class _Bags:
+    examples: Examples
+
+    def __getitem__(self, photo: int) -> Floats:
+        return self.examples.bag(photo).vectors

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     )
     from fwt_index.query.facets import Facets
     from fwt_index.query.results import Hit, Reason
-    from fwt_index.query.tree import Filter, Query, Term
+    from fwt_index.query.tree import Filter, Like, Query, Term
     from fwt_search.errors import (
         ArgumentTypeError,
         CancelledError,
@@ -23,17 +23,39 @@ if TYPE_CHECKING:
         UnknownPhotoError,
         UnreadablePhotoError,
     )
+    from fwt_search.evaluation.run import evaluate
     from fwt_search.extensions.duckdb_tables import DuckDBWords
     from fwt_search.extensions.tagger import Tagger
     from fwt_search.extensions.whoosh_field import WordsField, exact_exclusions
     from fwt_search.library import Library
+    from fwt_search.model_calls import annotate, export, topics
     from fwt_search.models.interface import Contributions, Location
+    from fwt_search.models.loading import load_model
     from fwt_search.new_photo import NewPhoto
     from fwt_search.progress import Step
-    from fwt_search.reports import AddReport, IndexReport, PhotoInfo, Rejected, Rows, Status
+    from fwt_search.reports import (
+        AddReport,
+        Copy,
+        IndexReport,
+        LearnedWord,
+        PhotoInfo,
+        Rejected,
+        Rows,
+        Status,
+        TaughtWord,
+        TeachReport,
+        Topic,
+    )
     from fwt_search.results import Results
+    from fwt_search.training.run import train
+    from fwt_search.xmp.writing import XmpReport
 
 _MODULES = {
+    "fwt_search.evaluation.run": ("evaluate",),
+    "fwt_search.model_calls": ("annotate", "export", "topics"),
+    "fwt_search.models.loading": ("load_model",),
+    "fwt_search.training.run": ("train",),
+    "fwt_search.xmp.writing": ("XmpReport",),
     "fwt_search.extensions.duckdb_tables": ("DuckDBWords",),
     "fwt_search.extensions.tagger": ("Tagger",),
     "fwt_search.extensions.whoosh_field": ("WordsField", "exact_exclusions"),
@@ -50,7 +72,7 @@ _MODULES = {
         "QueryError",
     ),
     "fwt_index.query.results": ("Hit", "Reason"),
-    "fwt_index.query.tree": ("Filter", "Query", "Term"),
+    "fwt_index.query.tree": ("Filter", "Like", "Query", "Term"),
     "fwt_search.errors": (
         "ArgumentTypeError",
         "CancelledError",
@@ -61,7 +83,19 @@ _MODULES = {
     ),
     "fwt_search.library": ("Library",),
     "fwt_search.progress": ("Step",),
-    "fwt_search.reports": ("AddReport", "Rejected", "Rows", "IndexReport", "PhotoInfo", "Status"),
+    "fwt_search.reports": (
+        "AddReport",
+        "Copy",
+        "LearnedWord",
+        "TaughtWord",
+        "TeachReport",
+        "Topic",
+        "Rejected",
+        "Rows",
+        "IndexReport",
+        "PhotoInfo",
+        "Status",
+    ),
 }
 
 __all__ = [
@@ -69,6 +103,7 @@ __all__ = [
     "ArgumentTypeError",
     "CancelledError",
     "Contributions",
+    "Copy",
     "DuckDBWords",
     "Facets",
     "Filter",
@@ -76,10 +111,12 @@ __all__ = [
     "Hit",
     "IndexReport",
     "InputError",
+    "LearnedWord",
     "Library",
     "LibraryBusyError",
     "LibraryClosedError",
     "LibraryError",
+    "Like",
     "Location",
     "ModelError",
     "NewPhoto",
@@ -94,11 +131,21 @@ __all__ = [
     "Status",
     "Step",
     "Tagger",
+    "TaughtWord",
+    "TeachReport",
     "Term",
+    "Topic",
     "UnknownPhotoError",
     "UnreadablePhotoError",
     "WordsField",
+    "XmpReport",
+    "annotate",
+    "evaluate",
     "exact_exclusions",
+    "export",
+    "load_model",
+    "topics",
+    "train",
 ]
 
 

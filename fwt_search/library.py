@@ -7,7 +7,7 @@ from dataclasses import fields
 from datetime import date
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fwt_index.ids import PhotoId
 from fwt_index.query.parser import parse
@@ -22,14 +22,20 @@ from fwt_search.library_model import LibraryModel, checked_model
 from fwt_search.lookup import PhotoRef, find
 from fwt_search.new_photo import ImageSource, NewPhoto
 from fwt_search.paths import AnyPath, real
+from fwt_search.personal import browsing
+from fwt_search.personal.resolver import LibraryResolver
 from fwt_search.progress import Progress, cancellable
-from fwt_search.reports import AddReport, IndexReport, PhotoInfo, Rows, Status
+from fwt_search.reports import AddReport, IndexReport, PhotoInfo, Rows, Status, TeachReport, Topic
 from fwt_search.results import Results, connected
 from fwt_search.viewing import Viewer
 
 if TYPE_CHECKING:
     from fwt_search.indexing.adding import Adder
     from fwt_search.models.interface import Annotator, Contributions, Location
+    from fwt_search.personal.teaching import Teacher
+    from fwt_search.xmp.writing import XmpReport
+
+T = TypeVar("T")
 
 
 class Library:
@@ -137,12 +143,15 @@ class Library:
         sort: Sort = "score",
         explain: bool = False,
         facets: bool = False,
+        unique: bool = False,
+        read_files: bool = True,
     ) -> Results:
         """The photos that match the query and every term in `include`, and none in `exclude`.
 
         Only a string given as `query` is parsed; each item of the lists is one word or phrase. With no terms at all,
         every photo matches. Without a `limit` all hits are returned. `explain` fills in their `reasons`, and
-        `facets` counts all the matches by word, year and folder.
+        `facets` counts all the matches by word, year and folder. `unique` keeps the best of each group of copies.
+        Without `read_files`, `like:` takes only photos of the library: set that for queries from strangers.
         """
         require(query, str | Query | None, "a query is a string, a Term or a Filter")
         included, excluded = checked_strings(include, "include"), checked_strings(exclude, "exclude")
@@ -153,8 +162,31 @@ class Library:
                 return all_of(*listed)
             return all_of(parse(query, lexicon) if isinstance(query, str) else query, *listed)
 
-        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets)
-        return connected(search(self._store, read, options, self._model.scanner), self._viewer)
+        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique)
+        resolver = LibraryResolver(self._store, self._model, read_files)
+        return connected(search(self._store, read, options, resolver), self._viewer)
+
+    def teach(
+        self, word: str, photos: PhotoRef | Iterable[PhotoRef] = (), *, not_photos: PhotoRef | Iterable[PhotoRef] = ()
+    ) -> TeachReport:
+        """Teach a new word or correct a known one, from photos that show it and photos that do not.
+
+        They add to the word's earlier examples, and a later verdict on a photo replaces an earlier one.
+        """
+        return self._teacher().teach(word, photos, not_photos)
+
+    def unteach(self, word: str, photos: PhotoRef | Iterable[PhotoRef] = ()) -> TeachReport:
+        """Take back the verdicts on these photos, or else all that was taught about the word."""
+        return self._teacher().unteach(word, photos)
+
+    def words(self, prefix: str = "", limit: int | None = None) -> list[tuple[str, int]]:
+        """The words that photos have, the commonest first. Each count is the total of a search for the word."""
+        require(prefix, str, "prefix is a string")
+        return _first(self._store.read(lambda snapshot: browsing.words(snapshot, prefix)), limit)
+
+    def topics(self, limit: int | None = None) -> list[Topic]:
+        """The collection's themes, the largest first. A photo belongs to one, and `topic:N` finds them."""
+        return _first(self._store.read(browsing.topics), limit)
 
     def show(self, photo: PhotoRef) -> PhotoInfo:
         """A photo's metadata, and its words with their probabilities."""
@@ -186,6 +218,14 @@ class Library:
         from fwt_search.table_files import export_query
 
         export_query(file, self._store, query, parameters)
+
+    def write_xmp(
+        self, query: str | Query | None = None, *, threshold: float = MATCH_PROBABILITY, dry_run: bool = False
+    ) -> XmpReport:
+        """Put the words of all photos, or of a query's hits, in XMP sidecars, under the keyword `fwt-search`."""
+        from fwt_search.xmp.writing import write_xmp
+
+        return write_xmp(self, query, threshold, dry_run, self._progress)
 
     def status(self) -> Status:
         """What the library holds, and what it could not read."""
@@ -229,8 +269,17 @@ class Library:
     def __repr__(self) -> str:
         return f"Library({str(self.path)!r})"
 
+    def _teacher(self) -> Teacher:
+        from fwt_search.personal.teaching import Teacher
+
+        return Teacher(self._store, self._model)
+
     def _adder(self) -> Adder:
         from fwt_search.indexing.adding import Adder
 
         self._store.check_writable()
         return Adder(self._store, self._model, self._thumbnails)
+
+
+def _first(items: list[T], limit: int | None) -> list[T]:
+    return items if limit is None else items[: checked_count(limit, "limit")]

@@ -6,13 +6,14 @@ import hashlib
 import os
 import shutil
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fwt_index.errors import LibraryError
 from fwt_index.query.scan import Scanner
-from fwt_index.records import ModelInfo, Record
+from fwt_index.records import Floats, ModelInfo, Record
 from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.lexicon import Lexicon
@@ -52,13 +53,12 @@ class LibraryModel:
             raise ModelError("the model has changed since this library was indexed: run `fwt-search index`")
         return model
 
-    def scanner(self, info: ModelInfo, term: str) -> Scanner | None:
-        model = self.stored(info)
-        if (scan := model.scanner(term)) is None:
-            return None
-        return lambda codes, summaries: scan(
-            as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype)
-        )
+    def current(self) -> Annotator:
+        with self._store.reading() as snapshot:
+            info = snapshot.state.model
+        if info is None:
+            raise LibraryError("this library has no photos yet: run `fwt-search index FOLDER`")
+        return self.stored(info)
 
     def for_adding(self) -> Annotator:
         """The library's model, ready to encode. Only an empty library takes on the one that it was opened with."""
@@ -168,6 +168,13 @@ def outdated_error(record: Record) -> ModelError:
 def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
     """Stored bytes as the model's own records, without a copy."""
     return np.ndarray(len(rows), dtype, np.ascontiguousarray(rows))
+
+
+def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Scanner:
+    """A model's scanner as one of stored bytes."""
+    return lambda codes, summaries: scan(
+        as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype)
+    )
 
 
 def text_of(record: Record) -> Text:

@@ -1,6 +1,7 @@
 """Finding the photo that a caller means, without taking an id for a path or one id for another."""
 
 import os
+from collections.abc import Iterable
 from numbers import Integral
 
 from fwt_index.ids import PhotoId, file_number, key_of
@@ -28,6 +29,11 @@ def find(snapshot: Snapshot, photo: PhotoRef) -> Stored:
     if found is None:
         raise _unknown_id(snapshot, wanted)
     return found
+
+
+def listed_photos(photos: PhotoRef | Iterable[PhotoRef]) -> list[PhotoRef]:
+    """A lone photo is a list of one."""
+    return list(photos) if isinstance(photos, Iterable) and not isinstance(photos, str | bytes) else [photos]
 
 
 def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[Stored]:

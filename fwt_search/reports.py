@@ -89,3 +89,66 @@ class Status:
     """Metadata and sidecars that were left out of photos that are indexed."""
     add_again: list[PhotoId]
     """Photos without files that need their pixels for the present model. They keep their old words until then."""
+
+
+@dataclass(frozen=True)
+class TeachReport:
+    """How a word stands after `Library.teach` or `Library.unteach`."""
+
+    word: str
+    """As the library spells it."""
+    existed: bool
+    examples: int
+    counter_examples: int
+    matches: int
+    """How many photos have the word now."""
+    notes: tuple[str, ...] = ()
+    """To be shown to the user."""
+
+
+@dataclass(frozen=True)
+class TaughtWord:
+    """A word of the user's own. An example is given by its present path or id, or else by where it last was."""
+
+    word: str
+    examples: tuple[PhotoId, ...]
+    counter_examples: tuple[PhotoId, ...]
+    learned: bool
+    """Whether `Library.learn` adopted it."""
+
+
+@dataclass(frozen=True)
+class LearnedWord:
+    """What `Library.learn` made of one keyword."""
+
+    word: str
+    photos: int
+    """How many have it as a keyword."""
+    precision: float | None = None
+    recall: float | None = None
+    """Both by leave-one-out among the photos with keywords, or None for a word that was not tried."""
+    skipped: str | None = None
+    """Why it was not adopted."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A theme of a collection. The filter `topic:N` finds its photos."""
+
+    number: int
+    words: dict[str, float]
+    """The words that mark it out, the most telling first, with the share of its photos that have each."""
+    photos: int
+    examples: tuple[PhotoId, ...]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One photo in a group of duplicates."""
+
+    id: PhotoId
+    path: str | None
+    width: int
+    height: int
+    exact: bool
+    """Whether it has the very picture of the group's first."""

@@ -27,6 +27,11 @@ PROBABILITY_STEPS = 50_000
 """Postings count in these steps, which fit 16 bits and hit every round threshold exactly."""
 
 
+def probability_steps(probabilities: Floats) -> NDArray[np.uint16]:
+    """Rounded down, so that no word crosses a threshold that it did not reach."""
+    return (probabilities.clip(0, 1).astype(np.float64) * PROBABILITY_STEPS).astype(np.uint16)
+
+
 @dataclass(frozen=True)
 class Description:
     """What is known of a photo besides its pixels."""
@@ -131,6 +136,33 @@ class Root:
     exclude: tuple[str, ...] = ()
     offline: bool = False
     """Whether it was missing or empty when it was last indexed."""
+
+
+@dataclass(frozen=True)
+class OwnWord:
+    """A word that the user has taught or corrected, or that was learned from their keywords."""
+
+    word: str
+    is_new: bool = False
+    """Whether it is apart from the model's vocabulary, even if that has the same spelling."""
+    learned: bool = False
+    revision: str = ""
+    """Changes with its weights."""
+    generation: int = 0
+    scored: int = 0
+    """Its postings cover the docs before this one, as the model of `generation` saw them."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A picture that the user has passed a verdict on."""
+
+    fingerprint: bytes
+    path: str | None
+    """Where it was at the time."""
+    code_identity: str | None
+    code: str | None
+    """In Base64."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.query.tree import Term
-from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
+from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.fields import STEM_FIELDS, Field
 from fwt_index.text.negation import negates
@@ -80,6 +80,8 @@ def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
     model = snapshot.state.model
     if term.scope == "text" or term.prefix or model is None or not snapshot.state.next_doc:
         return False
+    if own := snapshot.own_words.get(snapshot.lexicon.key(term.text)):
+        return threshold < model.posting_floor or not snapshot.is_scored(own)
     if snapshot.lexicon.word(tokenize(term.text)):
         return threshold < model.posting_floor
     return not all(token.isdigit() for token in tokenize(term.text))  # Pixels know nothing of 2019.
@@ -89,6 +91,8 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
     size = snapshot.state.next_doc
     evidence = Evidence(scan() if scan else np.zeros(size, np.float32), np.zeros(size, np.uint8), np.zeros(size, bool))
     tokens = term_tokens(term.text)
+    own = None if term.prefix or term.scope == "text" else snapshot.own_words.get(snapshot.lexicon.key(term.text))
+    scanned = evidence.probability.copy() if own else evidence.probability
     if term.prefix:
         _add_prefix(evidence, snapshot, term, tokens)
     elif term.scope != "text" and (word := snapshot.lexicon.word(tokens)):
@@ -99,6 +103,8 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
         for field in fields:
             evidence.credit(snapshot.text.with_phrase(field, [stem(token) for token in tokens]), _FIELD_SOURCES[field])
         _mark_stemmed(evidence, snapshot, tokens)
+    if own:
+        _lay_own(evidence, snapshot, own, scanned)
     if term.scope == "text":
         evidence.probability[:] = np.where(evidence.source > 0, 1, _RULED_OUT)
     elif term.scope == "any" and not term.prefix:
@@ -107,6 +113,16 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
             evidence.source[doc] = Source.CORRECTION if present else Source.PIXELS
             evidence.stemmed[doc] = False
     return evidence
+
+
+def _lay_own(evidence: Evidence, snapshot: Snapshot, own: OwnWord, scanned: Floats) -> None:
+    """Put what the user has taught in place of the model's postings."""
+    current = own.generation == snapshot.state.generation
+    replaced = 0 if own.is_new or own.learned or not current else own.scored
+    if scanned.any() or own.is_new or own.learned:
+        evidence.probability[replaced:] = scanned[replaced:]
+    docs, probabilities = snapshot.own_postings(own)
+    evidence.probability[docs] = np.where(probabilities > 0, probabilities, scanned[docs])
 
 
 def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *, seen: bool) -> None:
@@ -132,8 +148,8 @@ def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Toke
     completions = text.starting_with(Field.SPELLINGS, start)
     if term.scope != "text":
         prefix = " ".join(tokens)
-        words = {word for form, word in lexicon.forms.items() if form.startswith(prefix)}
-        corrected = {word for word in words if snapshot.corrections(word)}
+        words = {word for form, word in {**lexicon.forms, **lexicon.own}.items() if form.startswith(prefix)}
+        corrected = {word for word in words if word in snapshot.own_words or snapshot.corrections(word)}
         if words - corrected:
             _add_words(evidence, snapshot, words - corrected, seen=term.scope == "seen")
         for word in corrected:

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.query.evidence import gather
+from fwt_index.query.tree import Term
 from fwt_index.records import PROBABILITY_STEPS, Docs
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.fields import Field
+from fwt_index.text.tokens import tokenize
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Facets:
     """How many photos of a result, on all its pages, have each value."""
 
     words: dict[str, int]
-    """Vocabulary words, the commonest first. A count is the total of the same search with that word required."""
+    """The commonest first. A count is the total of the same search with that word required."""
     years: dict[int, int]
     """The newest first, without undated photos."""
     folders: dict[str, int]
@@ -49,9 +52,17 @@ def count_facets(snapshot: Snapshot, docs: Docs, threshold: float) -> Facets:
     chosen = snapshot.mask(docs)
     years = np.bincount(snapshot.column("year(taken)", np.int16)[docs])
     return Facets(
-        snapshot.cached(("word pairs", threshold), lambda: _word_pairs(snapshot, threshold)).count(chosen),
+        count_words(snapshot, docs, threshold),
         {int(year): int(years[year]) for year in np.flatnonzero(years)[::-1] if year},
         snapshot.cached("folder pairs", lambda: _folder_pairs(snapshot)).count(chosen),
+    )
+
+
+def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, int]:
+    if not len(docs):
+        return {}
+    return snapshot.cached(("word pairs", threshold), lambda: _word_pairs(snapshot, threshold)).count(
+        snapshot.mask(docs)
     )
 
 
@@ -74,7 +85,16 @@ def _word_pairs(snapshot: Snapshot, threshold: float) -> _Pairs:
     }
     pairs.append(np.array(list(verdicts), np.int64))
     ruled_out = np.array([pair for pair, present in verdicts.items() if not present], np.int64)
-    places, docs = np.divmod(np.setdiff1d(np.concatenate(pairs), ruled_out), size)
+    found = np.setdiff1d(np.concatenate(pairs), ruled_out)
+    # The user's own words, and those that they hide, are counted as a search would count them.
+    same = (snapshot.model_lexicon.word(tokenize(word)) for word in snapshot.own_words)
+    hidden = [vocabulary[word] for word in same if word and snapshot.lexicon.key(word) in snapshot.own_words]
+    pairs = [found[~np.isin(found // size, hidden)]]
+    cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
+    for word in snapshot.own_words:
+        matching = np.flatnonzero(gather(snapshot, Term(word)).matches(cut))
+        pairs.append(vocabulary.setdefault(word, len(vocabulary)) * size + matching)
+    places, docs = np.divmod(np.concatenate(pairs), size)
     return _Pairs(list(vocabulary), places.astype(np.int32), docs.astype(np.int32))
 
 

@@ -42,6 +42,22 @@ def _rating_condition(value: str) -> str:
     return _range_condition("rating", value, stars, "a rating from -1 to 5 such as 4, 3..5, >=4 or none")
 
 
+def _topic_condition(value: str) -> str:
+    if not re.fullmatch("[0-9]{1,6}", value):
+        raise QueryError("expected the number of a topic, as `fwt-search topics` lists it")
+    return f"doc IN (SELECT doc FROM themes WHERE topic = {value})"
+
+
+def with_themes(sql: Sql) -> str:
+    """A WITH clause for `themes`, each doc's main topic: among those fitted to the collection, or else the model's."""
+    if sql.rows("FROM own_topics LIMIT 1") or not sql.rows(
+        "FROM duckdb_tables() WHERE schema_name = 'annotations' AND table_name = 'topics'"
+    ):
+        return "WITH themes AS (FROM own_themes WHERE topic >= 0)"
+    main = "SELECT doc, arg_max(topic, (probability, -topic)) AS topic FROM annotations.topics GROUP BY doc"
+    return f"WITH themes AS ({main})"
+
+
 def _range_condition(column: str, value: str, bounds: Callable[[str], tuple[str, str]], expected: str) -> str:
     """`bounds` gives the first and the last value that a text such as `2023` covers, in a form that sorts."""
     if value.lower() == "none":
@@ -100,7 +116,7 @@ def _split_root(text: str) -> tuple[str, str]:
 
 
 _ROOT_END = "///"  # No tidy path holds this.
-_RANGES = {"date": _date_condition, "rating": _rating_condition}
+_RANGES = {"date": _date_condition, "rating": _rating_condition, "topic": _topic_condition}
 _TEXTS: dict[str, tuple[str, Callable[[str], Callable[[str], bool]]]] = {
     "camera": ("camera", _has_words),
     "creator": ("creator", _has_words),
@@ -123,7 +139,8 @@ def filtered_docs(sql: Sql, name: str, value: str) -> Docs:
     from fwt_index.storage.sql import STRINGS
 
     if name in _RANGES:
-        return sql.arrays(f"SELECT doc FROM photos WHERE {_RANGES[name](value)}")[0]
+        start = with_themes(sql) if name == "topic" else ""
+        return sql.arrays(f"{start} SELECT doc FROM photos WHERE {_RANGES[name](value)}")[0]
     expression, make_test = _TEXTS[name]
     values = f"(SELECT doc, {expression} AS value FROM photos)"
     # There are few distinct values, so Python can test them with the folding that all other text gets.

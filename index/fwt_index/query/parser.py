@@ -9,7 +9,7 @@ import parsy
 
 from fwt_index.errors import QueryError
 from fwt_index.query.filters import FILTERS
-from fwt_index.query.tree import FILLERS, NEGATIONS, Filter, Not, Query, Scope, Term, all_of, any_of
+from fwt_index.query.tree import FILLERS, NEGATIONS, Filter, Like, Not, Query, Scope, Term, all_of, any_of
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import tokenize
 
@@ -17,6 +17,7 @@ LONGEST_QUERY = 2_000
 DEEPEST_QUERY = 20
 
 _SCOPES = ("seen", "text")
+_FIELDS = (*_SCOPES, "like", *FILTERS)
 _PICTURE_WORDS = frozenset({"photo", "photos", "picture", "pictures", "image", "images", "pics"})
 _PIECE = re.compile(
     r"""(?P<sign>[-()])
@@ -84,12 +85,14 @@ def _atom(piece: re.Match[str]) -> Query | None:
     value = piece["quoted"] if quoted else piece["word"]
     if quoted and not piece["closed"]:
         raise QueryError("this quote is never closed")
-    if not quoted and not field and value.endswith(":") and value[:-1].lower() in (*FILTERS, *_SCOPES):
+    if not quoted and not field and value.endswith(":") and value[:-1].lower() in _FIELDS:
         raise QueryError(f"{value} needs a value right after it")
+    if field == "like":
+        return Like(value)
     if field in FILTERS:
         return Filter(field, value)
     if field and field not in _SCOPES:
-        raise QueryError(f"'{field}:' is not one of {', '.join((*_SCOPES, *FILTERS))}; quote it to search for it")
+        raise QueryError(f"'{field}:' is not one of {', '.join(_FIELDS)}; quote it to search for it")
     prefix = bool(piece["star"]) if quoted else value.endswith("*")
     if field or quoted or prefix:
         return Term(value if quoted else value.rstrip("*"), cast(Scope, field or "any"), prefix)
@@ -107,7 +110,8 @@ def _join_phrases(tokens: Sequence[_Token], lexicon: Lexicon) -> list[_Token]:
             phrase = " ".join(part.text for part in run).rstrip(",;!?")
             bare = all(part.kind == "word" and part.text not in ("AND", "OR", "NOT") for part in run)
             # A leading `no` always excludes, though "no people" may be a word of the vocabulary.
-            if bare and "," not in phrase and token.text.lower() not in NEGATIONS and lexicon.word(tokenize(phrase)):
+            known = lexicon.word(tokenize(phrase)) or lexicon.own_word(tokenize(phrase))
+            if bare and known and "," not in phrase and token.text.lower() not in NEGATIONS:
                 token, length = _Token("atom", phrase, token.place, Term(phrase)), count
                 break
         joined.append(token)

@@ -24,6 +24,7 @@ class Options:
     sort: Sort
     explain: bool
     facets: bool = False
+    unique: bool = False
 
     def __post_init__(self) -> None:
         for name, count in (("limit", 0 if self.limit is None else self.limit), ("offset", self.offset)):

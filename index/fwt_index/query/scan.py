@@ -1,23 +1,34 @@
 """Scoring a term from the stored codes, for what the postings do not hold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import Protocol
 
 import numpy as np
 
-from fwt_index.records import Floats, ModelInfo
+from fwt_index.query.tree import Like
+from fwt_index.records import Docs, Floats, ModelInfo
 from fwt_index.storage.snapshot import Cache, Vectors
 from fwt_index.storage.vectors import Rows
 
 Scanner = Callable[[Rows, Rows], Floats]
 """(codes, summaries) → probabilities"""
 
-Resolver = Callable[[ModelInfo, str], Scanner | None]
-"""Gives a model's scanner for a term, or None if that model cannot see the term."""
-
 _CHUNK = 4096
 
 
-def scan(vectors: Vectors, term: str, scanner: Scanner, cache: Cache) -> Floats:
+class Resolver(Protocol):
+    """What a search needs to be told about pixels. It is asked while no lock is held."""
+
+    def scanner(self, model: ModelInfo, term: str) -> Scanner | None:
+        """None if the model cannot see the term."""
+
+    def likeness(self, model: ModelInfo, like: Like) -> Scanner: ...
+
+    def spare_copies(self, docs: Docs) -> Docs:
+        """Those of the docs that are copies of a better one among them."""
+
+
+def scan(vectors: Vectors, term: Hashable, scanner: Scanner, cache: Cache) -> Floats:
     """(docs,): the term's probability from the pixels. Only docs that are new since the last scan cost anything."""
     key = (vectors.generation, term)
     earlier = cache.get(key)
@@ -25,13 +36,20 @@ def scan(vectors: Vectors, term: str, scanner: Scanner, cache: Cache) -> Floats:
     scores = np.zeros(len(vectors.pictures), np.float32)
     if done:
         scores[:done] = earlier[: len(scores)]
-    docs = done + np.flatnonzero(vectors.pictures[done:] >= 0)
+    scores[done:] = scan_from(vectors, done, scanner)
+    if len(scores) > done:
+        cache.put(key, scores.copy())
+    return scores
+
+
+def scan_from(vectors: Vectors, first: int, scanner: Scanner) -> Floats:
+    """The probabilities of the docs from `first` on."""
+    scores = np.zeros(len(vectors.pictures), np.float32)
+    docs = first + np.flatnonzero(vectors.pictures[first:] >= 0)
     for start in range(0, len(docs), _CHUNK):
         chunk = docs[start : start + _CHUNK]
         pictures = vectors.pictures[chunk]
         # A slice is a view of the file, where a list of rows is a copy.
         rows = slice(pictures[0], pictures[-1] + 1) if (np.diff(pictures) == 1).all() else pictures
         scores[chunk] = scanner(vectors.codes[rows], vectors.summaries[rows])
-    if len(scores) > done:
-        cache.put(key, scores.copy())
-    return scores
+    return scores[first:]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from fwt_index.query.filters import filtered_docs
 from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.scan import Resolver, Scanner, scan
 from fwt_index.query.spelling import respelled
-from fwt_index.query.tree import And, Filter, Not, Or, Query, Term, terms
+from fwt_index.query.tree import And, Filter, Like, Not, Or, Query, Term, leaves, terms
 from fwt_index.records import Docs, Floats
 from fwt_index.storage.snapshot import Cache, Snapshot
 from fwt_index.storage.sql import among
@@ -26,28 +27,44 @@ EXCLUSION_POWER = 1.5
 """`-b` multiplies a score by (1 − p(b)) to this power, so that doubtful exclusions sink."""
 
 Mask = NDArray[np.bool_]
-Scanners = Mapping[tuple[int, str], Scanner | None]
-"""By the model's generation and the term's key."""
+
+
+class ScanKey(NamedTuple):
+    generation: int
+    sought: str | Like
+    """A term's key, or a photo."""
+    revision: str = ""
+    """Of a word that the user has taught."""
+
+
+Scanners = Mapping[ScanKey, Scanner | None]
 
 
 def search(store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver) -> Page:
-    scanners: dict[tuple[int, str], Scanner | None] = {}
+    scanners: dict[ScanKey, Scanner | None] = {}
+    likes = Cache()  # Not the store's, since a path may hold another picture next time.
+    spare: list[Docs] = []
 
     def attempt(snapshot: Snapshot) -> Page | Callable[[], None]:
         """The results, or else the slow work that has to come first, outside the lock that writers wait for."""
         query = read_query(snapshot.lexicon)
-        execution = Execution(snapshot, options, scanners, store.scans)
-        missing = {key for leaf in terms(query) if (key := execution.scan_key(*leaf)) and key not in scanners}
+        execution = Execution(snapshot, options, scanners, store.scans, likes)
+        missing = {key for leaf in leaves(query) if (key := execution.scan_key(*leaf)) and key not in scanners}
         if not missing:
-            return execution.results(query)
+            if options.unique and not spare:
+                docs = execution.matching(query)
+                return lambda: spare.append(resolver.spare_copies(docs))
+            return execution.results(query, *spare)
         model, vectors = snapshot.state.model, snapshot.vectors
 
         def prepare() -> None:
             assert model is not None
             for key in missing:
-                scanner = scanners[key] = resolver(model, key[1])
-                if scanner is not None:
-                    scan(vectors, key[1], scanner, store.scans)
+                if isinstance(key.sought, Like):
+                    scanner = scanners[key] = resolver.likeness(model, key.sought)
+                    scan(vectors, key, scanner, likes)
+                elif found := scanners.setdefault(key, resolver.scanner(model, key.sought)):
+                    scan(vectors, key, found, store.scans)
 
         return prepare
 
@@ -59,14 +76,17 @@ def search(store: Store, read_query: Callable[[Lexicon], Query], options: Option
 class Execution:
     """One search over one commit."""
 
-    def __init__(self, snapshot: Snapshot, options: Options, scanners: Scanners, scans: Cache) -> None:
+    def __init__(self, snapshot: Snapshot, options: Options, scanners: Scanners, scans: Cache, likes: Cache) -> None:
         self._snapshot = snapshot
         self._options = options
         self._scanners = scanners
         self._scans = scans
+        self._likes = likes
 
-    def results(self, query: Query) -> Page:
+    def results(self, query: Query, without: Docs | None = None) -> Page:
         docs = self.matching(query)
+        if without is not None:
+            docs = np.setdiff1d(docs, without)
         scores = self._scores(query, docs, excluded=False)
         page = self._page(docs, scores)
         hits = self._hits(query, docs[page], scores[page])
@@ -78,16 +98,25 @@ class Execution:
     def matching(self, query: Query) -> Docs:
         return np.flatnonzero(self._mask(query, excluded=False) & self._snapshot.present)
 
-    def scan_key(self, term: Term, excluded: bool) -> tuple[int, str] | None:
-        """The scanner that a term needs, if any."""
-        if needs_scan(self._snapshot, term, self._options.cut(excluded)):
-            return self._snapshot.state.generation, self._snapshot.lexicon.key(term.text)
+    def scan_key(self, leaf: Query, excluded: bool) -> ScanKey | None:
+        """The scanner that a part of a query needs, if any."""
+        snapshot = self._snapshot
+        if isinstance(leaf, Like) and snapshot.state.next_doc:
+            return ScanKey(snapshot.state.generation, leaf)
+        if isinstance(leaf, Term) and needs_scan(snapshot, leaf, self._options.cut(excluded)):
+            own = snapshot.own_words.get(key := snapshot.lexicon.key(leaf.text))
+            return ScanKey(snapshot.state.generation, key, own.revision if own else "")
         return None
+
+    def _likeness(self, like: Like) -> Floats:
+        if (key := self.scan_key(like, False)) and (scanner := self._scanners[key]):
+            return scan(self._snapshot.vectors, key, scanner, self._likes)
+        return np.empty(0, np.float32)
 
     def _evidence(self, term: Term, excluded: bool) -> Evidence:
         snapshot, run_scan = self._snapshot, None
         if (key := self.scan_key(term, excluded)) and (scanner := self._scanners[key]):
-            run_scan = partial(scan, snapshot.vectors, key[1], scanner, self._scans)
+            run_scan = partial(scan, snapshot.vectors, key, scanner, self._scans)
         return snapshot.cached((term, run_scan is None), lambda: gather(snapshot, term, run_scan))
 
     def _mask(self, query: Query, excluded: bool) -> Mask:
@@ -95,6 +124,8 @@ class Execution:
         match query:
             case Term():
                 return self._evidence(query, excluded).matches(self._options.cut(excluded))
+            case Like():
+                return self._likeness(query) >= np.float32(self._options.cut(excluded))
             case Filter(name, value):
                 return snapshot.cached(query, lambda: snapshot.mask(filtered_docs(snapshot.sql, name, value)))
             case Not(part):
@@ -111,6 +142,8 @@ class Execution:
         match query:
             case Term():
                 return self._evidence(query, excluded).scores(docs)
+            case Like():
+                return self._likeness(query)[docs]
             case Not(part):
                 return (1 - self._scores(part, docs, not excluded)) ** np.float32(EXCLUSION_POWER)
             case And(parts):

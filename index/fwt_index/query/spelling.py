@@ -24,6 +24,8 @@ def respelled(snapshot: Snapshot, query: Query) -> Query:
 def _closest(snapshot: Snapshot, token: str) -> str:
     if len(token) < 4 or not token.isalpha() or snapshot.lexicon.word((token,)):
         return token
+    if own := get_close_matches(token, {part for form in snapshot.lexicon.own for part in form.split()}, 1, 0.78):
+        return own[0]
     # Few slips are in the first letter, and trusting it reads a twentieth of the terms.
     text, fields = snapshot.text, (Field.SPELLINGS, *WORD_FIELDS)
     terms = set().union(*(text.starting_with(field, token[0]) for field in fields))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from numbers import Integral
+from typing import Any, Literal
 
 from fwt_index.errors import QueryError
+from fwt_index.ids import file_number
 from fwt_index.query.filters import check_filter
 from fwt_index.text.tokens import tokenize
 
@@ -62,11 +65,26 @@ class Filter(Query):
 
 
 @dataclass(frozen=True)
+class Like(Query):
+    """The photos that look like one: a hit, an id, or the path of a file in the library or outside it."""
+
+    photo: Any
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "photo", getattr(self.photo, "id", self.photo))
+        if not isinstance(self.photo, str | Integral | os.PathLike) or self.photo == "":
+            raise QueryError(f"like: needs a hit, an id or a path, not {self.photo!r:.40}")
+
+    def __str__(self) -> str:
+        return f"like:{self.photo}" if file_number(self.photo) else f"like:{_quoted(str(self.photo))}"
+
+
+@dataclass(frozen=True)
 class Not(Query):
     part: Query
 
     def __str__(self) -> str:
-        return f"-{self.part}" if isinstance(self.part, Term | Filter) else f"-({self.part})"
+        return f"-{self.part}" if isinstance(self.part, Term | Filter | Like) else f"-({self.part})"
 
 
 @dataclass(frozen=True)
@@ -97,16 +115,20 @@ def any_of(*queries: Query) -> Query:
     return parts[0] if len(parts) == 1 else Or(parts)
 
 
-def terms(query: Query, excluded: bool = False) -> Iterator[tuple[Term, bool]]:
-    """Each term of a query, and whether it counts against a photo."""
+def leaves(query: Query, excluded: bool = False) -> Iterator[tuple[Query, bool]]:
+    """Each part of a query that has no parts, and whether it counts against a photo."""
     match query:
-        case Term():
-            yield query, excluded
         case Not(part):
-            yield from terms(part, not excluded)
+            yield from leaves(part, not excluded)
         case And(parts) | Or(parts):
             for part in parts:
-                yield from terms(part, excluded)
+                yield from leaves(part, excluded)
+        case _:
+            yield query, excluded
+
+
+def terms(query: Query) -> Iterator[tuple[Term, bool]]:
+    return ((leaf, excluded) for leaf, excluded in leaves(query) if isinstance(leaf, Term))
 
 
 def _grouped(query: Query) -> str:

@@ -28,6 +28,21 @@ CREATE TABLE vanished (id INTEGER, picture INTEGER, path VARCHAR, supplied_text 
 -- Keyed by content and by spelling, so that they outlast moves and models.
 CREATE TABLE corrections (fingerprint BLOB, term VARCHAR, present BOOLEAN);
 
+-- What is kept of each corrected picture, so that it teaches even when it is not in the library. `code` is in Base64.
+CREATE TABLE examples (fingerprint BLOB, path VARCHAR, code_identity VARCHAR, code VARCHAR);
+
+-- Taught and learned words. Their postings cover the docs before `scored`, and lie over the model's.
+CREATE TABLE own_words (
+    word VARCHAR, is_new BOOLEAN, learned BOOLEAN, revision VARCHAR, generation INTEGER, scored INTEGER, weights VARCHAR
+);
+CREATE TABLE own_postings (word VARCHAR, doc INTEGER, probability USMALLINT);
+
+-- The topics that were fitted to this collection, and each doc's main one.
+CREATE TABLE own_topics (topic INTEGER, word VARCHAR, probability FLOAT);
+CREATE TABLE own_themes (doc INTEGER, topic INTEGER);
+
+CREATE TABLE thesaurus AS SELECT '' AS text;
+
 -- Every word that any model of this library has had. `place` is its place in the present model's vocabulary.
 CREATE TABLE words (id INTEGER, word VARCHAR, place INTEGER);
 CREATE TABLE lexicon (json VARCHAR);
@@ -36,6 +51,13 @@ CREATE TABLE lexicon (json VARCHAR);
 CREATE TABLE postings (word INTEGER, doc INTEGER, seen USMALLINT, fused USMALLINT);
 CREATE TABLE new_postings AS FROM postings;
 CREATE VIEW all_postings AS FROM postings UNION ALL FROM new_postings;
+
+-- Each doc's words by their spelling, with the user's own in place of the model's.
+CREATE VIEW word_postings AS
+    SELECT words.word, p.doc, seen, fused FROM all_postings AS p JOIN words ON id = p.word
+    ANTI JOIN own_postings AS own ON own.word = words.word AND own.doc = p.doc
+    WHERE words.word NOT IN (SELECT word FROM own_words WHERE is_new OR learned)
+    UNION ALL SELECT word, doc, probability, probability FROM own_postings WHERE probability > 0;
 
 CREATE TABLE text_segments (
     name VARCHAR, start INTEGER, stop INTEGER, count INTEGER, checksum BIGINT, modified_ns BIGINT

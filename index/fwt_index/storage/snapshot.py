@@ -14,12 +14,23 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
-from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS, Docs, Floats, ModelInfo, Record, Root, Skipped
+from fwt_index.records import (
+    MATCH_PROBABILITY,
+    PROBABILITY_STEPS,
+    Docs,
+    Floats,
+    ModelInfo,
+    OwnWord,
+    Record,
+    Root,
+    Skipped,
+)
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote, quote_name
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.segments import OpenSegments, Segment, TextIndex
+from fwt_index.text.tokens import tokenize
 
 T = TypeVar("T")
 
@@ -125,6 +136,36 @@ class Snapshot:
 
     @property
     def lexicon(self) -> Lexicon:
+        """The model's, with the user's own words."""
+
+        def load() -> Lexicon:
+            known = self.model_lexicon
+            own = [x.word for x in self._own_rows if x.is_new or not known.word(tokenize(x.word))]
+            return known.with_own(own) if own else known
+
+        return self.cached("own lexicon", load)
+
+    @property
+    def own_words(self) -> dict[str, OwnWord]:
+        """By the term's key."""
+        return self.cached("own words", lambda: {self.lexicon.key(x.word): x for x in self._own_rows})
+
+    @property
+    def _own_rows(self) -> list[OwnWord]:
+        query = "SELECT * EXCLUDE (weights) FROM own_words ORDER BY word"
+        return self.cached("own rows", lambda: [OwnWord(*row) for row in self.sql.rows(query)])
+
+    def is_scored(self, word: OwnWord) -> bool:
+        """Whether its postings have caught up with the photos and the model."""
+        return (word.generation, word.scored) == (self.state.generation, self.state.next_doc)
+
+    def own_postings(self, word: OwnWord) -> tuple[Docs, Floats]:
+        """A probability under the floor reads 0, and is listed only where it hides the model's."""
+        docs, steps = self.sql.arrays("SELECT doc, probability FROM own_postings WHERE word = ?", word.word)
+        return docs, _probabilities(steps)
+
+    @property
+    def model_lexicon(self) -> Lexicon:
         def load() -> Lexicon:
             rows = self.sql.rows("FROM lexicon")
             return Lexicon(**json.loads(rows[0][0])) if rows else Lexicon()
@@ -213,8 +254,7 @@ class Snapshot:
 
     def annotations(self, doc: int) -> dict[str, float]:
         """A doc's words from the floor up, the likeliest first."""
-        query = f"""SELECT words.word, fused / {PROBABILITY_STEPS} FROM all_postings AS p JOIN words ON id = p.word
-                    WHERE doc = {doc} ORDER BY fused DESC, words.word"""
+        query = f"SELECT word, fused / {PROBABILITY_STEPS} FROM word_postings WHERE doc = {doc} ORDER BY 2 DESC, word"
         return dict(self.sql.rows(query))
 
     def matching_words(self, start: int, stop: int) -> dict[int, list[str]]:

@@ -52,10 +52,13 @@ class Sql:
                 [json.dumps([{name: to_stored(value) for name, value in row.items()} for row in rows])],
             )
 
-    def append(self, table: str, columns: Table) -> None:
-        """Add rows from arrays, creating the table if it is new. A row of a 2-D array becomes a list."""
+    def append(self, table: str, columns: Table, also: str | None = None) -> None:
+        """Add rows from arrays, creating the table if it is new. A row of a 2-D array becomes a list.
+
+        `also` is one more column, as `expression AS name`.
+        """
         plain: dict[str, NDArray[Any]] = {}
-        expressions = []
+        expressions = [also] if also else []
         for name, values in columns.items():
             parts = {f"c{len(plain) + n}": part for n, part in enumerate(values.T if values.ndim == 2 else [values])}
             plain.update({key: _column(part) for key, part in parts.items()})
@@ -97,6 +100,10 @@ def below(folders: Iterable[str]) -> str:
 
 def quote(text: str) -> str:
     return "'" + str(to_stored(text)).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def blob(data: bytes) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in data)
 
 
 def quote_name(name: str) -> str:

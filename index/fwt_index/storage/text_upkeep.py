@@ -51,7 +51,7 @@ class TextUpkeep:
         with self._store.reading() as snapshot:
             photos = snapshot.photos(f"doc >= {start} AND doc < {stop}")
             words = snapshot.matching_words(start, stop)
-            lexicon = snapshot.lexicon
+            lexicon = snapshot.model_lexicon
         documents = ((photo.doc, document(photo.record, words.get(photo.doc, []), lexicon)) for photo in photos)
         new = [write_segment(self._folder, photos[0].doc, documents)] if photos else []
         with self._store.catalog.transaction() as sql:

@@ -72,10 +72,9 @@ def _create_views(connection: duckdb.DuckDBPyConnection) -> None:
     views = {
         "photos": f"SELECT {_WHICH_PHOTO}, {described} FROM library.main.photos",
         "annotations": f"""
-            SELECT {_WHICH_PHOTO}, path, words.word,
+            SELECT {_WHICH_PHOTO}, path, word,
                    fused / {PROBABILITY_STEPS} AS probability, seen / {PROBABILITY_STEPS} AS seen
-            FROM (FROM library.main.postings UNION ALL FROM library.main.new_postings) AS postings
-            JOIN library.main.photos USING (doc) JOIN library.main.words ON words.id = postings.word""",
+            FROM library.main.word_postings JOIN library.main.photos USING (doc)""",
         "model.words": "SELECT place, word FROM library.main.words WHERE place IS NOT NULL",
         "topics": "SELECT photo, id, path, 0 AS topic, 0::FLOAT AS probability FROM memory.main.photos LIMIT 0",
     }

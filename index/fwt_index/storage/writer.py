@@ -14,9 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS, Entry, Floats, ModelInfo, Root, Skipped, Table
+from fwt_index.records import (
+    MATCH_PROBABILITY,
+    Entry,
+    ModelInfo,
+    Root,
+    Skipped,
+    Table,
+    probability_steps,
+)
+from fwt_index.storage.own import OwnWriter, put_corrections
 from fwt_index.storage.snapshot import Snapshot, Stored
-from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote, quote_name
+from fwt_index.storage.sql import STRINGS, Sql, among, below, blob, quote, quote_name
 from fwt_index.storage.text_upkeep import TextUpkeep
 from fwt_index.text.fields import document
 from fwt_index.text.lexicon import Lexicon
@@ -40,6 +49,7 @@ class Writer:
         self._layout = store.layout
         self._transaction = store.catalog.transaction
         self.text = TextUpkeep(store)
+        self.own = OwnWriter(store)
 
     def adopt(self, model: ModelInfo, words: Sequence[str], lexicon: Lexicon, tables: Mapping[str, Table]) -> None:
         """Make this the library's model. A photo keeps its old words until it is put again."""
@@ -65,7 +75,7 @@ class Writer:
     def put(self, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
         """Add or replace photos that the model `identity` annotated. Returns the picture of each fingerprint."""
         with self._store.reading() as snapshot:
-            state, lexicon = snapshot.state, snapshot.lexicon
+            state, lexicon = snapshot.state, snapshot.model_lexicon
             entries, displaced = _settled(snapshot, entries)
             known = snapshot.pictures(entry.fingerprint for entry in entries)
             vocabulary = snapshot.sql.rows("SELECT id, word FROM words WHERE place IS NOT NULL ORDER BY place")
@@ -148,10 +158,7 @@ class Writer:
         with self._store.reading() as snapshot:
             term = snapshot.lexicon.key(term)
         with self._transaction() as sql:
-            fingerprints = [fingerprint.hex() for fingerprint in verdicts]
-            sql.run(f"DELETE FROM corrections WHERE term = ? AND fingerprint IN {FINGERPRINTS}", term, fingerprints)
-            rows = [{"fingerprint": _blob(key), "term": term, "present": present} for key, present in verdicts.items()]
-            sql.insert("corrections", [row for row in rows if row["present"] is not None])
+            put_corrections(sql, term, verdicts)
 
     def forget(self, folders: Sequence[str] | None) -> int:
         """Erase the folders' photos, or else all vanished photos. Corrections stay. Returns how many went."""
@@ -191,7 +198,7 @@ class Writer:
         if state.dead_docs > dead_share * photos:
             self.text.purge(dead_share=dead_share)
             with self._transaction() as sql:
-                for table in ("postings", "new_postings", *_tables(sql, "annotations")):
+                for table in ("postings", "new_postings", "own_postings", "own_themes", *_tables(sql, "annotations")):
                     sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
                 sql.run("UPDATE state SET dead_docs = 0")
         self.text.merge(final=True)
@@ -239,7 +246,7 @@ def _delete_photos(sql: Sql, condition: str) -> int:
 def _put_pictures(sql: Sql, fingerprints: Mapping[int, bytes], model: ModelInfo) -> None:
     sql.run(f"DELETE FROM pictures WHERE {among('picture', fingerprints)}")
     rows = [
-        {"picture": picture, "fingerprint": _blob(fingerprint), "code_identity": model.code_identity}
+        {"picture": picture, "fingerprint": blob(fingerprint), "code_identity": model.code_identity}
         for picture, fingerprint in fingerprints.items()
     ]
     sql.insert("pictures", rows)
@@ -250,8 +257,8 @@ def _put_postings(sql: Sql, by_doc: Mapping[int, Entry], word_ids: NDArray[np.in
     columns = {
         "word": word_ids[np.concatenate([annotation.words for annotation in annotations])],
         "doc": np.repeat(list(by_doc), [len(annotation.words) for annotation in annotations]),
-        "seen": _steps(np.concatenate([annotation.seen for annotation in annotations])),
-        "fused": _steps(np.concatenate([annotation.fused for annotation in annotations])),
+        "seen": probability_steps(np.concatenate([annotation.seen for annotation in annotations])),
+        "fused": probability_steps(np.concatenate([annotation.fused for annotation in annotations])),
     }
     sql.append("new_postings", columns)
     if sql.value("SELECT count(*) FROM new_postings") >= POSTINGS_RUN:
@@ -268,15 +275,6 @@ def _put_annotation_tables(sql: Sql, by_doc: Mapping[int, Entry]) -> None:
         columns = {column: np.concatenate([table[column] for table in tables]) for column in tables[0]}
         if len(columns["doc"]):
             sql.append(f"annotations.{quote_name(name)}", columns)
-
-
-def _steps(probabilities: Floats) -> NDArray[np.uint16]:
-    """Rounded down, so that no word crosses a threshold that it did not reach."""
-    return (probabilities.clip(0, 1).astype(np.float64) * PROBABILITY_STEPS).astype(np.uint16)
-
-
-def _blob(data: bytes) -> str:
-    return "".join(f"\\x{byte:02x}" for byte in data)
 
 
 def _tables(sql: Sql, schema: str) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fwt_index.text.tokens import TOKEN, Tokens, fold, plural, singular, stem, tokenize
 
@@ -20,6 +20,8 @@ class Lexicon:
     """A verb's stem → its word, such as `hike` → `hiking`."""
     longest: int = 1
     """The most tokens in a form."""
+    own: Mapping[str, str] = field(default_factory=dict)
+    """The forms of the user's own words, which hide the vocabulary's."""
 
     @classmethod
     def build(cls, words: Sequence[str], synonyms: Mapping[str, str], broader: Mapping[str, Sequence[str]]) -> Lexicon:
@@ -34,9 +36,21 @@ class Lexicon:
         activities = {stem(word): word for word in words if word.isalpha() and word.endswith("ing")}
         return cls(forms, dict(broader), activities, max((len(tokens) for tokens, _ in names), default=1))
 
+    def with_own(self, words: Sequence[str]) -> Lexicon:
+        added = Lexicon.build(words, {}, {})
+        # A guessed plural or singular must not hide a word: teaching "Jean" leaves `jeans` alone.
+        exact = {" ".join(tokenize(word)) for word in words}
+        own = {form: word for form, word in added.forms.items() if form in exact or form not in self.forms}
+        return replace(self, own=own, longest=max(self.longest, added.longest))
+
     def word(self, tokens: Tokens) -> str | None:
         """The vocabulary word that these tokens mean as a whole."""
+        if self.own_word(tokens):
+            return None
         return self.forms.get(" ".join(tokens)) or self.forms.get(" ".join(map(singular, tokens)))
+
+    def own_word(self, tokens: Tokens) -> str | None:
+        return self.own.get(" ".join(tokens))
 
     def mentions(self, tokens: Tokens) -> Iterator[str]:
         """The vocabulary words in a text. A "hot dog" is no dog, but a "palm tree" is a tree."""
@@ -52,7 +66,7 @@ class Lexicon:
 
     def key(self, text: str) -> str:
         """One spelling for a term, whatever its case, accents, punctuation and plurals: its word, if it has one."""
-        if word := self.word(tokenize(text)):
+        if word := self.own_word(tokens := tokenize(text)) or self.word(tokens):
             return word
         spaced = " ".join(re.findall(rf"(?:{TOKEN.pattern})++", fold(text)))
         return TOKEN.sub(lambda token: self._canonical_token(token[0]), spaced)

@@ -1,0 +1,1 @@
+"""What a user adds to a library: taught and learned words, a thesaurus, themes, likeness and copies."""

@@ -1,0 +1,127 @@
+"""A word of the user's own as a whole: its detectors, its scanner and its postings."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fwt_index.query.scan import scan_from
+from fwt_index.records import OwnWord
+from fwt_index.storage.own import Scored, new_revision
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.sql import FINGERPRINTS
+from fwt_index.storage.store import Store
+from fwt_search.arrays import sigmoid
+from fwt_search.library_model import on_rows
+from fwt_search.models.interface import POSTING_FLOOR, Annotator, Scanner
+
+if TYPE_CHECKING:
+    from fwt_search.features.interface import Floats, Records
+    from fwt_search.personal.detector import Detector, Eyes
+
+_NOTICEABLE = 0.02
+"""Where a correction moves a probability by less, the model's posting stands, with what the text adds to it."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    word: OwnWord
+    code_identity: str | None = None
+    """The codes that the detectors read. Under other codes they lie idle."""
+    detectors: Mapping[str, Detector] = field(default_factory=dict)
+    """`learned` takes the model's place, `taught` adds to it, and `denied` takes away."""
+
+    @classmethod
+    def read(cls, snapshot: Snapshot, word: OwnWord) -> Lesson:
+        return cls.from_json(
+            word, json.loads(snapshot.sql.value("SELECT weights FROM own_words WHERE word = ?", word.word))
+        )
+
+    @classmethod
+    def from_json(cls, word: OwnWord, plain: Mapping[str, Any]) -> Lesson:
+        from fwt_search.personal.detector import Detector
+
+        return cls(word, plain["codes"], {name: Detector.from_json(x) for name, x in plain["detectors"].items()})
+
+    def as_json(self) -> dict[str, Any]:
+        return {"codes": self.code_identity, "detectors": {name: x.as_json() for name, x in self.detectors.items()}}
+
+    def revised(self, model: Annotator, **detectors: Detector | None) -> Lesson:
+        """With these detectors in place of those that have their names."""
+        kept = self.detectors if self.code_identity == model.code_identity else {}
+        merged = {name: x for name, x in {**kept, **detectors}.items() if x}
+        return Lesson(replace(self.word, revision=new_revision()), model.code_identity, merged)
+
+    def scanner(self, model: Annotator, eyes: Eyes | None) -> Scanner:
+        usable = eyes and self.code_identity == model.code_identity
+        logits = {name: x.logits(eyes) for name, x in self.detectors.items() if eyes and usable}
+        known = None if "learned" in logits else self.model_scanner(model)
+
+        def scan(codes: Records, summaries: Records) -> Floats:
+            found = {name: sigmoid(x(codes, summaries)) for name, x in logits.items()}
+            nothing = np.zeros(len(codes), np.float32)
+            base = known(codes, summaries) if known else found.get("learned", nothing)
+            taught = found.get("taught", nothing)
+            return np.asarray(np.maximum(base * (1 - found.get("denied", nothing)), taught), np.float32)
+
+        return scan
+
+    def model_scanner(self, model: Annotator) -> Scanner | None:
+        is_known = not self.word.is_new and self.word.word in model.vocabulary.words
+        return model.scanner(self.word.word) if is_known else None
+
+
+def scanner_of(store: Store, model: Annotator, term: str) -> Scanner | None:
+    """The scanner for a term's key, with what the user has taught about it."""
+    with store.reading() as snapshot:
+        lesson = Lesson.read(snapshot, snapshot.own_words[term]) if term in snapshot.own_words else None
+    if lesson is None:
+        return model.scanner(term)
+    from fwt_search.personal.detector import Eyes
+
+    return lesson.scanner(model, Eyes.of(model))
+
+
+def score(
+    store: Store,
+    model: Annotator,
+    eyes: Eyes | None,
+    lesson: Lesson,
+    verdicts: Mapping[bytes, bool | None] | None = None,
+    start: int = 0,
+) -> Scored:
+    """The word's postings from the doc `start` on, once `verdicts` are recorded. The caller holds the write lock."""
+    word, verdicts = lesson.word, verdicts or {}
+    with store.reading() as snapshot:
+        vectors, state = snapshot.vectors, snapshot.state
+        decided = verdicts_on(snapshot, word.word) | dict(verdicts)
+        query = f"""SELECT fingerprint, doc FROM pictures JOIN photos USING (picture)
+                    WHERE doc >= {start} AND fingerprint IN {FINGERPRINTS}"""
+        named = snapshot.sql.rows(query, [key.hex() for key, present in decided.items() if present is not None])
+    overlays = not (word.is_new or word.learned)
+    probabilities = before = np.zeros(state.next_doc - start, np.float32)
+    if not overlays or (eyes and lesson.detectors):
+        probabilities = scan_from(vectors, start, on_rows(lesson.scanner(model, eyes), model))
+        if overlays and (known := lesson.model_scanner(model)):
+            before = scan_from(vectors, start, on_rows(known, model))
+    listed = (np.maximum(probabilities, before) >= POSTING_FLOOR) & (abs(probabilities - before) > _NOTICEABLE)
+    probabilities = np.where(probabilities >= POSTING_FLOOR, probabilities, 0)
+    for fingerprint, doc in named:
+        probabilities[doc - start], listed[doc - start] = decided[fingerprint], True
+    word = replace(word, generation=state.generation, scored=state.next_doc)
+    docs = np.flatnonzero(listed)
+    return Scored(word, json.dumps(lesson.as_json()), start + docs, probabilities[docs], start, verdicts)
+
+
+def verdicts_on(snapshot: Snapshot, word: str) -> dict[bytes, bool]:
+    """By fingerprint, whether or not the pictures are in the library."""
+    terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]
+    # A word that is about to hide one of the model's does not inherit its corrections.
+    is_key = snapshot.lexicon.key(word) == word or word in terms
+    same = [term for term in terms if is_key and snapshot.lexicon.key(term) == snapshot.lexicon.key(word)]
+    query = "SELECT fingerprint, present FROM corrections WHERE term = ? ORDER BY fingerprint"
+    return {fingerprint: present for term in same for fingerprint, present in snapshot.sql.rows(query, term)}

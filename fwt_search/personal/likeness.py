@@ -1,0 +1,51 @@
+"""`like:PHOTO`: how far each photo looks like one."""
+
+import os
+
+import numpy as np
+
+from fwt_index.query.scan import Scanner
+from fwt_index.storage.store import Store
+from fwt_search.arrays import sigmoid, unit
+from fwt_search.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
+from fwt_search.features.interface import Records
+from fwt_search.library_model import as_records, outdated_error
+from fwt_search.lookup import PhotoRef, find
+from fwt_search.models.interface import Annotator
+from fwt_search.paths import absolute
+from fwt_search.personal.detector import Eyes, wholes
+
+_ALIKE = 0.5
+"""The centred cosine from which photos mostly share their subject."""
+_SLOPE = 12.0
+
+
+def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Scanner:
+    if (eyes := Eyes.of(model)) is None:
+        raise ModelError("like: needs a model with SigLIP features, such as the default")
+    mean = eyes.model.features.codec.mean
+    wanted = unit(wholes(_code(store, model, photo, read_files))[0] - mean)
+    return lambda codes, _: np.asarray(
+        sigmoid((unit(wholes(as_records(codes, model.code_dtype)) - mean) @ wanted - _ALIKE) * _SLOPE)
+    )
+
+
+def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Records:
+    try:
+        with store.reading() as snapshot:
+            stored = find(snapshot, photo)
+            if stored.generation != snapshot.state.generation:
+                raise outdated_error(stored.record)
+            return as_records(snapshot.vectors.codes[[stored.picture]], model.code_dtype)
+    except UnknownPhotoError:
+        if not read_files:  # The same words for every path, so that they do not tell which files exist.
+            raise UnknownPhotoError("like: takes only photos of the library here") from None
+        if not isinstance(photo, str | os.PathLike) or not os.path.isfile(path := absolute(photo)):
+            raise
+    from fwt_search.photos.read import read_photo
+    from fwt_search.photos.walk import photo_file
+
+    try:
+        return model.encode(read_photo(photo_file(path)).decode(model.decode_size))
+    except UnreadablePhotoError as error:
+        raise InputError(f"{path}: {error}") from error

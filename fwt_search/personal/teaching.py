@@ -1,0 +1,171 @@
+"""Teaching a word from a few photos, and taking that back."""
+
+import base64
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fwt_index.query.evidence import gather
+from fwt_index.query.tree import Term
+from fwt_index.records import MATCH_PROBABILITY, Example, OwnWord
+from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_index.storage.sql import FINGERPRINTS
+from fwt_index.storage.store import Store
+from fwt_index.text.tokens import tokenize
+from fwt_search.arguments import require
+from fwt_search.errors import InputError
+from fwt_search.library_model import LibraryModel, as_records
+from fwt_search.lookup import PhotoRef, find, listed_photos
+from fwt_search.models.interface import Annotator
+from fwt_search.personal.detector import Eyes
+from fwt_search.personal.few_shot import BACKGROUND, detectors_from
+from fwt_search.personal.lessons import Lesson, score, verdicts_on
+from fwt_search.reports import TeachReport
+
+LONGEST_WORD = 100
+
+Photos = PhotoRef | Iterable[PhotoRef]
+
+
+@dataclass(frozen=True)
+class Teacher:
+    store: Store
+    models: LibraryModel
+
+    def teach(self, name: str, photos: Photos, not_photos: Photos) -> TeachReport:
+        name, sides = checked_word(name), {True: listed_photos(photos), False: listed_photos(not_photos)}
+        if not any(sides.values()):
+            raise InputError(f"name at least one photo that shows '{name}', or one that does not")
+        with self.store.writing() as writer:
+            with self.store.reading() as snapshot:
+                found = {present: [find(snapshot, photo) for photo in side] for present, side in sides.items()}
+                verdicts, examples = _verdicts(snapshot, found)
+                lesson, note = _lesson_for(snapshot, name, found[True])
+                known = snapshot.lexicon.key(name) in snapshot.own_words or bool(note)
+            model = self.models.current()
+            eyes = Eyes.of(model)
+            lesson = refitted(self.store, model, eyes, lesson, verdicts, examples)
+            writer.own.put([score(self.store, model, eyes, lesson, verdicts)], examples)
+        notes = [note] if note else []
+        if eyes is None:
+            notes.append("this model has no SigLIP codes to learn from, so only the photos that you name are affected")
+        return self._report(lesson.word.word, known, notes)
+
+    def unteach(self, name: str, photos: Photos) -> TeachReport:
+        name, chosen = checked_word(name), listed_photos(photos)
+        with self.store.writing() as writer:
+            with self.store.reading() as snapshot:
+                word = snapshot.own_words.get(snapshot.lexicon.key(name))
+                if word is None or not (earlier := verdicts_on(snapshot, word.word)):
+                    raise InputError(f"'{name}' has not been taught: `fwt-search taught` lists the words that have")
+                lesson, undone = Lesson.read(snapshot, word), set() if chosen else set(earlier)
+                for stored in (find(snapshot, photo) for photo in chosen):
+                    if (fingerprint := snapshot.fingerprints([stored.picture])[stored.picture]) not in earlier:
+                        raise InputError(f"{_name_of(stored)} is no example for or against '{word.word}'")
+                    undone.add(fingerprint)
+            if undone == earlier.keys() and not word.learned:
+                writer.own.put([], drop=[word.word])
+            else:
+                model, verdicts = self.models.current(), dict.fromkeys(undone)
+                eyes = Eyes.of(model)
+                writer.own.put(
+                    [score(self.store, model, eyes, refitted(self.store, model, eyes, lesson, verdicts), verdicts)]
+                )
+        return self._report(word.word, True, [])
+
+    def _report(self, word: str, known: bool, notes: list[str]) -> TeachReport:
+        def read(snapshot: Snapshot) -> TeachReport:
+            verdicts = list(verdicts_on(snapshot, word).values())
+            matches = int((gather(snapshot, Term(word)).matches(MATCH_PROBABILITY) & snapshot.present).sum())
+            return TeachReport(word, known, verdicts.count(True), verdicts.count(False), matches, tuple(notes))
+
+        return self.store.read(read)
+
+
+def refitted(
+    store: Store,
+    model: Annotator,
+    eyes: Eyes | None,
+    lesson: Lesson,
+    verdicts: Mapping[bytes, bool | None],
+    examples: Sequence[Example] = (),
+) -> Lesson:
+    """The lesson fitted to all its examples, once these verdicts and examples are recorded."""
+    if eyes is None:  # Its detectors stay for the day when their codes are back, unless they are out of date.
+        stale = ("taught", "denied") if verdicts else ()
+        return replace(lesson, detectors={name: x for name, x in lesson.detectors.items() if name not in stale})
+    with store.reading() as snapshot:
+        decided = verdicts_on(snapshot, lesson.word.word) | dict(verdicts)
+        codes = _codes(snapshot, decided, examples)
+        named = [picture for picture, _ in snapshot.pictures(decided).values()]
+        vectors = snapshot.vectors
+    sides = [b"".join(code for key, code in sorted(codes.items()) if decided[key] is side) for side in (True, False)]
+    shown, absent = (np.frombuffer(side, model.code_dtype) for side in sides)
+    others = np.setdiff1d(vectors.pictures[vectors.pictures >= 0], named)
+    others = np.sort(np.random.default_rng(0).permutation(others)[:BACKGROUND])
+    normalisers = eyes.normalisers(as_records(vectors.summaries[others], model.summary_dtype))
+    background = as_records(vectors.codes[others], model.code_dtype), normalisers
+    has_base = lesson.word.learned or not lesson.word.is_new
+    return lesson.revised(model, **detectors_from(eyes, shown, absent, background, has_base))
+
+
+def checked_word(name: str) -> str:
+    require(name, str, "a word is a string")
+    name = " ".join(name.split())
+    if not tokenize(name) or len(name) > LONGEST_WORD or not name.isprintable():
+        raise InputError(
+            f"a word needs a letter or a digit, and at most {LONGEST_WORD} printable characters: {name!r:.60}"
+        )
+    return name
+
+
+def _lesson_for(snapshot: Snapshot, name: str, shown: Sequence[Stored]) -> tuple[Lesson, str | None]:
+    """The lesson to add to, and what the user should know if the word exists."""
+    if own := snapshot.own_words.get(snapshot.lexicon.key(name)):
+        return Lesson.read(snapshot, own), f"'{own.word}' exists: these photos add to what it has from you"
+    if (word := snapshot.lexicon.word(tokenize(name))) is None:
+        return Lesson(OwnWord(name, is_new=True)), None
+    exists = f"the model has the word '{name}'" + (f", as '{word}'" if word != name.lower() else "")
+    seen = np.isin([photo.doc for photo in shown], snapshot.postings([word], seen=True)[0])
+    if shown and name[0].isupper() and not seen.any():
+        advice = "To correct the model's word instead, unteach this one and write it in lower case"
+        note = f"{exists}, but sees it in none of these photos, so it is now a name of your own. {advice}"
+        return Lesson(OwnWord(name, is_new=True)), note
+    return Lesson(OwnWord(word)), f"{exists}: these photos correct it"
+
+
+def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[Stored]]) -> tuple[dict[bytes, bool], list[Example]]:
+    against = {photo.picture: photo for photo in found[False]}
+    for photo in found[True]:
+        if other := against.get(photo.picture):
+            copy = "" if other.doc == photo.doc else f", as its copy {_name_of(other)},"
+            raise InputError(f"{_name_of(photo)} is named both as an example and{copy} as a counter-example")
+    photos = {photo.picture: photo for side in found.values() for photo in side}
+    fingerprints, info = snapshot.fingerprints(photos), snapshot.state.model
+    assert info is not None, "a library with photos has a model"
+    examples = []
+    for picture, photo in photos.items():
+        example = Example(fingerprints[picture], photo.record.path, None, None)
+        if photo.generation == snapshot.state.generation:
+            code = base64.b64encode(snapshot.vectors.codes[picture].tobytes()).decode()
+            example = replace(example, code_identity=info.code_identity, code=code)
+        examples.append(example)
+    return {fingerprints[picture]: picture not in against for picture in photos}, examples
+
+
+def _codes(snapshot: Snapshot, fingerprints: Iterable[bytes], new: Sequence[Example]) -> dict[bytes, bytes]:
+    """The present model's codes: from the library where it has the picture, or else as kept with the example."""
+    info, wanted = snapshot.state.model, set(fingerprints)
+    assert info is not None
+    rows = snapshot.sql.rows(f"FROM examples WHERE fingerprint IN {FINGERPRINTS}", [key.hex() for key in wanted])
+    kept = (x for x in (*(Example(*row) for row in rows), *new) if x.code_identity == info.code_identity)
+    codes = {x.fingerprint: base64.b64decode(x.code or "") for x in kept if x.fingerprint in wanted}
+    for fingerprint, (picture, identity) in snapshot.pictures(wanted).items():
+        if identity == info.code_identity:
+            codes[fingerprint] = snapshot.layout.codes(info).read(picture)
+    return {fingerprint: code for fingerprint, code in codes.items() if len(code) == info.code_bytes}
+
+
+def _name_of(photo: Stored) -> str:
+    return photo.record.path or repr(photo.record.photo_id)

@@ -5,6 +5,7 @@ from pathlib import PurePath
 import numpy as np
 
 from fwt_index.records import Record
+from fwt_search.arguments import checked_count
 from fwt_search.arrays import largest
 from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.library_model import text_of
@@ -31,7 +32,7 @@ def annotate(
 
     The photo's own keywords and captions are evidence too, unless `text` is false. Load a model once for many photos.
     """
-    _check_count(words)
+    words = None if words is None else checked_count(words, "words")
     model, path = as_model(model), absolute(photo)
     try:
         read = read_photo(photo_file(path))
@@ -48,7 +49,7 @@ def annotate(
 
 def topics(model: Model | AnyPath | None = None, *, words: int = 8) -> list[dict[str, float]]:
     """For each topic, its likeliest words with p(word | topic). Empty for a model without topics."""
-    _check_count(words)
+    words = checked_count(words, "words")
     model = as_model(model)
     if (table := model.tables().get("word_given_topic")) is None:
         return []
@@ -57,8 +58,3 @@ def topics(model: Model | AnyPath | None = None, *, words: int = 8) -> list[dict
         if len(topic := found[table["topic"][row]]) < words:
             topic[model.vocabulary.words[table["word"][row]]] = float(table["probability"][row])
     return found
-
-
-def _check_count(words: int | None) -> None:
-    if words is not None and words < 1:
-        raise InputError(f"words must be a whole number from 1 up, not {words}")

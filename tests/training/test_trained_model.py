@@ -1,0 +1,113 @@
+import json
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+import pytest
+import typer
+
+import fwt_search
+from fwt_search.cli.app import app
+from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.models.interface import Text
+from fwt_search.training import methods
+from fwt_search.training.examples import TrainingOptions, load_examples
+from fwt_search.training.words import fit_words
+
+
+def subjects(hits):
+    return sorted(Path(hit.path).stem[:3] for hit in hits)
+
+
+def test_a_word_is_learned_from_its_examples(trained, unseen):
+    figures = fwt_search.evaluate(trained, unseen, text=False)
+    assert (figures["label_map"], figures["match_f1"]) == (1, 1)
+    assert fwt_search.evaluate("default", unseen, text=False)["match_f1"] < 1
+
+
+def test_a_seed_gives_one_model_on_any_number_of_threads(trained, labels):
+    steps = []
+    assert fwt_search.train(labels, threads=1, progress=steps.append).identity == trained.identity
+    assert fwt_search.Step("Learning words", 6, 6) in steps
+
+
+def test_a_library_changes_model_without_decoding_and_keeps_untrained_words(model_file, unseen, tmp_path, monkeypatch):
+    with fwt_search.Library(tmp_path / "library") as library:
+        library.index(unseen.parent)
+        queries = ("cat", "animal", '"a tabby with green eyes"')
+        before = [[(hit.path, hit.score) for hit in library.search(query)] for query in queries]
+        monkeypatch.delattr(SiglipFeatures, "encode")
+        assert library.index(model=model_file).reannotated == 8
+        assert subjects(library.search("zorblat")) == subjects(library.search("cat")) == ["che", "che"]
+        for query, hits in zip(queries, before, strict=True):
+            assert {hit.path: hit.score for hit in library.search(query)} == pytest.approx(dict(hits), abs=0.01)
+        ranked = library.search("cup", threshold=0)
+        assert (len(ranked), subjects(ranked[:2])) == (8, ["cof", "cof"])
+        for word in ("cup", "spoon"):
+            assert library.locate(ranked[0].path, word).mask.any()
+            assert library.explain(ranked[0].path, word).topics > library.explain(ranked[-1].path, word).topics
+        assert library.index(model="default").reannotated == 8
+
+
+def test_a_tag_reaches_photos_through_their_topics(trained, unseen):
+    examples = load_examples(unseen, trained.features)
+    codes = np.array([examples.code(photo) for photo in range(len(examples))])
+    scanner = trained.scanner("quuxville")
+    found = scanner(codes, trained.annotate(codes, [Text()] * len(codes)).summaries) >= 0.5
+    assert found.tolist() == [True] * 2 + [False] * 6
+    assert "topics" in scanner.note
+
+
+def test_text_that_names_a_word_raises_it(trained, unseen):
+    scores = trained.scorer.score(load_examples(unseen, trained.features).bag(0).vectors)["scores"]
+    text, sky = trained.read(Text(sentences=("under the sky",))), trained.word_id("sky")
+    assert trained.infer(scores).probabilities[sky] < trained.infer(scores, text).probabilities[sky] < 0.5
+
+
+def test_an_added_word_leaves_the_others_as_they_were(trained, labels, unseen, tmp_path):
+    rows = [f"{path},{'frobnitz;sky' * path.name.startswith('ast')}" for path in sorted(labels.parent.glob("*.png"))]
+    (tmp_path / "more.csv").write_text("\n".join(["file,keywords", *rows]))
+    fwt_search.train(tmp_path / "more.csv", tmp_path / "grown.onnx", add_to=trained)
+    grown = fwt_search.load_model(tmp_path / "grown.onnx")
+    assert grown.vocabulary.words == (*trained.vocabulary.words, "frobnitz")
+    bags = [bag.vectors for bag in load_examples(unseen, trained.features).bags()]
+    old, new = (np.array([model.predict(bag)["probabilities"] for bag in bags]) for model in (trained, grown))
+    np.testing.assert_allclose(new[:, :-1], old, atol=1e-5)
+    assert (new[:, -1] >= 0.5).tolist() == [False] * 6 + [True] * 2
+    with pytest.raises(fwt_search.InputError, match="no word that the model lacks"):
+        fwt_search.train(labels, add_to=trained)
+
+
+def test_a_photo_of_unknown_label_is_scored_as_the_scorer_scores_it(trained, labels):
+    examples = load_examples(labels, trained.features)
+    bags, known = np.array([bag.vectors for bag in examples.bags()]), np.ones_like(examples.labels)
+    known[::5] = False
+    rest = trained.scorer.embeddings, trained.scorer.frame.background, trained.features.codec, TrainingOptions(), known
+    fitted = fit_words(bags, examples.labels, *rest)
+    scores = np.array([fitted.scorer.score(bag)["scores"] for bag in bags])
+    np.testing.assert_allclose(fitted.held_out[::5], scores[::5], atol=0.01)
+    np.testing.assert_array_equal(fit_words(bags, examples.labels ^ ~known, *rest).held_out, fitted.held_out)
+
+
+def test_train_has_an_option_for_every_setting():
+    options = {parameter.name for parameter in typer.main.get_command(app).commands["train"].params}
+    for trainer in (methods.REGIONS, methods.MIXTURES, methods.BLOBS):
+        assert {field.name for field in fields(resolve_name(trainer.options))} <= options
+
+
+def test_the_commands(labels, unseen, tmp_path):
+    def run(*arguments, status=0):
+        done = subprocess.run([sys.executable, "-m", "fwt_search", *arguments], capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    model, photo = tmp_path / "model.npz", unseen.with_name("cof0.png")
+    run("train", labels, "--out", model, "--topics", "3")
+    assert run("evaluate", model, unseen, "--json")[0]["n_plus"] == 6
+    assert [topic["topic"] for topic in run("topics", model, "--json")] == [0, 1, 2]
+    [found] = run("annotate", tmp_path / "missing.png", photo, "--model", model, "--json", status=2)
+    assert set(found["annotations"]) == {"coffee", "cup"}
+    run("export", model, "--out", tmp_path / "model.pt", status=2)

@@ -41,8 +41,7 @@ class RegionOptions:
 
 
 def train_regions(examples: Examples, options: RegionOptions, common: TrainingOptions) -> TrainedModel:
-    features, fitted = _fit(examples, None, common)
-    return with_context(examples, features, fitted, options, common)
+    return with_context(examples, fit_examples(examples, common), options, common)
 
 
 def add_region_words(model: TrainedModel, examples: Examples, common: TrainingOptions) -> TrainedModel:
@@ -51,13 +50,13 @@ def add_region_words(model: TrainedModel, examples: Examples, common: TrainingOp
         raise InputError("words cannot be added to this model: train it again with all its labels")
     if examples.labels.all():
         raise InputError("every photo has every new word: add photos that do not show it, with empty keywords")
-    features, fitted = _fit(examples, model.scorer.frame, common)
-    new = with_context(examples, features, fitted, RegionOptions(topics=1), common).context
+    fitted = fit_examples(examples, common, model.scorer.frame)
+    new = with_context(examples, fitted, RegionOptions(topics=1), common).context
     by_word: dict[str, Any] = {
         x: np.concatenate([getattr(old, x), getattr(new, x)]) for x in ("slopes", "biases", "floors")
     }
     vocabulary = replace(model.vocabulary, words=(*model.vocabulary.words, *examples.words))
-    grown = TrainedModel(vocabulary, features, model.scorer.joined(fitted.scorer), replace(old, **by_word))
+    grown = TrainedModel(vocabulary, model.features, model.scorer.joined(fitted.scorer), replace(old, **by_word))
     grown.frequencies = np.concatenate([model.frequencies, examples.frequencies])
     return grown
 
@@ -72,18 +71,16 @@ def embed_words(default: OpenModel, words: Sequence[str], common: TrainingOption
     return np.array(list(common.map("Reading words", embed, words)), np.float32)
 
 
-def _fit(examples: Examples, frame: Frame | None, common: TrainingOptions) -> tuple[SiglipFeatures, FittedWords]:
-    features = examples.features
-    assert isinstance(features, SiglipFeatures)
-    default = builtin_model(features)
-    embeddings = embed_words(default, examples.words, common)
-    bags = _Bags(examples)
-    return features, fit_words(bags, examples.labels, embeddings, frame or default.scorer, features.codec, common)
+def fit_examples(examples: Examples, common: TrainingOptions, frame: Frame | None = None) -> FittedWords:
+    default = builtin_model(_siglip(examples))
+    embeddings, codec = embed_words(default, examples.words, common), default.features.codec
+    return fit_words(_Bags(examples), examples.labels, embeddings, frame or default.scorer, codec, common)
 
 
 def with_context(
-    examples: Examples, features: SiglipFeatures, fitted: FittedWords, options: RegionOptions, common: TrainingOptions
+    examples: Examples, fitted: FittedWords, options: RegionOptions, common: TrainingOptions
 ) -> TrainedModel:
+    features = _siglip(examples)
     lexicon, meanings = Lexicon.build(examples.words, {}, {}), TrainedMeanings(features, fitted.scorer)
     ids = {word: number for number, word in enumerate(examples.words)}
     texts = list(common.map("Reading text", lambda text: read_text(text, lexicon, ids, meanings), examples.texts))
@@ -94,7 +91,14 @@ def with_context(
         [options.candidates] if options.candidates else CANDIDATES,
         RARITIES if options.rarity is None else [options.rarity],
     )
-    return TrainedModel(examples.vocabulary, features, fitted.scorer, context)
+    model = TrainedModel(examples.vocabulary, features, fitted.scorer, context)
+    model.frequencies = examples.frequencies
+    return model
+
+
+def _siglip(examples: Examples) -> SiglipFeatures:
+    assert isinstance(examples.features, SiglipFeatures)
+    return examples.features
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,12 @@ from pathlib import PurePath
 
 import numpy as np
 
-from fwt_index.records import Record
+from fwt_index.records import MATCH_PROBABILITY, Record
 from fwt_search.arguments import checked_count
 from fwt_search.arrays import largest
 from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.library_model import text_of
 from fwt_search.models.files import save_model
-from fwt_search.models.length import chosen_words
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
 from fwt_search.paths import AnyPath, absolute
@@ -28,7 +27,7 @@ def export(model: Model | AnyPath | None, out: AnyPath) -> None:
 def annotate(
     photo: AnyPath, model: Model | AnyPath | None = None, *, words: int | None = None, text: bool = True
 ) -> dict[str, float]:
-    """A photo's likeliest words with their probabilities, best first. Unless `words` says how many, the photo does.
+    """A photo's likeliest words with their probabilities, best first. By default those that match, or the best one.
 
     The photo's own keywords and captions are evidence too, unless `text` is false. Load a model once for many photos.
     """
@@ -43,7 +42,7 @@ def annotate(
     record = Record(**said, page_text=read.metadata.page_text)
     annotations = model.annotate(code, [text_of(record if text else Record())])
     probabilities = annotations.fused[0]
-    best = chosen_words(probabilities) if words is None else largest(probabilities, words)
+    best = largest(probabilities, words or max(int((probabilities >= MATCH_PROBABILITY).sum()), 1))
     return {model.vocabulary.words[word]: float(probabilities[word]) for word in best if probabilities[word] > 0}
 
 

@@ -14,10 +14,11 @@ import fwt_paper
 from fwt_search.evaluation import metrics
 from fwt_search.evaluation.run import evaluate_on, scores_and_truth
 from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.model import Model
-from fwt_search.training.examples import Examples, TrainingOptions, load_examples
-from fwt_search.training.labels import as_text
+from fwt_search.training.examples import Examples, TrainingOptions, encode_examples, load_examples
+from fwt_search.training.labels import Labelled, as_text
 from fwt_search.training.regions import RegionOptions, fit_examples, with_context
 from fwt_search.training.run import train_on
 from photo_sets import PhotoSet
@@ -43,8 +44,12 @@ def compare(name: str, training: Examples, test: Examples) -> None:
     topics = model.context.topics
     print(f"\n{name}: {spent}; K = {len(topics.word_given_topic)}, M = {topics.candidates}")
     print_row(name, *COLUMNS)
-    print_figures("Default model, not trained", load_model(), test)
+    default = load_model()
+    photos = [Labelled(file, (), Text()) for file in test.files]
+    usual = replace(test, code_files=encode_examples(photos, default.features, COMMON).code_files)
+    print_figures("Default model, not trained", default, usual)
     print_figures("Default training", model, test)
+    print_figures("on the default model's codes", model, usual)
     print_figures("without topics", with_context(training, fitted, RegionOptions(topics=1), COMMON), test)
     model.context = replace(model.context, floors=np.zeros_like(model.context.floors))
     print_figures("without floors", model, test)
@@ -69,7 +74,7 @@ def with_and_without_text(photos: Examples) -> None:
 
 
 def default_training(data: Path) -> None:
-    features, scenes = SiglipFeatures(), data / "ade20k" / "labels.csv"
+    features, scenes = SiglipFeatures(quality="best"), data / "ade20k" / "labels.csv"
     compare("Corel5k", *(load_examples(data / "corel5k" / name, features) for name in ("train.csv", "test.csv")))
     photos = load_examples(scenes, features)
     compare("ADE20K, 700 + 300 photos", *photos.split(0.3))

@@ -10,7 +10,6 @@ from fwt_search.errors import InputError
 from fwt_search.evaluation import correspondence, metrics
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text
-from fwt_search.models.length import chosen_words
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
 from fwt_search.paths import AnyPath
@@ -42,16 +41,13 @@ def evaluate(
 
 def evaluate_on(model: Model, examples: Examples, options: TrainingOptions, *, text: bool = True) -> dict[str, float]:
     scores, truth = scores_and_truth(model, examples, options, text=text)
-    chosen = np.zeros_like(truth)
-    for row, probabilities in zip(chosen, scores, strict=True):
-        row[chosen_words(probabilities)] = True
+    matches = scores >= MATCH_PROBABILITY
     return {
         "photos": len(examples),
         "words": int(truth.any(axis=0).sum()),
         **metrics.summary(scores, truth),
-        "match_f1": metrics.annotation_scores(scores >= MATCH_PROBABILITY, truth)["f1"],
-        "chosen_f1": metrics.annotation_scores(chosen, truth)["f1"],
-        "chosen_length": float(chosen.sum(axis=1).mean()),
+        "match_f1": metrics.annotation_scores(matches, truth)["f1"],
+        "match_length": float(matches.sum(axis=1).mean()),
         **correspondence.frequent20(model, examples, options),
     }
 

@@ -18,14 +18,18 @@ FEATURES = {
 }
 
 
-def load_features(name: str, *, offline: bool = False, progress: Progress | None = None) -> Features:
+def load_features(
+    name: str, *, best: bool = False, offline: bool = False, progress: Progress | None = None
+) -> Features:
+    """`best` asks for SigLIP's slowest and finest codes. They may share a library with the usual ones."""
     if name not in FEATURES:
         raise InputError(f"there are no features {name!r}: choose from {', '.join(FEATURES)}")
     kind = resolve_name(FEATURES[name])
     if name == "siglip":
         from fwt_search.features.siglip.encoder import Encoder
 
-        features: Features = kind(Encoder(offline=offline, progress=progress))
+        encoder = Encoder(offline=offline, progress=progress)
+        features: Features = kind(encoder, "best") if best else kind(encoder)
     else:
         features = kind()
     return features

@@ -40,8 +40,9 @@ def as_model(model: Model | AnyPath | None, *, offline: bool = False, progress: 
 
 
 def _assemble(parts: Parts, offline: bool, progress: Progress | None) -> Model:
-    features = load_features(parts.features, offline=offline, progress=progress)
-    model = _KINDS.get(type(parts.scorer), Model)(parts.vocabulary, features, parts.scorer, parts.context)
+    kind = _KINDS.get(type(parts.scorer), Model)
+    features = load_features(parts.features, best=kind is TrainedModel, offline=offline, progress=progress)
+    model = kind(parts.vocabulary, features, parts.scorer, parts.context)
     model.frequencies = parts.frequencies
     trial = model.context.infer(model.scorer.score(np.zeros((2, features.dimensions), np.float32))["scores"])
     if trial.probabilities.shape != (len(parts.vocabulary.words),):

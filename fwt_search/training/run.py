@@ -17,7 +17,7 @@ from fwt_search.paths import AnyPath
 from fwt_search.progress import Progress
 from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.labels import listed
-from fwt_search.training.methods import trainer_for
+from fwt_search.training.methods import REGIONS, trainer_for
 from fwt_search.training.options import TrainingOptions
 
 
@@ -44,7 +44,9 @@ def train(
     if out is not None:
         check_destination(out)  # Every argument is checked before the photos are encoded.
     if add_to is None:
-        chosen = load_features(features, offline=offline, progress=progress)
+        chosen = load_features(
+            features, best=trainer_for(method, features) is REGIONS, offline=offline, progress=progress
+        )
         own_options(method, features, options)
         examples = load_examples(labels, chosen, common)
         warn_of_single_examples(examples, common)
@@ -61,8 +63,12 @@ def train(
 def train_on(examples: Examples, common: TrainingOptions, **options: Any) -> Model:
     if len(examples) < 2 or examples.labels.all():
         raise InputError("all photos have the same keywords: training needs photos with a word and photos without it")
-    trainer = resolve_name(trainer_for(common.method, examples.features.name).function)
-    model: Model = trainer(examples, own_options(common.method, examples.features.name, options), common)
+    trainer = trainer_for(common.method, examples.features.name)
+    if len(examples.words) < 2 and trainer is not REGIONS:
+        raise InputError("this method chooses between words, so it needs two or more: label the other photos too")
+    model: Model = resolve_name(trainer.function)(
+        examples, own_options(common.method, examples.features.name, options), common
+    )
     if model.frequencies is None:
         model.frequencies = examples.frequencies
     return model

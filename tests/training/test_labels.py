@@ -60,6 +60,7 @@ def test_a_folder_is_labelled_by_keywords_or_else_by_sub_folders(folder):
         ("file,keywords\na.png,cat\nlabels.csv,cup\n", {}, r"labels\.csv: not an image"),
         ("file,keywords\na.png,\n", {}, "no row has keywords"),
         ("file,keywords\na.png,cat\nb.png,cat\n", {}, "all photos have the same keywords"),
+        ("file,keywords\na.png,cat\nb.png,\n", {"features": "dct"}, "needs two or more"),
         ("file,tags\na.png,cat\n", {}, "needs a header row"),
         ("", {"method": "svm"}, "no method 'svm'"),
         ("", {"features": "sift"}, "no features 'sift'"),
@@ -68,6 +69,7 @@ def test_a_folder_is_labelled_by_keywords_or_else_by_sub_folders(folder):
         ("", {"seed": -1}, "seed must be"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Only one photo")
 def test_bad_input_is_named_and_writes_nothing(folder, text, options, message):
     with pytest.raises(fwt_search.InputError, match=message):
         fwt_search.train(write(folder, text), folder / "model.npz", **options)

@@ -4,7 +4,6 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from fwt_search.evaluation import metrics
-from fwt_search.models.length import chosen_words
 from fwt_search.training.laplace import fit_posterior
 
 
@@ -36,14 +35,6 @@ def test_measures_agree_with_a_textbook_loop(seed):
 def test_a_model_that_says_the_same_of_everything_gets_the_worst_score():
     found = metrics.summary(np.full((8, 8), 0.5), np.eye(8, dtype=bool))
     assert (found["label_map"], found["image_map"], found["f1"], found["n_plus"]) == (1 / 8, 1 / 8, 0, 0)
-
-
-@pytest.mark.parametrize(
-    ("probabilities", "expected"),
-    [([0.1, 0.9, 0.95, 0.21], [2, 1]), ([0.01, 0.02], [1]), ([0.4, 0.4, 0.4, 0.01], [0, 1, 2])],
-)
-def test_the_photo_chooses_its_number_of_words(probabilities, expected):
-    assert chosen_words(np.float32(probabilities)).tolist() == expected
 
 
 def test_the_posterior_and_its_left_out_scores_agree_with_refitting():

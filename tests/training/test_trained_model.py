@@ -61,6 +61,12 @@ def test_a_tag_reaches_photos_through_their_topics(trained, unseen):
     assert "topics" in scanner.note
 
 
+def test_each_photo_gets_its_own_number_of_words(trained, unseen):
+    found = [set(fwt_search.annotate(unseen.with_name(name), trained)) for name in ("che0.png", "roc0.png")]
+    assert found == [{"zorblat"}, {"rocket", "sky"}]
+    assert len(fwt_search.annotate(unseen.with_name("che0.png"), trained, words=4)) == 4
+
+
 def test_text_that_names_a_word_raises_it(trained, unseen):
     scores = trained.scorer.score(load_examples(unseen, trained.features).bag(0).vectors)["scores"]
     text, sky = trained.read(Text(sentences=("under the sky",))), trained.word_id("sky")

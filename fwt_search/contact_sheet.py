@@ -1,0 +1,83 @@
+"""Results as one HTML file that needs nothing else. It names files but not their folders, so it can be passed on."""
+
+import base64
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from html import escape
+from pathlib import Path
+
+from fwt_index.errors import FwtSearchError
+from fwt_index.query.results import Hit, Page
+from fwt_search.cli.terminal import counted, printable
+from fwt_search.errors import InputError
+from fwt_search.library import Library
+from fwt_search.paths import AnyPath, absolute
+from fwt_search.web.cards import Card, cards_of
+from fwt_search.web.pictures import picture, side_for
+
+_HEIGHT = 300
+_AT_ONCE = 64
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+:root { color-scheme: light dark; font: 14px/1.45 Inter, system-ui, sans-serif; }
+body { margin: 24px min(28px, 3vw); }
+h1 { margin: 0; font-size: 20px; font-weight: 600; }
+p, figcaption { margin: 3px 0 0; opacity: .7; }
+main { display: flex; flex-wrap: wrap; gap: 14px 6px; margin-top: 18px; }
+main::after { content: ""; flex: 10000; }
+figure { flex: calc(100 * var(--aspect)) 1 calc(min(180px, 28vw) * var(--aspect)); min-width: 0; margin: 0; }
+figure { break-inside: avoid; }
+img, div { display: grid; place-content: center; width: 100%; aspect-ratio: var(--aspect); border-radius: 4px; }
+img, div { background: #8882; object-fit: cover; }
+figcaption { font-size: 12px; overflow-wrap: anywhere; }
+</style>
+"""
+
+
+def write_contact_sheet(library: Library, results: Page, file: AnyPath) -> None:
+    """The file is replaced whole or not at all."""
+    path = Path(absolute(file))
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} must end in .html")
+    draft = path.with_name(f".{os.urandom(6).hex()}.html")
+    try:
+        try:
+            with draft.open("w", encoding="utf-8") as stream:
+                stream.writelines(_pieces(library, results))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _pieces(library: Library, results: Page) -> Iterator[str]:
+    query, count = escape(printable(results.query)), counted(results.total, "photo")
+    if results and len(results) < results.total:
+        count += f", of which these are {results.offset + 1:,} to {results.offset + len(results):,}"
+    yield f"{_HEAD}<title>{query}</title>\n<h1>{query}</h1>\n"
+    yield from (f"<p>{escape(printable(line))}</p>\n" for line in (count, *results.notes))
+    yield "<main>\n"
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for start in range(0, len(results), _AT_ONCE):
+            hits = results[start : start + _AT_ONCE]
+            cards = cards_of(library, [hit.id for hit in hits])
+            figures = [pool.submit(_figure, library, hit, cards[hit.id]) for hit in hits if hit.id in cards]
+            yield from (figure.result() for figure in figures)
+    yield "</main>\n"
+
+
+def _figure(library: Library, hit: Hit, card: Card) -> str:
+    try:
+        jpeg = base64.b64encode(picture(library, card, side_for(card, _HEIGHT))).decode()
+        image = f'<img alt="" src="data:image/jpeg;base64,{jpeg}">'
+    except FwtSearchError:
+        image = "<div>No picture</div>"
+    aspect = min(max(card.record.width / card.record.height, 0.4), 4)
+    caption = " · ".join([f"{hit.score:.0%}", escape(card.name), *([str(hit.taken.date())] if hit.taken else [])])
+    return f'<figure style="--aspect:{aspect:.3f}">{image}<figcaption>{caption}</figcaption></figure>\n'

@@ -1,0 +1,1 @@
+"""The gallery: a page for looking at results, and the server behind it."""

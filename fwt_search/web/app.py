@@ -1,0 +1,68 @@
+"""The gallery as an ASGI application: its routes, and how errors are answered."""
+
+import json
+import mimetypes
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from fwt_index.errors import FwtSearchError, QueryError
+from fwt_search.cli.terminal import printable
+from fwt_search.errors import InputError, UnknownPhotoError, UnreadablePhotoError
+from fwt_search.library import Library
+from fwt_search.web import lessons
+from fwt_search.web.access import LOOPBACK_NAMES, Guard
+from fwt_search.web.api import Api, Parameters
+from fwt_search.web.pictures import ThumbnailCache
+
+_STATIC = Path(__file__).with_name("static")
+_STATUSES = (((UnknownPhotoError, UnreadablePhotoError), 404), ((InputError, QueryError), 400))
+
+
+def create_app(
+    library: Library, thumbnails: ThumbnailCache, *, hosts: Collection[str] = LOOPBACK_NAMES, token: str | None = None
+) -> ASGIApp:
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text, which no browser runs.
+    api = Api(library, thumbnails)
+
+    async def image(request: Request) -> Response:
+        card, jpeg = await api.image(request.query_params)
+        is_lasting = request.query_params.get("v") == card.fingerprint.hex()
+        headers = {"Cache-Control": "private, max-age=86400, immutable"} if is_lasting else None
+        return Response(jpeg, headers=headers, media_type="image/jpeg")
+
+    async def teach(request: Request) -> Response:
+        lesson = lessons.Lesson.from_json(await request.body())
+        return _json(await run_in_threadpool(lessons.teach, library, lesson))
+
+    questions = api.state, api.search, api.refinements, api.completions, api.topics
+    routes = [
+        Route("/", lambda request: FileResponse(_STATIC / "index.html")),
+        Route("/api/image", image),
+        Route("/api/teach", teach, methods=["POST"]),
+        *map(_question, (*questions, api.photo, api.region, api.contributions)),
+        Mount("/static", StaticFiles(directory=_STATIC)),
+    ]
+    return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: _refusal}), hosts, token)
+
+
+def _question(answer: Callable[[Parameters], object]) -> Route:
+    return Route(f"/api/{answer.__name__}", lambda request: _json(answer(request.query_params)))
+
+
+def _json(value: object) -> Response:
+    """In ASCII, because a caption may hold what UTF-8 cannot."""
+    return Response(json.dumps(value), headers={"Cache-Control": "no-store"}, media_type="application/json")
+
+
+def _refusal(request: Request, error: Exception) -> Response:
+    status = next((status for kinds, status in _STATUSES if isinstance(error, kinds)), 503)
+    message = printable(error)
+    return PlainTextResponse(message[:1].upper() + message[1:], status)

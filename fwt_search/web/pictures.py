@@ -1,0 +1,65 @@
+"""JPEGs of indexed photos, whatever their format, and the cache that keeps the small ones."""
+
+import math
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+import diskcache
+
+from fwt_search.errors import InputError, UnreadablePhotoError
+from fwt_search.library import Library
+from fwt_search.photos.read import read_photo
+from fwt_search.photos.thumbnail import thumbnail
+from fwt_search.photos.walk import PhotoFile
+from fwt_search.web.cards import Card
+
+LARGE_SIDE = 2560
+GRID_HEIGHT = 400
+"""A row of the grid on a dense screen."""
+
+_WIDEST_ASPECT = 4
+_CACHE_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
+
+
+def picture(library: Library, card: Card, size: int) -> bytes:
+    """At most `size` pixels a side. Raises UnreadablePhotoError."""
+    if (path := card.record.path) is None:
+        if (kept := library.thumbnail(card.reference, size)) is None:
+            raise UnreadablePhotoError("this photo was added without a thumbnail")
+        return kept
+    photo = read_photo(PhotoFile(path, size=0, mtime_ns=0))
+    # What lies at the path now may be a picture that was never indexed, and the cache would file it under this one.
+    if photo.fingerprint != card.fingerprint:
+        raise UnreadablePhotoError("the file has changed since it was indexed: run `fwt-search index`")
+    return thumbnail(photo, size)
+
+
+def side_for(card: Card, height: int) -> int:
+    """The longer side at which a photo is this high."""
+    return math.ceil(height * min(max(card.record.width / card.record.height, 1), _WIDEST_ASPECT))
+
+
+class ThumbnailCache:
+    """By fingerprint, so that libraries and processes share it. The oldest go first. A full disk only makes it miss."""
+
+    def __init__(self, folder: Path, limit: int) -> None:
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._cache = diskcache.Cache(folder, size_limit=limit, timeout=1, disk_min_file_size=0)
+            self._cache.cull()
+        except _CACHE_FAULTS as error:
+            raise InputError(f"cannot keep thumbnails in {folder} ({error}): delete it, or make room there") from error
+
+    def get(self, card: Card) -> bytes | None:
+        with suppress(*_CACHE_FAULTS):
+            jpeg: bytes | None = self._cache.get(card.fingerprint)
+            return jpeg
+        return None
+
+    def put(self, card: Card, jpeg: bytes) -> None:
+        with suppress(*_CACHE_FAULTS):
+            self._cache.set(card.fingerprint, jpeg)
+
+    def close(self) -> None:
+        self._cache.close()

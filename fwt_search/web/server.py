@@ -1,0 +1,82 @@
+"""Running the gallery on a socket."""
+
+import ipaddress
+import os
+import secrets
+import socket
+import threading
+from contextlib import suppress
+
+import uvicorn
+
+from fwt_index.errors import FwtSearchError
+from fwt_search.errors import InputError
+from fwt_search.library import Library
+from fwt_search.web.access import LOOPBACK_NAMES
+from fwt_search.web.app import create_app
+from fwt_search.web.pictures import ThumbnailCache
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+
+def address_of(host: str) -> Address:
+    try:
+        return ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
+    except ValueError:
+        raise InputError(f"--host is an IP address of this machine, or 0.0.0.0 for all, not {host!r}") from None
+
+
+def token_for(address: Address, required: bool) -> str | None:
+    return secrets.token_urlsafe(24) if required or not address.is_loopback else None
+
+
+def link_to(address: Address, port: int, token: str | None) -> str:
+    name = socket.gethostname() if address.is_unspecified else f"[{address}]" if address.version == 6 else address
+    return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+
+
+class Gallery:
+    """Listens from the moment it is made, and answers once it is run."""
+
+    def __init__(
+        self, library: Library, thumbnails: ThumbnailCache, address: Address, port: int, token: str | None = None
+    ) -> None:
+        try:
+            family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+            self._socket = socket.create_server((str(address), port), family=family)
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+            raise InputError(f"cannot listen on {address}, port {port} ({cause}): see --port and --host") from error
+        # asyncio leaves this off for a socket that it is given, and then each answer waits 40 ms for an ACK.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = link_to(address, self._socket.getsockname()[1], token)
+        app = create_app(library, thumbnails, hosts=(*LOOPBACK_NAMES, str(address)), token=token)
+        # A log of requests would hold the token and the user's searches.
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False, server_header=False
+        )
+        self._server = uvicorn.Server(config)
+
+    def run(self) -> None:
+        """Until Ctrl-C or `stop`."""
+        with self._socket:
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+
+def warm_up(library: Library) -> threading.Thread:
+    """Do in the background what would make the first searches slow, up to loading the text tower."""
+
+    def warm() -> None:
+        with suppress(FwtSearchError):  # A search that needs what failed will say so.
+            hits = library.search(limit=1, sort="date", facets=True)
+            library.words(limit=1)
+            library.topics(limit=1)
+            for hit in hits:
+                library.locate(hit, "something to look for")
+
+    thread = threading.Thread(target=warm, name="warm-up", daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,26 @@
+// What the page says in place of photos, and in passing.
+
+import { byId, element, fill } from "./dom.js";
+
+const TOAST_MS = 8000;
+let timer;
+
+/** `actions` are pairs of a label and a function. */
+export function notice(title, text, actions = []) {
+  const buttons = actions.filter(Boolean).map(([label, onclick]) => element("button.button", { onclick }, label));
+  buttons[0]?.classList.add("primary");
+  fill(byId("notice"), element("h2", {}, title), element("p", {}, text), element("div", {}, buttons)).hidden = false;
+}
+
+export function clearNotice() {
+  byId("notice").hidden = true;
+}
+
+export const clearToast = () => byId("toast").hidePopover();
+
+export function toast(text, action = null) {
+  clearToast(); // Showing it afresh lifts it above an open photo.
+  fill(byId("toast"), text, action && element("button", { onclick: action[1] }, action[0])).showPopover();
+  clearTimeout(timer);
+  timer = setTimeout(clearToast, TOAST_MS);
+}

@@ -1,0 +1,32 @@
+// Where a word is: the rest of the photo is dimmed.
+
+import { get, onlyLatest } from "./api.js";
+import { byId, element, percent } from "./dom.js";
+
+const SHADE = 185;
+const nextSignal = onlyLatest();
+let shown = [];
+
+export function hideRegion() {
+  for (const node of shown) node.remove();
+  return nextSignal();
+}
+
+export async function showRegion(id, word) {
+  const signal = hideRegion();
+  // Some models cannot place a word, and pointing at one is no reason for a complaint.
+  const place = await get("region", { photo: id, word }, signal).catch(() => null);
+  if (!place || signal.aborted) return;
+  const label = element("span.region-label", {}, word);
+  [label.style.left, label.style.top] = place.point.map((share) => percent(Math.min(Math.max(share, 0.1), 0.9)));
+  shown = [shade(place.mask), label];
+  byId("frame").append(...shown);
+}
+
+/** A pixel for each cell of the mask. The browser's scaling gives it a soft edge, which suits how coarse it is. */
+function shade(mask) {
+  const canvas = element("canvas", { width: mask[0].length, height: mask.length });
+  const pixels = Uint8ClampedArray.from(mask.flat().flatMap((inside) => [0, 0, 0, inside ? 0 : SHADE]));
+  canvas.getContext("2d").putImageData(new ImageData(pixels, canvas.width), 0, 0);
+  return canvas;
+}

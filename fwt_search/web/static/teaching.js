@@ -1,0 +1,30 @@
+// Telling the library what is in photos, and what is not.
+
+import { post } from "./api.js";
+import { byId, counted } from "./dom.js";
+import { toast } from "./notices.js";
+
+const SIDES = { true: "photos", false: "not_photos", null: "undecided" };
+
+/** `verdict` is true, false, or null to take one back. Resolves to whether it was stored, and tells the user. */
+export async function teach(word, ids, verdict) {
+  const where = ids.length > 1 ? counted(ids.length, "photo") : "this photo";
+  const done = verdict === null ? "Taken back" : `Learned that “${word}” is ${verdict ? "" : "not "}in ${where}`;
+  // An open photo makes the rest of the page inert, and there a second click takes a verdict back.
+  return send({ word, [SIDES[verdict]]: ids }, done, !byId("viewer").open);
+}
+
+async function send(lesson, done, offersUndo) {
+  toast(`Learning “${lesson.word}”…`);
+  try {
+    const { matches, notes, undo } = await post("teach", lesson);
+    const remarks = notes.map((note) => ` ${note[0].toUpperCase()}${note.slice(1)}.`).join("");
+    const action = offersUndo && ["Undo", () => send(undo, "Undone", false)];
+    toast(`${done}. It now matches ${counted(matches, "photo")}.${remarks}`, action);
+  } catch (error) {
+    toast(error.message);
+    return false;
+  }
+  dispatchEvent(new Event("taught"));
+  return true;
+}

@@ -1,0 +1,171 @@
+import io
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import strips
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from fwt_index.records import Record
+from fwt_search import Library
+from fwt_search.web.cards import Card, handle_of, id_of
+from fwt_search.web.pictures import ThumbnailCache
+
+OWN = {"Origin": "http://127.0.0.1:8470"}
+
+
+def ask(client, question, **parameters):
+    response = client.get(f"/api/{question}", params=parameters)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def names(client, query, **parameters):
+    return [photo["name"].removesuffix(".png") for photo in ask(client, "search", q=query, **parameters)["photos"]]
+
+
+def image(client, photo, **parameters):
+    response = client.get("/api/image", params={"photo": photo["id"], **parameters})
+    assert response.status_code == 200, response.text
+    return Image.open(io.BytesIO(response.content), formats=["JPEG"])
+
+
+def test_pages_follow_the_library(client, library):
+    assert names(client, "tiger") == strips.names(library.search("tiger")) == ["a", "b", "c"]
+    assert names(client, "tiger", offset=1, limit=1) == ["b"]
+    assert len(names(client, " ")) == 4
+
+
+def test_strictness_moves_both_cuts_and_never_scans(client, library):
+    found = [set(names(client, "tiger -river", strictness=percent)) for percent in (20, 50, 80)]
+    assert found == [{"a", "c", "d"}, {"a", "c"}, {"a"}]
+    assert names(client, "-river", strictness=80) == ["a", "d"]
+    assert not library._model.current().scanned
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["tiger OR lion -river", "hot, dog", "no cats or dogs", '"red car" text:a tig*', "-(tiger grass) date:none", "the"],
+)
+def test_chips_say_the_same_as_the_query(client, library, query):
+    chips = ask(client, "search", q=query)["chips"]
+    assert library.search(" AND ".join(chip["query"] for chip in chips)).query == library.search(query).query
+    for chip in chips:
+        assert sorted(names(client, chip["query"]) + names(client, chip["opposite"])) == ["a", "b", "c", "d"]
+
+
+def test_refinements_split_the_results_and_count_what_is_left_out(client):
+    answer = ask(client, "refinements", q="tiger -river")
+    assert [(word["word"], word["count"]) for word in answer["words"]] == [("grass", 1)]
+    assert [(one["chip"]["label"], one["count"]) for one in answer["left_out"]] == [("river", 1)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [
+        ("ti", ("tiger", 3, False)),
+        ("tiger -ri", ("tiger -river", 1, True)),
+        ("tiger without RI", ("tiger without river", 1, True)),
+        ("tiger hot d", ('tiger "hot dog"', 1, False)),
+        ("lio", None),
+        ("text:ti", None),
+        ('"a ti', None),
+    ],
+)
+def test_completions_are_the_words_that_photos_have(client, typed, first):
+    offered = [(one["query"], one["count"], one["excluded"]) for one in ask(client, "completions", text=typed)]
+    assert next(iter(offered), None) == first
+
+
+def test_each_topic_leads_to_its_photos(client):
+    [topic] = ask(client, "topics")
+    assert ask(client, "search", q=topic["query"])["total"] == topic["count"] == 4
+    assert topic["label"] in ask(client, "search", q=topic["query"])["chips"][0]["label"]
+
+
+@pytest.mark.parametrize(
+    "parameters", [{"q": "(tiger"}, {"strictness": "19"}, {"limit": "-1"}, {"offset": "x"}, {"sort": "size"}]
+)
+def test_a_bad_search_gets_one_line(client, parameters):
+    refused = client.get("/api/search", params=parameters)
+    assert (refused.status_code, len(refused.text.splitlines())) == (400, 1)
+
+
+@pytest.mark.parametrize(
+    "body", [b"\xff", b"[]", b'{"word": 1}', b'{"word": "tiger", "photos": "fwt:1"}', b'{"word": "tiger"}']
+)
+def test_a_bad_lesson_changes_nothing(client, library, body):
+    library.teach("tiger", not_photos="fwt:1")
+    before = ask(client, "state")
+    assert client.post("/api/teach", content=body, headers=OWN).status_code == 400
+    assert ask(client, "state") == before
+
+
+def test_undoing_a_lesson_brings_back_earlier_verdicts(client, library):
+    ids = {photo["name"][0]: photo["id"] for photo in ask(client, "search")["photos"]}
+    library.teach("tiger", ids["d"])
+    answer = client.post("/api/teach", json={"word": "Tigers", "not_photos": [ids["a"], ids["d"]]}, headers=OWN)
+    assert names(client, "tiger") == ["b", "c"]
+    assert client.post("/api/teach", json=answer.json()["undo"], headers=OWN).status_code == 200
+    assert names(client, "tiger") == ["d", "a", "b", "c"]
+    verdicts = [{x["word"]: x["verdict"] for x in ask(client, "photo", photo=ids[name])["words"]} for name in "ad"]
+    assert [one["tiger"] for one in verdicts] == [None, True]
+
+
+@given(st.integers() | st.text(st.characters()) | st.sampled_from(["fwt:12", "i7", "%41", "\udcff", "a\n"]))
+def test_every_id_has_a_plain_handle(photo_id):
+    assert handle_of(photo_id).isascii()
+    assert id_of(handle_of(photo_id)) == photo_id
+
+
+def test_photos_of_a_host_are_shown_and_likened_by_their_own_ids(client_of, real_library, sample_photos, tmp_path):
+    twins = {2**70: "chelsea.png", "7": "coffee.png", 7: "rocket.jpg", 'a "b"/c': "camera.png"}
+    with Library(shutil.copytree(real_library, tmp_path / "copy")) as library:
+        client = client_of(library)
+        for photo_id, name in twins.items():
+            library.add(photo_id, (sample_photos / name).read_bytes())
+            photo = ask(client, "photo", photo=handle_of(photo_id))
+            assert max(image(client, photo).size) == 256
+            alike = ask(client, "search", q=photo["like"], limit=2)
+            assert {one["name"] for one in alike["photos"]} == {str(photo_id), name}
+            assert alike["chips"][0]["photo"]["id"] == photo["id"]
+
+
+@pytest.mark.skipif(os.name == "nt" or os.uname().sysname == "Darwin", reason="names are Unicode there")
+def test_a_name_that_is_not_utf8(client, library, photos):
+    strips.paint(photos / os.fsdecode(b"caf\xe9.png"), lion=0.9)
+    library.index()
+    [photo] = ask(client, "search", q="lion")["photos"]
+    assert ask(client, "photo", photo=photo["id"])["name"] == "caf\\xe9.png"
+    assert image(client, photo).size == (strips.WIDTH, 1)
+
+
+def test_heic_is_served_as_an_upright_jpeg(client, library, photos):
+    pillow_heif = pytest.importorskip("pillow_heif")
+    pillow_heif.from_pillow(Image.new("RGB", (900, 600), "red")).save(photos / "phone.heic")
+    library.index()
+    [photo] = ask(client, "search", q="text:phone")["photos"]
+    assert (image(client, photo).size, image(client, photo, size="large").size) == ((600, 400), (900, 600))
+    assert image(client, photo).getpixel((9, 9)) == pytest.approx((255, 0, 0), abs=8)
+
+
+def test_raw_files_are_served(client, library, photos, shared_data):
+    pytest.importorskip("rawpy")
+    raws = [path for path in (shared_data / "formats").rglob("*") if path.suffix.lower() in (".dng", ".nef", ".cr2")]
+    library.index(Path(shutil.copy(max(raws, key=os.path.getsize), photos)).parent)
+    [photo] = [one for one in ask(client, "search")["photos"] if not one["name"].endswith(".png")]
+    shown = image(client, photo)
+    assert shown.width / shown.height == pytest.approx(photo["width"] / photo["height"], rel=0.03)
+
+
+def test_the_cache_keeps_to_its_limit_by_dropping_the_oldest(tmp_path):
+    cards = [Card(Record(), number.to_bytes(16)) for number in range(100)]
+    with closing(ThumbnailCache(tmp_path, 10**6)) as cache:
+        for card in cards:
+            cache.put(card, card.fingerprint * 2500)
+        assert (cache.get(cards[0]), cache.get(cards[-1])) == (None, cards[-1].fingerprint * 2500)
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*") if path.is_file()) <= 10**6

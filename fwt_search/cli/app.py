@@ -8,7 +8,7 @@ import typer
 
 import fwt_search
 from fwt_index.errors import FwtSearchError
-from fwt_search.cli import indexing, inspecting, searching, sql
+from fwt_search.cli import indexing, inspecting, models, searching, sql, training
 from fwt_search.cli.terminal import tell
 
 app = typer.Typer(
@@ -24,6 +24,11 @@ app.command()(inspecting.show)
 app.command()(inspecting.status)
 app.command()(indexing.forget)
 app.command()(sql.sql)
+app.command()(training.train)
+app.command()(models.evaluate)
+app.command()(models.export)
+app.command()(models.annotate)
+app.command()(models.topics)
 
 
 def _print_version(asked: bool) -> None:

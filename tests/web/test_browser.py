@@ -181,5 +181,6 @@ def test_the_grid_is_justified_endless_and_light_on_a_phone(page, visit, tmp_pat
         page.go_back()
         search(page, "text:nothing")
         expect(page.locator("#notice")).to_be_visible()
+        assert page.locator("#controls").bounding_box()["width"] <= page.locator("#summary").bounding_box()["width"]
         page.go_back()
         expect(page.locator(".tile[data-place='249']")).to_be_in_viewport()

@@ -28,7 +28,8 @@ export function showChips(read) {
   const hadFocus = byId("chips").contains(document.activeElement);
   [chips, chipsFor] = [read, current().q];
   fill(byId("chips"), chips.map(chipElement));
-  input.placeholder = chips.length ? "Add a word, or -word to leave it out" : "Search your photos: beach -person";
+  const advice = input.clientWidth < 300 ? "Add…" : "Add a word, or -word to leave it out";
+  input.placeholder = chips.length ? advice : "Search, as in: beach -person";
   byId("clear").hidden = !current().q;
   if (hadFocus && matchMedia("(hover: hover)").matches) input.focus();
 }

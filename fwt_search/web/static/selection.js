@@ -6,6 +6,7 @@ import { teach } from "./teaching.js";
 const bar = byId("selection");
 const word = byId("selection-word");
 const ids = new Set();
+let proposed = "";
 let listener;
 
 export const has = (photo) => ids.has(photo.id);
@@ -22,9 +23,10 @@ export function add(photos) {
   changed();
 }
 
-/** The word to start from, unless the user may have typed one. */
+/** The word to start from. What the user has typed stays until the search is for another word. */
 export function propose(text) {
-  if (!isActive()) word.value = text;
+  if (isActive() || text === proposed) return;
+  word.value = proposed = text;
 }
 
 function clear() {

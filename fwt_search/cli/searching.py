@@ -14,6 +14,7 @@ from fwt_search.cli.terminal import counted, dim, link, printable, tell
 from fwt_search.errors import InputError
 
 _PAGE = 20
+_SHEET = 500
 _SOURCES = {"name": "in a name", "text": "in the text", "keyword": "a keyword", "correction": "your correction"}
 
 
@@ -39,9 +40,13 @@ def search(
     ] = 0.5,
     sort: Annotated[Sort, typer.Option("--sort", help="The best first, or the newest first.")] = Sort.SCORE,
     explain: Annotated[bool, typer.Option("--explain", help="Show what pixels, topics and text each gave.")] = False,
+    unique: Annotated[bool, typer.Option("--unique", help="Show only the best of each group of copies.")] = False,
     paths: Annotated[bool, typer.Option("--paths", help="Print only paths, as a pipe gets by default.")] = False,
     null: Annotated[bool, typer.Option("--null", help="Print only paths, each ended by NUL, for xargs -0.")] = False,
     boxes: Annotated[bool, typer.Option("--boxes", help="With --json: where the first included term is.")] = False,
+    html: Annotated[
+        str | None, typer.Option("--html", metavar="FILE", help="Write a contact sheet: 500 hits, or --limit.")
+    ] = None,
     out: OutOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
@@ -56,6 +61,10 @@ def search(
         raise InputError("--boxes needs --json")
     if out is not None and (as_json or paths or null or explain):
         raise InputError("--out prints nothing: leave out --json, --paths, --null and --explain")
+    if html is not None:
+        if as_json or paths or null or explain or out is not None:
+            raise InputError("--html prints nothing: leave out --json, --paths, --null, --explain and --out")
+        limit = _SHEET if limit is None else limit
     on_terminal = out is None and sys.stdout.isatty()
     for_people = not (as_json or paths or null) and (explain or on_terminal)
     with (
@@ -70,10 +79,17 @@ def search(
             exclude_threshold=exclude_threshold,
             sort=sort.value,
             explain=explain or for_people,
+            unique=unique,
         )
         accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
         places = [{"box": hit.box} if boxes else {} for hit in results]
-    if out is not None:
+        if html is not None:
+            from fwt_search.contact_sheet import write_contact_sheet
+
+            write_contact_sheet(opened, results, html)
+    if html is not None:
+        tell(f"Wrote {html}")
+    elif out is not None:
         results.export(out)
     elif as_json:
         terminal.write_json(

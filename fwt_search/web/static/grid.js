@@ -22,7 +22,7 @@ export function show(next) {
   photos = results?.photos ?? [];
   const width = root.clientWidth;
   const small = width < 720;
-  const rowHeight = small ? 140 : Math.min(results?.total <= 12 ? 280 : 215, width / 4.5);
+  const rowHeight = small ? 140 : Math.min(220, width / 4.5);
   layout = justify(photos, { width, rowHeight, gap: small ? 2 : 5, headingOf: headings() });
   root.style.height = `${layout.height}px`;
   draw();

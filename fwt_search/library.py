@@ -25,7 +25,18 @@ from fwt_search.paths import AnyPath, real
 from fwt_search.personal import browsing
 from fwt_search.personal.resolver import LibraryResolver
 from fwt_search.progress import Progress, cancellable
-from fwt_search.reports import AddReport, IndexReport, PhotoInfo, Rows, Status, TeachReport, Topic
+from fwt_search.reports import (
+    AddReport,
+    Copy,
+    IndexReport,
+    LearnedWord,
+    PhotoInfo,
+    Rows,
+    Status,
+    TaughtWord,
+    TeachReport,
+    Topic,
+)
 from fwt_search.results import Results, connected
 from fwt_search.viewing import Viewer
 
@@ -76,12 +87,14 @@ class Library:
         text: AnyPath | None = None,
         model: Annotator | AnyPath | None = None,
         exclude: str | Iterable[str] | None = None,
+        thesaurus: AnyPath | None = None,
         cancel: Event | None = None,
     ) -> IndexReport:
         """Bring the library up to date with the folders, or with all its roots if none is given.
 
         `text` is a CSV with the columns `file` and `text`. `exclude` holds globs, which replace the folders' earlier
-        ones. Roots, globs, text and model all persist. Setting `cancel` stops the run, as does an exception from the
+        ones. `thesaurus` is a word list to lay over the model's, or `""` for none. All of these persist.
+        Setting `cancel` stops the run, as does an exception from the
         progress callback; what has been done is kept.
         """
         from fwt_search.indexing.run import Request, run_indexing
@@ -90,7 +103,9 @@ class Library:
         paths = [checked_path(path, "a folder") for items in lists for path in items]
         table = None if text is None else checked_path(text, "text")
         globs = None if exclude is None else tuple(filter(None, checked_strings(exclude, "exclude")))
-        request = Request(paths, table, checked_model(model), globs, self._threads, cancellable(self._progress, cancel))
+        words = None if thesaurus is None else checked_path(thesaurus, "thesaurus")
+        progress = cancellable(self._progress, cancel)
+        request = Request(paths, table, checked_model(model), globs, self._threads, progress, words)
         return run_indexing(self._store, self._model, request)
 
     def add(
@@ -178,6 +193,45 @@ class Library:
     def unteach(self, word: str, photos: PhotoRef | Iterable[PhotoRef] = ()) -> TeachReport:
         """Take back the verdicts on these photos, or else all that was taught about the word."""
         return self._teacher().unteach(word, photos)
+
+    def learn(self, *, people: bool = False, cancel: Event | None = None) -> list[LearnedWord]:
+        """Learn the photos' keywords, in place of what was learned before, and fit the topics to the collection.
+
+        Only the words that pixels predict are adopted. People's names are left out unless `people` is set.
+        """
+        from fwt_search.personal.learning import learn
+
+        return learn(self._store, self._model.current(), people, cancellable(self._progress, cancel))
+
+    def unlearn(self) -> int:
+        """Undo `learn`, and return how many words it had adopted. What was taught stays."""
+        from fwt_search.personal.learning import unlearn
+
+        return unlearn(self._store, self._model.current())
+
+    def taught(self) -> list[TaughtWord]:
+        """The taught, corrected and learned words, with their examples."""
+        from fwt_search.personal.exchange import taught_words
+
+        return self._store.read(taught_words)
+
+    def export_words(self, file: AnyPath) -> int:
+        """Write those words to a `.json` file, and return how many there are."""
+        from fwt_search.personal.exchange import export_words
+
+        return export_words(self._store, file)
+
+    def import_words(self, file: AnyPath) -> int:
+        """Add the words that `export_words` wrote. The library need not hold their examples."""
+        from fwt_search.personal.exchange import import_words
+
+        return import_words(self._store, self._model.current(), checked_path(file, "the file to read"))
+
+    def duplicates(self) -> list[list[Copy]]:
+        """Groups of exact and near copies: the largest groups first, and the best photo first in each."""
+        from fwt_search.personal.copies import duplicates
+
+        return duplicates(self._store)
 
     def words(self, prefix: str = "", limit: int | None = None) -> list[tuple[str, int]]:
         """The words that photos have, the commonest first. Each count is the total of a search for the word."""

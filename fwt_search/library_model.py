@@ -43,12 +43,13 @@ class LibraryModel:
         self._offline = offline
         self._progress = progress
         self._loaded = None if isinstance(given, str | os.PathLike) else given
+        self._extended: tuple[Annotator, str, Annotator] | None = None
         self._lock = threading.Lock()
         self._choosing = threading.RLock()
 
     def stored(self, info: ModelInfo) -> Annotator:
         """The very model that made the library's annotations."""
-        model = self._from_source(info)
+        model = self._with(self._from_source(info), info.thesaurus)
         if model.identity != info.identity:
             raise ModelError("the model has changed since this library was indexed: run `fwt-search index`")
         return model
@@ -73,18 +74,18 @@ class LibraryModel:
             else:
                 if isinstance(given, str | os.PathLike):
                     given = self._load(DEFAULT if given == DEFAULT else absolute(given))
-                if (model := given).identity != info.identity:
+                if (model := self._with(given, info.thesaurus)).identity != info.identity:
                     raise ModelError("this library was made with another model: call `index()` first to change it")
-                self._given, self._loaded = None, model
+                self._given, self._loaded = None, given
         model.prepare()
         return model
 
-    def for_indexing(self, chosen: Annotator | AnyPath | None) -> tuple[Annotator, bool]:
+    def for_indexing(self, chosen: Annotator | AnyPath | None, thesaurus: str | None = None) -> tuple[Annotator, bool]:
         """The model to index with, made the library's own; and whether it took another's place."""
         with self._choosing:
-            return self._choose(chosen)
+            return self._choose(chosen, thesaurus)
 
-    def _choose(self, chosen: Annotator | AnyPath | None) -> tuple[Annotator, bool]:
+    def _choose(self, chosen: Annotator | AnyPath | None, thesaurus: str | None) -> tuple[Annotator, bool]:
         with self._store.reading() as snapshot:
             old = snapshot.state.model
         chosen = self._given if chosen is None else chosen
@@ -94,12 +95,15 @@ class LibraryModel:
             source = DEFAULT if chosen in (None, DEFAULT) else self._keep(absolute(chosen or ""))
             model = self._load(source)
         else:
-            model, source = chosen, old.source if old and old.identity == chosen.identity else _OBJECT
+            model, source = chosen, old.source if old and self._is(chosen, old) else _OBJECT
+        if thesaurus is None:
+            thesaurus = old.thesaurus if old else ""
+        plain, model = model, self._with(model, thesaurus)
         sizes = (model.code_dtype.itemsize, model.summary_dtype.itemsize)
-        new = ModelInfo(model.identity, model.code_identity, *sizes, POSTING_FLOOR, source)
+        new = ModelInfo(model.identity, model.code_identity, *sizes, POSTING_FLOOR, source, thesaurus)
         if new != old:
             self._adopt(model, new, old)
-        self._given, self._loaded = None, model
+        self._given, self._loaded = None, plain
         return model, old is not None and old.identity != new.identity
 
     def _adopt(self, model: Annotator, new: ModelInfo, old: ModelInfo | None) -> None:
@@ -123,9 +127,21 @@ class LibraryModel:
 
     def _from_source(self, info: ModelInfo) -> Annotator:
         with self._lock:
-            if self._loaded is None or self._loaded.identity != info.identity:
+            if self._loaded is None or not self._is(self._loaded, info):
                 self._loaded = self._load(info.source)
             return self._loaded
+
+    def _is(self, model: Annotator, info: ModelInfo) -> bool:
+        return self._with(model, info.thesaurus).identity == info.identity
+
+    def _with(self, model: Annotator, thesaurus: str) -> Annotator:
+        if not thesaurus:
+            return model
+        if (last := self._extended) is None or last[0] is not model or last[1] != thesaurus:
+            from fwt_search.personal.thesaurus import with_thesaurus
+
+            last = self._extended = model, thesaurus, with_thesaurus(model, thesaurus)
+        return last[2]
 
     def _load(self, source: str) -> Annotator:
         if source == _OBJECT:

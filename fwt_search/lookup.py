@@ -33,7 +33,7 @@ def find(snapshot: Snapshot, photo: PhotoRef) -> Stored:
 
 def listed_photos(photos: PhotoRef | Iterable[PhotoRef]) -> list[PhotoRef]:
     """A lone photo is a list of one."""
-    return list(photos) if isinstance(photos, Iterable) and not isinstance(photos, str | bytes) else [photos]
+    return list(photos) if isinstance(photos, Iterable) and not isinstance(photos, str) else [photos]
 
 
 def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[Stored]:

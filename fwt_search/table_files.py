@@ -40,13 +40,13 @@ def export_query(file: AnyPath, store: Store, query: str, parameters: Sequence[A
         else:
             _write_text(draft, *selection.fetch())
 
-    with _draft_of(file) as draft:
+    with draft_of(file) as draft:
         select(store, query, parameters, write, output=str(draft))
 
 
 def export_rows(file: AnyPath, columns: Mapping[str, str], rows: Sequence[Mapping[str, Any]]) -> None:
     """`columns` holds each column's type in SQL."""
-    with _draft_of(file) as draft:
+    with draft_of(file) as draft:
         if draft.suffix == ".parquet":
             with duckdb.connect() as connection:
                 connection.execute(f"CREATE TABLE export ({', '.join(map(' '.join, columns.items()))})")
@@ -74,10 +74,11 @@ def as_text(value: Any) -> str:
 
 
 @contextmanager
-def _draft_of(file: AnyPath) -> Iterator[Path]:
+def draft_of(file: AnyPath, endings: Sequence[str] = (".csv", ".jsonl", ".parquet")) -> Iterator[Path]:
+    """A file to write, which then takes the place of this one."""
     path = Path(absolute(checked_path(file, "the file to write")))
-    if path.suffix.lower() not in (".csv", ".jsonl", ".parquet"):
-        raise InputError(f"{path} must end in .csv, .jsonl or .parquet")
+    if path.suffix.lower() not in endings:
+        raise InputError(f"{path} must end in {' or '.join(filter(None, (', '.join(endings[:-1]), endings[-1])))}")
     draft = path.with_name(f".{os.urandom(6).hex()}{path.suffix.lower()}")
     try:
         draft.touch()

@@ -14,6 +14,7 @@ from fwt_index.storage.store import Store
 from fwt_search.errors import ModelError
 from fwt_search.library_model import LibraryModel, as_records, outdated_error, text_of
 from fwt_search.lookup import PhotoRef, find
+from fwt_search.personal.lessons import Lesson, lesson_of
 
 if TYPE_CHECKING:
     from fwt_index.query.results import Box
@@ -29,6 +30,13 @@ class _Question:
     codes: Records
     summaries: Records
     term: str
+    lesson: Lesson | None
+    """What the user has taught about the term."""
+
+    def locate(self) -> list[Location] | None:
+        if self.lesson:
+            return self.lesson.locate(self.model, self.codes, self.summaries)
+        return self.model.locate(self.codes, self.summaries, self.term)
 
 
 @dataclass(frozen=True)
@@ -38,12 +46,14 @@ class Viewer:
 
     def locate(self, photo: PhotoRef, word: str) -> Location:
         asked = self._question(lambda snapshot: _annotated(snapshot, photo), word)
-        if (locations := asked.model.locate(asked.codes, asked.summaries, asked.term)) is None:
+        if (locations := asked.locate()) is None:
             raise ModelError(f"this library's model cannot tell where '{word}' is")
         return locations[0]
 
     def explain(self, photo: PhotoRef, word: str) -> Contributions | None:
         asked = self._question(lambda snapshot: _annotated(snapshot, photo), word)
+        if asked.lesson:
+            return asked.lesson.explain(asked.model, asked.codes, asked.summaries)
         return asked.model.explain(asked.codes, text_of(asked.records[0]), asked.term)
 
     def boxes(self, ids: Sequence[PhotoId], word: str) -> dict[PhotoId, Box]:
@@ -53,7 +63,7 @@ class Viewer:
             return [one for one in snapshot.with_ids(ids).values() if one.generation == snapshot.state.generation]
 
         asked = self._question(choose, word)
-        locations = asked.model.locate(asked.codes, asked.summaries, asked.term) if asked.records else None
+        locations = asked.locate() if asked.records else None
         return {record.photo_id: found.box for record, found in zip(asked.records, locations or (), strict=False)}
 
     def thumbnail(self, photo: PhotoRef, size: int) -> bytes | None:
@@ -72,11 +82,12 @@ class Viewer:
         with self.store.reading() as snapshot:
             photos, info, vectors = choose(snapshot), snapshot.state.model, snapshot.vectors
             term = snapshot.lexicon.key(Term(word).text)
+            lesson = lesson_of(snapshot, term)
         assert info is not None, "a library that has had photos has a model"
         model, pictures = self.models.stored(info), [photo.picture for photo in photos]
         codes = as_records(vectors.codes[pictures], model.code_dtype)
         summaries = as_records(vectors.summaries[pictures], model.summary_dtype)
-        return _Question(model, [photo.record for photo in photos], codes, summaries, term)
+        return _Question(model, [photo.record for photo in photos], codes, summaries, term, lesson)
 
 
 def _annotated(snapshot: Snapshot, photo: PhotoRef) -> list[Stored]:

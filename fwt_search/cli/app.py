@@ -8,7 +8,7 @@ import typer
 
 import fwt_search
 from fwt_index.errors import FwtSearchError
-from fwt_search.cli import indexing, inspecting, models, searching, sql, training
+from fwt_search.cli import browsing, indexing, inspecting, models, searching, serving, sidecars, sql, teaching, training
 from fwt_search.cli.terminal import tell
 
 app = typer.Typer(
@@ -20,9 +20,17 @@ app = typer.Typer(
 app.command()(indexing.index)
 # Unknown options are left in the query, so that `search tiger -river` needs no quotes.
 app.command(context_settings={"ignore_unknown_options": True})(searching.search)
+app.command()(serving.serve)
 app.command()(inspecting.show)
 app.command()(inspecting.status)
 app.command()(indexing.forget)
+app.command(context_settings={"ignore_unknown_options": True})(teaching.teach)
+app.command()(teaching.unteach)
+app.command()(teaching.taught)
+app.command()(teaching.learn)
+app.command()(browsing.words)
+app.command()(browsing.duplicates)
+app.command()(sidecars.write_xmp)
 app.command()(sql.sql)
 app.command()(training.train)
 app.command()(models.evaluate)

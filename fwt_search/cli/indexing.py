@@ -28,6 +28,10 @@ def index(
         list[str] | None,
         typer.Option("--exclude", metavar="GLOB", help="Leave these out, in place of the earlier globs. Repeatable."),
     ] = None,
+    thesaurus: Annotated[
+        str | None,
+        typer.Option("--thesaurus", metavar="FILE", help="Your own words, synonyms and broader terms. '' for none."),
+    ] = None,
     threads: Annotated[
         int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
     ] = None,
@@ -47,7 +51,7 @@ def index(
             progress_display() as progress,
             fwt_search.Library(path, create=bool(folders), threads=threads, progress=progress) as opened,
         ):
-            report = opened.index(folders, text=text, model=model, exclude=exclude or None)
+            report = opened.index(folders, text=text, model=model, exclude=exclude or None, thesaurus=thesaurus)
     except KeyboardInterrupt:
         tell("Stopped. What was done is kept: run the same command to go on.")
         raise

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 import fwt_search
-from fwt_search.cli.options import JsonOption
+from fwt_search.cli.browsing import library_topics
+from fwt_search.cli.options import JsonOption, LibraryOption
 from fwt_search.cli.terminal import link, printable, progress_display, tell, write_json, write_lines
 
 _MODEL_HELP = "A file from `train` or `export`, or 'default'."
@@ -79,11 +80,15 @@ def annotate(
 
 
 def topics(
-    model: ModelArgument = "default",
+    model: Annotated[str | None, typer.Argument(metavar="MODEL", help=_MODEL_HELP)] = None,
     words: Annotated[int, typer.Option("--words", metavar="N", min=1, help="How many words of each topic.")] = 8,
+    library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List a model's topics by their likeliest words."""
+    """List the themes of your photos, or a model's topics by their likeliest words."""
+    if model is None:
+        library_topics(library, words, as_json)
+        return
     found = fwt_search.topics(model, words=words)
     if not found:
         tell("This model has no topics.")

@@ -24,7 +24,9 @@ from fwt_search.library_model import LibraryModel, outdated_error
 from fwt_search.lookup import find_added
 from fwt_search.models.interface import Annotator
 from fwt_search.new_photo import NewPhoto, read_source
+from fwt_search.personal.upkeep import catch_up
 from fwt_search.photos.read import Photo
+from fwt_search.photos.sketch import sketch
 from fwt_search.photos.thumbnail import thumbnail
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import AddReport, Rejected
@@ -45,7 +47,7 @@ class Adder:
         record, photo = _read(new)
         model = self.models.for_adding()
         self._put([self._encode(record, photo, model)], model)
-        self._tidy()
+        self._tidy(model)
 
     def add_many(self, items: Iterable[NewPhoto | Sequence[Any]], threads: int | None, progress: Progress) -> AddReport:
         require(items, Iterable, "add_many takes an iterable of photos")
@@ -67,7 +69,7 @@ class Adder:
         progress(Step("Adding photos", 0, None))
         outcomes = run_in_order(jobs(), threads, _AHEAD)
         commit_as_done(outcomes, commit, lambda done: progress(Step("Adding photos", done, None)))
-        self._tidy()
+        self._tidy(model)
         if faults:
             raise faults[0]
         return report
@@ -92,6 +94,7 @@ class Adder:
                 fingerprint = snapshot.fingerprints([stored.picture])[stored.picture]
                 code = snapshot.vectors.codes[stored.picture].tobytes()
             writer.put([annotate(replace(stored.record, **changes), fingerprint, code, model)], model.identity)
+            catch_up(self.store, writer, model, final=True)
             writer.tidy()
 
     def remove(self, photos: tuple[Hit | PhotoId, ...]) -> None:
@@ -120,17 +123,19 @@ class Adder:
 
     def _encode(self, record: Record, photo: Photo, model: Annotator) -> Entry:
         image = photo.decode(model.decode_size)
-        entry = annotate(record, photo.fingerprint, model.encode(image).tobytes(), model)
+        entry = replace(annotate(record, photo.fingerprint, model.encode(image).tobytes(), model), sketch=sketch(image))
         return replace(entry, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else entry
 
     def _put(self, entries: list[Entry], model: Annotator) -> None:
         if entries:
             with self.store.writing() as writer:
                 writer.put(entries, model.identity)
+                catch_up(self.store, writer, model, final=False)
                 writer.text.merge()
 
-    def _tidy(self) -> None:
+    def _tidy(self, model: Annotator) -> None:
         with self.store.writing() as writer:
+            catch_up(self.store, writer, model, final=True)
             writer.tidy()
 
 

@@ -11,6 +11,7 @@ from fwt_search.library_model import as_records, text_of
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
 from fwt_search.photos.names import name_words
 from fwt_search.photos.read import Photo, read_photo
+from fwt_search.photos.sketch import sketch
 from fwt_search.photos.walk import PhotoFile
 
 _RECORD_FIELDS = frozenset(field.name for field in fields(Record))
@@ -42,8 +43,10 @@ def index_file(
     try:
         photo = read_photo(task.file)
         code = stored_code(photo.fingerprint) if stored_code else None
+        sketched = None
         if code is None:
-            code = model.encode(photo.decode(model.decode_size)).tobytes()
+            image = photo.decode(model.decode_size)
+            code, sketched = model.encode(image).tobytes(), sketch(image)
     except UnreadablePhotoError as error:
         return Failure(task, Skipped(path, str(error), None if error.retry else task.signature))
     record = replace(
@@ -55,7 +58,7 @@ def index_file(
         names=name_words(path, task.root),
         supplied_text=task.supplied_text,
     )
-    return annotate(record, photo.fingerprint, code, model)
+    return replace(annotate(record, photo.fingerprint, code, model), sketch=sketched)
 
 
 def record_of(photo: Photo) -> Record:

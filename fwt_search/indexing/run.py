@@ -20,6 +20,7 @@ from fwt_search.indexing.workers import commit_as_done, run_in_order
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
 from fwt_search.paths import AnyPath, Speller
+from fwt_search.personal.upkeep import catch_up
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import IndexReport
 from fwt_search.tables import read_table
@@ -36,6 +37,7 @@ class Request:
     exclude: tuple[str, ...] | None
     threads: int | None
     progress: Progress
+    thesaurus: AnyPath | None = None
 
 
 def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexReport:
@@ -47,7 +49,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
                 raise InputError("this library has no folders yet: name one to index")
         scope = choose_scope(known_roots, request.folders, request.exclude, str(store.layout.folder))
         texts = {} if request.text is None else _read_texts(request.text, Speller(scope.roots))
-        model, is_new_model = models.for_indexing(request.model)
+        model, is_new_model = models.for_indexing(request.model, _read_thesaurus(request.thesaurus))
         if is_new_model:
             scope = replace(scope, folders=list(scope.roots))
 
@@ -64,9 +66,19 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         run.annotate_again()
         run.drop_unmatched_texts(list(texts))
         with store.writing() as writer:
+            catch_up(store, writer, model, final=True)
             writer.tidy()
         with store.reading() as snapshot:
             return replace(run.report, photos=snapshot.count(), add_again=list(snapshot.undecodable))
+
+
+def _read_thesaurus(file: AnyPath | None) -> str | None:
+    """None keeps the library's, and an empty name clears it."""
+    if file is None or file == "":
+        return None if file is None else ""
+    from fwt_search.personal.thesaurus import read_thesaurus
+
+    return read_thesaurus(file)
 
 
 def _read_texts(csv: AnyPath, speller: Speller) -> dict[str, str]:
@@ -206,7 +218,7 @@ class _Run:
                 if origin.supplied_text and origin.path != path and not entry.record.supplied_text:
                     texts[path] = origin.supplied_text
                     record = replace(entry.record, supplied_text=origin.supplied_text)
-                    entry = annotate(record, entry.fingerprint, entry.code, self._model)
+                    entry = replace(annotate(record, entry.fingerprint, entry.code, self._model), sketch=entry.sketch)
             followed.append(entry)
         if texts:
             with self._store.writing() as writer:
@@ -217,6 +229,7 @@ class _Run:
         if entries := [outcome for outcome in outcomes if isinstance(outcome, Entry)]:
             with self._store.writing() as writer:
                 pictures = writer.put(entries, self._model.identity)
+                catch_up(self._store, writer, self._model, final=False)
                 writer.text.merge()
             if self._codes:
                 self._codes.committed(pictures)

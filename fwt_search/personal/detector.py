@@ -9,9 +9,10 @@ import numpy as np
 
 from fwt_search.arrays import logsumexp
 from fwt_search.features.interface import Floats, Records
-from fwt_search.features.siglip.geometry import WIDTH
-from fwt_search.models.interface import Annotator
+from fwt_search.features.siglip.geometry import REGIONS, WIDTH
+from fwt_search.models.interface import Annotator, Location, Scanner
 from fwt_search.models.open_model import OpenModel
+from fwt_search.models.places import location_of
 from fwt_search.models.region_scorer import SHARPNESS
 from fwt_search.models.trained_scorer import attention
 
@@ -37,12 +38,20 @@ class Eyes:
         return cls(model) if isinstance(model, OpenModel) else None
 
     def normalisers(self, summaries: Records) -> Floats:
-        return np.asarray((summaries[self.part] if self.part else summaries)["normalisers"])
+        return np.asarray(self._own(summaries)["normalisers"])
+
+    def scanner(self, word: str) -> Scanner:
+        """The built-in words' scanner, whichever model wraps them."""
+        scan = self.model.scanner(word)
+        return lambda codes, summaries: scan(codes, self._own(summaries))
+
+    def _own(self, summaries: Records) -> Records:
+        return summaries[self.part] if self.part else summaries
 
     def bags(self, codes: Records) -> Floats:
         """(photos, 1 + regions, dimensions)"""
         regions = self.model.features.codec.decode(codes["regions"].reshape(-1, codes["regions"].shape[-1]))
-        return np.concatenate([wholes(codes)[:, None], regions.reshape(len(codes), -1, WIDTH)], axis=1)
+        return np.concatenate([wholes(codes)[:, None], regions.reshape(len(codes), REGIONS, WIDTH)], axis=1)
 
 
 def wholes(codes: Records) -> Floats:
@@ -64,10 +73,13 @@ class Detector:
     def terms(self, eyes: Eyes) -> Callable[[Records, Floats], Floats]:
         """(codes, normalisers) → (photos, TERMS)"""
         by_text, by_region = map(eyes.model.features.products, (self.text, self.region))
+        needs_regions = self.mix[0] or self.mix[2:TERMS].any()
 
         def compute(codes: Records, normalisers: Floats) -> Floats:
-            shares = np.ascontiguousarray((by_text(codes) * SHARPNESS - normalisers).T)
             whole = np.einsum("pw,w->p", codes["whole"], self.whole) * codes["whole_scale"]
+            if not needs_regions:
+                return np.pad(whole[:, None], ((0, 0), (1, TERMS - 2)))
+            shares = np.ascontiguousarray((by_text(codes) * SHARPNESS - normalisers).T)
             return stack_terms(eyes, shares, whole, np.ascontiguousarray(by_region(codes).T[1:]))
 
         return compute
@@ -76,6 +88,12 @@ class Detector:
         """(codes, summaries) → (photos,)"""
         terms = self.terms(eyes)
         return lambda codes, summaries: terms(codes, eyes.normalisers(summaries)) @ self.mix[:-1] + self.mix[-1]
+
+    def locate(self, eyes: Eyes, codes: Records, summaries: Records) -> list[Location]:
+        features = eyes.model.features
+        shares = features.products(self.text)(codes) * SHARPNESS - eyes.normalisers(summaries)
+        evidence = self.mix[0] * shares + self.mix[2:TERMS].sum() * features.products(self.region)(codes)
+        return [location_of(x, features.masks(code)) for x, code in zip(evidence, codes, strict=True)]
 
     def as_json(self) -> dict[str, str]:
         return {name: base64.b64encode(array.astype("<f4").tobytes()).decode() for name, array in vars(self).items()}

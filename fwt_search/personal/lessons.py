@@ -17,7 +17,7 @@ from fwt_index.storage.sql import FINGERPRINTS
 from fwt_index.storage.store import Store
 from fwt_search.arrays import sigmoid
 from fwt_search.library_model import on_rows
-from fwt_search.models.interface import POSTING_FLOOR, Annotator, Scanner
+from fwt_search.models.interface import POSTING_FLOOR, Annotator, Contributions, Location, Scanner
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Floats, Records
@@ -33,7 +33,10 @@ class Lesson:
     code_identity: str | None = None
     """The codes that the detectors read. Under other codes they lie idle."""
     detectors: Mapping[str, Detector] = field(default_factory=dict)
-    """`learned` takes the model's place, `taught` adds to it, and `denied` takes away."""
+    """`learned`, or else `taught`, takes the model's place. `refined` adds to the log-odds of a built-in word.
+
+    `shift` adds to whichever of these there is.
+    """
 
     @classmethod
     def read(cls, snapshot: Snapshot, word: OwnWord) -> Lesson:
@@ -57,28 +60,56 @@ class Lesson:
         return Lesson(replace(self.word, revision=new_revision()), model.code_identity, merged)
 
     def scanner(self, model: Annotator, eyes: Eyes | None) -> Scanner:
-        usable = eyes and self.code_identity == model.code_identity
-        logits = {name: x.logits(eyes) for name, x in self.detectors.items() if eyes and usable}
-        known = None if "learned" in logits else self.model_scanner(model)
+        usable = self.detectors if self.code_identity == model.code_identity else {}
+        logits = {name: x.logits(eyes) for name, x in usable.items()} if eyes else {}
+        fitted = logits.get("learned") or logits.get("taught")
+        shifts = [logits[name] for name in ("refined", "shift") if name in logits]
+        known = eyes.scanner(self.word.word) if eyes and "refined" in logits else self.model_scanner(model)
 
         def scan(codes: Records, summaries: Records) -> Floats:
-            found = {name: sigmoid(x(codes, summaries)) for name, x in logits.items()}
-            nothing = np.zeros(len(codes), np.float32)
-            base = known(codes, summaries) if known else found.get("learned", nothing)
-            taught = found.get("taught", nothing)
-            return np.asarray(np.maximum(base * (1 - found.get("denied", nothing)), taught), np.float32)
+            found = np.zeros(len(codes), np.float32)
+            if fitted:
+                found = sigmoid(fitted(codes, summaries))
+            elif known:
+                found = known(codes, summaries)
+            return np.asarray(sigmoid(log_odds(found) + sum(x(codes, summaries) for x in shifts))) if shifts else found
 
         return scan
 
+    def explain(self, model: Annotator, code: Records, summary: Records) -> Contributions:
+        """Neither topics nor text have a part of their own in it."""
+        from fwt_search.personal.detector import Eyes
+
+        seen = float(self.scanner(model, Eyes.of(model))(code, summary)[0])
+        return Contributions(seen, seen, seen)
+
+    def locate(self, model: Annotator, codes: Records, summaries: Records) -> list[Location] | None:
+        from fwt_search.personal.detector import Eyes
+
+        fitted, eyes = self.detectors.get("learned") or self.detectors.get("taught"), Eyes.of(model)
+        if fitted and eyes and self.code_identity == model.code_identity:
+            return fitted.locate(eyes, codes, summaries)
+        return None if self.word.is_new else model.locate(codes, summaries, self.word.word)
+
     def model_scanner(self, model: Annotator) -> Scanner | None:
+        """For a word that the model has, and that has kept the model's meaning."""
         is_known = not self.word.is_new and self.word.word in model.vocabulary.words
         return model.scanner(self.word.word) if is_known else None
+
+
+def log_odds(probabilities: Floats) -> Floats:
+    clipped = probabilities.clip(1e-12, 1 - 1e-6)
+    return np.asarray(np.log(clipped / (1 - clipped)))
+
+
+def lesson_of(snapshot: Snapshot, term: str) -> Lesson | None:
+    return Lesson.read(snapshot, snapshot.own_words[term]) if term in snapshot.own_words else None
 
 
 def scanner_of(store: Store, model: Annotator, term: str) -> Scanner | None:
     """The scanner for a term's key, with what the user has taught about it."""
     with store.reading() as snapshot:
-        lesson = Lesson.read(snapshot, snapshot.own_words[term]) if term in snapshot.own_words else None
+        lesson = lesson_of(snapshot, term)
     if lesson is None:
         return model.scanner(term)
     from fwt_search.personal.detector import Eyes

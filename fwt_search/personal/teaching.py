@@ -8,7 +8,7 @@ import numpy as np
 
 from fwt_index.query.evidence import gather
 from fwt_index.query.tree import Term
-from fwt_index.records import MATCH_PROBABILITY, Example, OwnWord
+from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.sql import FINGERPRINTS
 from fwt_index.storage.store import Store
@@ -17,13 +17,14 @@ from fwt_search.arguments import require
 from fwt_search.errors import InputError
 from fwt_search.library_model import LibraryModel, as_records
 from fwt_search.lookup import PhotoRef, find, listed_photos
-from fwt_search.models.interface import Annotator
+from fwt_search.models.interface import Annotator, Text
 from fwt_search.personal.detector import Eyes
-from fwt_search.personal.few_shot import BACKGROUND, detectors_from
-from fwt_search.personal.lessons import Lesson, score, verdicts_on
+from fwt_search.personal.few_shot import BACKGROUND, Sample, fit_shift, fit_word
+from fwt_search.personal.lessons import Lesson, log_odds, score, verdicts_on
 from fwt_search.reports import TeachReport
 
 LONGEST_WORD = 100
+_RARELY = 0.2
 
 Photos = PhotoRef | Iterable[PhotoRef]
 
@@ -93,21 +94,35 @@ def refitted(
 ) -> Lesson:
     """The lesson fitted to all its examples, once these verdicts and examples are recorded."""
     if eyes is None:  # Its detectors stay for the day when their codes are back, unless they are out of date.
-        stale = ("taught", "denied") if verdicts else ()
+        stale = ("taught", "shift") if verdicts else ()
         return replace(lesson, detectors={name: x for name, x in lesson.detectors.items() if name not in stale})
     with store.reading() as snapshot:
         decided = verdicts_on(snapshot, lesson.word.word) | dict(verdicts)
         codes = _codes(snapshot, decided, examples)
         named = [picture for picture, _ in snapshot.pictures(decided).values()]
         vectors = snapshot.vectors
-    sides = [b"".join(code for key, code in sorted(codes.items()) if decided[key] is side) for side in (True, False)]
-    shown, absent = (np.frombuffer(side, model.code_dtype) for side in sides)
+    scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
+    judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.
+    lesson = lesson.revised(model, taught=None, shift=None)
+    if not judged:
+        return lesson
+    given = np.frombuffer(b"".join(codes[key] for key in judged), model.code_dtype)
     others = np.setdiff1d(vectors.pictures[vectors.pictures >= 0], named)
     others = np.sort(np.random.default_rng(0).permutation(others)[:BACKGROUND])
-    normalisers = eyes.normalisers(as_records(vectors.summaries[others], model.summary_dtype))
-    background = as_records(vectors.codes[others], model.code_dtype), normalisers
-    has_base = lesson.word.learned or not lesson.word.is_new
-    return lesson.revised(model, **detectors_from(eyes, shown, absent, background, has_base))
+    summaries = model.annotate(given, [Text()] * len(given)).summaries
+    photos = Sample(
+        np.concatenate([given, as_records(vectors.codes[others], model.code_dtype)]),
+        np.concatenate([summaries, as_records(vectors.summaries[others], model.summary_dtype)]),
+    )
+    signs = np.array([1 if decided[key] else -1 for key in judged] + [0] * len(others), np.int8)
+    if not lesson.detectors and lesson.model_scanner(model) is None:
+        if not (signs > 0).any():
+            return lesson
+        lesson = lesson.revised(model, taught=fit_word(eyes, photos[signs > 0], photos[signs == 0]))
+        if not (signs < 0).any():
+            return lesson
+    logits = log_odds(lesson.scanner(model, eyes)(photos.codes, photos.summaries))
+    return lesson.revised(model, shift=fit_shift(eyes, photos, logits, signs))
 
 
 def checked_word(name: str) -> str:
@@ -124,15 +139,23 @@ def _lesson_for(snapshot: Snapshot, name: str, shown: Sequence[Stored]) -> tuple
     """The lesson to add to, and what the user should know if the word exists."""
     if own := snapshot.own_words.get(snapshot.lexicon.key(name)):
         return Lesson.read(snapshot, own), f"'{own.word}' exists: these photos add to what it has from you"
-    if (word := snapshot.lexicon.word(tokenize(name))) is None:
-        return Lesson(OwnWord(name, is_new=True)), None
-    exists = f"the model has the word '{name}'" + (f", as '{word}'" if word != name.lower() else "")
-    seen = np.isin([photo.doc for photo in shown], snapshot.postings([word], seen=True)[0])
-    if shown and name[0].isupper() and not seen.any():
-        advice = "To correct the model's word instead, unteach this one and write it in lower case"
-        note = f"{exists}, but sees it in none of these photos, so it is now a name of your own. {advice}"
-        return Lesson(OwnWord(name, is_new=True)), note
-    return Lesson(OwnWord(word)), f"{exists}: these photos correct it"
+    word = word_for(snapshot, name, [photo.doc for photo in shown])
+    if (known := snapshot.lexicon.word(tokenize(name))) is None:
+        return Lesson(word), None
+    exists = f"the model has the word '{name}'" + (f", as '{known}'" if known != name.lower() else "")
+    if not word.is_new:
+        return Lesson(word), f"{exists}: these photos correct it"
+    advice = "To correct the model's word instead, unteach this one and write it in lower case"
+    return Lesson(word), f"{exists}, but does not see it in these photos, so it is now a name of your own. {advice}"
+
+
+def word_for(snapshot: Snapshot, name: str, docs: Sequence[int] | Docs) -> OwnWord:
+    """The model's word of this name, unless it is a name: "Biscuit", with a capital, on photos of no biscuit."""
+    word = snapshot.lexicon.word(tokenize(name))
+    if word and len(docs) and name[0].isupper():
+        seen = np.isin(docs, snapshot.postings([word], seen=True)[0])
+        word = word if seen.mean() > _RARELY else None
+    return OwnWord(word) if word else OwnWord(name, is_new=True)
 
 
 def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[Stored]]) -> tuple[dict[bytes, bool], list[Example]]:

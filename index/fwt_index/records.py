@@ -26,6 +26,8 @@ MATCH_PROBABILITY = 0.5
 PROBABILITY_STEPS = 50_000
 """Postings count in these steps, which fit 16 bits and hit every round threshold exactly."""
 
+SKETCH_BYTES = 124
+
 
 def probability_steps(probabilities: Floats) -> NDArray[np.uint16]:
     """Rounded down, so that no word crosses a threshold that it did not reach."""
@@ -116,6 +118,8 @@ class Entry:
     thumbnail: bytes | None = None
     revises: int | None = None
     """The doc that this was made from. If that has been replaced or removed since, this is dropped."""
+    sketch: bytes | None = None
+    """What near copies are found by. None unless the picture has just been decoded."""
 
 
 @dataclass(frozen=True)
@@ -176,3 +180,5 @@ class ModelInfo:
     posting_floor: float
     source: str
     """How to load it again. The index does not interpret this."""
+    thesaurus: str = ""
+    """The user's word list, which is part of the model."""

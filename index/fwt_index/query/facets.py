@@ -41,7 +41,7 @@ class _Pairs:
 
     def count(self, chosen: NDArray[np.bool_]) -> dict[str, int]:
         counts = np.bincount(self.places[chosen[self.docs]])
-        found = {self.values[place]: int(counts[place]) for place in np.flatnonzero(counts)}
+        found = {self.values[place]: int(counts[place]) for place in np.flatnonzero(counts).tolist()}
         return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
 
 

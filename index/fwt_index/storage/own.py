@@ -40,10 +40,14 @@ class OwnWriter:
             terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]
             keys = {term: snapshot.lexicon.key(term) for term in terms}
             dropped = set(map(snapshot.lexicon.key, drop))
+            # A change of model can respell a word. Its corrections go on counting under the new spelling.
+            stored = {x.word.word for x in words}
+            spellings = [word for (word,) in snapshot.sql.rows("SELECT word FROM own_words")]
+            gone = [*drop, *(x for x in spellings if x not in stored and snapshot.lexicon.key(x) in stored)]
         with self._store.catalog.transaction() as sql:
             sql.run(f"DELETE FROM corrections WHERE term IN {STRINGS}", [x for x in terms if keys[x] in dropped])
-            sql.run(f"DELETE FROM own_postings WHERE word IN {STRINGS}", list(drop))
-            sql.run(f"DELETE FROM own_words WHERE word IN {STRINGS}", [*drop, *(x.word.word for x in words)])
+            sql.run(f"DELETE FROM own_postings WHERE word IN {STRINGS}", gone)
+            sql.run(f"DELETE FROM own_words WHERE word IN {STRINGS}", [*gone, *stored])
             sql.insert("own_words", [asdict(x.word) | {"weights": x.weights} for x in words])
             for start in {x.start for x in words}:
                 names = [x.word.word for x in words if x.start == start]
@@ -53,7 +57,7 @@ class OwnWriter:
                 if scored.verdicts:
                     put_corrections(sql, name, scored.verdicts, [term for term in terms if keys[term] == name])
                 if len(scored.docs):
-                    columns = {"doc": scored.docs, "probability": probability_steps(scored.probabilities)}
+                    columns: Table = {"doc": scored.docs, "probability": probability_steps(scored.probabilities)}
                     sql.append("own_postings", columns, also=f"{quote(name)} AS word")
             sql.run(
                 f"DELETE FROM examples WHERE fingerprint IN {FINGERPRINTS}", [x.fingerprint.hex() for x in examples]
@@ -72,10 +76,6 @@ class OwnWriter:
     def drop_topics(self) -> None:
         with self._store.catalog.transaction() as sql:
             sql.run("DELETE FROM own_topics; DELETE FROM own_themes")
-
-    def set_thesaurus(self, text: str) -> None:
-        with self._store.catalog.transaction() as sql:
-            sql.run("UPDATE thesaurus SET text = ?", text)
 
 
 def new_revision() -> str:

@@ -41,8 +41,6 @@ CREATE TABLE own_postings (word VARCHAR, doc INTEGER, probability USMALLINT);
 CREATE TABLE own_topics (topic INTEGER, word VARCHAR, probability FLOAT);
 CREATE TABLE own_themes (doc INTEGER, topic INTEGER);
 
-CREATE TABLE thesaurus AS SELECT '' AS text;
-
 -- Every word that any model of this library has had. `place` is its place in the present model's vocabulary.
 CREATE TABLE words (id INTEGER, word VARCHAR, place INTEGER);
 CREATE TABLE lexicon (json VARCHAR);

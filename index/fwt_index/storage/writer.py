@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from fwt_index.errors import LibraryError
 from fwt_index.records import (
     MATCH_PROBABILITY,
+    SKETCH_BYTES,
     Entry,
     ModelInfo,
     Root,
@@ -92,6 +93,9 @@ class Writer:
         encoded = {key for key in pictures if key not in known or known[key][1] != model.code_identity}
         codes = {pictures[entry.fingerprint]: entry.code for entry in entries if entry.fingerprint in encoded}
         self._layout.codes(model).write(codes)
+        sketches = {pictures[entry.fingerprint]: entry.sketch for entry in entries if entry.sketch}
+        blank = {pictures[key]: bytes(SKETCH_BYTES) for key in pictures if key not in known}
+        self._layout.sketches.write(blank | sketches)
         summaries = {pictures[entry.fingerprint]: entry.annotation.summary for entry in entries}
         self._layout.summaries(model, state.generation).write(summaries)
         self._layout.thumbnails.write({entry.fingerprint: entry.thumbnail for entry in entries if entry.thumbnail})
@@ -180,9 +184,12 @@ class Writer:
             model, generation = snapshot.state.model, snapshot.state.generation
             assert model is not None
             codes, summaries = self._layout.codes(model), self._layout.summaries(model, generation)
-            no_code = f"picture >= {codes.count()} AND code_identity = {quote(model.code_identity)}"
+            # A photo without a file cannot be decoded again, so it is better off without a sketch than without a code.
+            no_sketch = f"""picture >= {self._layout.sketches.count()}
+                            AND picture NOT IN (SELECT picture FROM photos WHERE key IS NOT NULL)"""
+            no_code = f"(picture >= {codes.count()} OR {no_sketch}) AND code_identity = {quote(model.code_identity)}"
             rows = min(file.count() for file in (codes, summaries) if file.width)
-            no_vectors = f"picture >= {rows} AND generation = {generation}"
+            no_vectors = f"(picture >= {rows} OR {no_sketch}) AND generation = {generation}"
             if not snapshot.sql.rows(
                 f"SELECT 1 FROM pictures WHERE {no_code} UNION ALL SELECT 1 FROM photos WHERE {no_vectors} LIMIT 1"
             ):
@@ -214,6 +221,7 @@ class Writer:
 
     def _delete_other_vectors(self, model: ModelInfo, generation: int) -> None:
         used = {self._layout.codes(model).path, self._layout.summaries(model, generation).path}
+        used.add(self._layout.sketches.path)
         if others := set(self._layout.vectors.glob("*.bin")) - used:
             with self._transaction() as sql:
                 sql.run("UPDATE pictures SET code_identity = NULL WHERE code_identity <> ?", model.code_identity)

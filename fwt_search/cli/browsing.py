@@ -1,0 +1,67 @@
+"""The commands that tell what is in a collection."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+import fwt_search
+from fwt_search.cli.options import JsonOption, LibraryOption, library_path
+from fwt_search.cli.terminal import counted, link, printable, tell, write_json, write_lines
+
+_PAGE = 50
+
+
+def words(
+    prefix: Annotated[str, typer.Argument(metavar="PREFIX", help="Only words with a part that starts so.")] = "",
+    limit: Annotated[
+        int | None,
+        typer.Option("--limit", metavar="N", min=0, help="0 for all. By default 50 on a terminal, all in a pipe."),
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the words of your photos, the commonest first."""
+    with fwt_search.Library(library_path(library), create=False) as opened:
+        found = opened.words(prefix)
+    shown = found[: (_PAGE if sys.stdout.isatty() else None) if limit is None else limit or None]
+    if as_json:
+        write_json({"word": word, "photos": count} for word, count in shown)
+    else:
+        write_lines(f"{count:7}  {printable(word)}" for word, count in shown)
+    tell(counted(len(found), "word") + " (--limit 0 shows all)" * (len(shown) < len(found)))
+
+
+def library_topics(library: str | None, most_words: int, as_json: bool) -> None:
+    """What `topics` does when it is given no model."""
+    with fwt_search.Library(library_path(library), create=False) as opened:
+        found = [(topic, dict(islice(topic.words.items(), most_words))) for topic in opened.topics()]
+    if as_json:
+        write_json(
+            {"topic": x.number, "words": named, "photos": x.photos, "examples": x.examples} for x, named in found
+        )
+    else:
+        write_lines(f"topic:{x.number:<4}{x.photos:7,}  {printable(', '.join(named))}" for x, named in found)
+    tell(f"{counted(len(found), 'topic')}. `fwt-search search topic:N` finds the photos of one.")
+
+
+def duplicates(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List groups of exact and near copies, the best of each first. Nothing is deleted."""
+    with fwt_search.Library(library_path(library), create=False) as opened:
+        groups = opened.duplicates()
+    if as_json:
+        write_json({"photos": list(map(asdict, group))} for group in groups)
+    else:
+        write_lines(line for group in groups for line in _group_lines(group))
+    tell(f"{counted(len(groups), 'group')} of {counted(sum(map(len, groups)), 'photo')}")
+
+
+def _group_lines(group: "list[fwt_search.Copy]") -> Iterator[str]:
+    for place, copy in enumerate(group):
+        kind = "best" if not place else "exact" if copy.exact else "near"
+        name = link(copy.path) if copy.path else printable(f"id {copy.id!r}")
+        yield f"{kind:5} {f'{copy.width} × {copy.height}':>13}  {name}"
+    yield ""

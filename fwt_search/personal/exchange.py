@@ -1,0 +1,128 @@
+"""Listing the user's own words, and taking them to another library."""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from fwt_index.ids import PhotoId, photo_id
+from fwt_index.records import Example, OwnWord
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.store import Store
+from fwt_index.text.tokens import tokenize
+from fwt_search.arguments import require
+from fwt_search.errors import InputError
+from fwt_search.models.interface import Annotator
+from fwt_search.paths import AnyPath, absolute
+from fwt_search.personal.detector import Eyes
+from fwt_search.personal.lessons import Lesson, score, verdicts_on
+from fwt_search.personal.teaching import checked_word, refitted
+from fwt_search.photos.plain_text import decode_text
+from fwt_search.photos.problems import reason
+from fwt_search.reports import TaughtWord
+from fwt_search.table_files import draft_of
+
+_FORMAT = "fwt-search words 1"
+_LEARNED = ("learned", "refined")
+
+
+@dataclass(frozen=True)
+class _Exported:
+    lesson: Lesson
+    verdicts: dict[bytes, bool]
+    examples: list[Example]
+
+
+def taught_words(snapshot: Snapshot) -> list[TaughtWord]:
+    names: dict[bytes, PhotoId] = {}
+    query = """SELECT fingerprint, coalesce(photos.path, if(key IS NULL, examples.path, NULL)), id, key
+               FROM examples LEFT JOIN pictures USING (fingerprint) LEFT JOIN photos USING (picture) ORDER BY id DESC"""
+    for fingerprint, path, number, key in snapshot.sql.rows(query):
+        names[fingerprint] = path or (photo_id(number, key) if key else fingerprint.hex())
+
+    def listed(word: OwnWord) -> TaughtWord:
+        verdicts = verdicts_on(snapshot, word.word)
+        sides = ([names.get(x, x.hex()) for x in verdicts if verdicts[x] is side] for side in (True, False))
+        shown, absent = (tuple(sorted(side, key=str)) for side in sides)
+        return TaughtWord(word.word, shown, absent, word.learned)
+
+    return list(map(listed, snapshot.own_words.values()))
+
+
+def export_words(store: Store, file: AnyPath) -> int:
+    with store.reading() as snapshot:
+        examples = {row[0]: Example(*row) for row in snapshot.sql.rows("FROM examples")}
+        words = []
+        for word in snapshot.own_words.values():
+            lesson = Lesson.read(snapshot, word)
+            # The rest is fitted to the examples again, against the other library's photos.
+            lesson = replace(lesson, detectors={name: x for name, x in lesson.detectors.items() if name in _LEARNED})
+            judged = [
+                vars(examples.get(key, Example(key, None, None, None))) | {"fingerprint": key.hex(), "shows": shows}
+                for key, shows in verdicts_on(snapshot, word.word).items()
+            ]
+            words.append({"word": word.word, "is_new": word.is_new, "examples": judged} | lesson.as_json())
+    with draft_of(file, (".json",)) as draft:
+        draft.write_text(json.dumps({"format": _FORMAT, "words": words}, indent=1), "ascii")
+    return len(words)
+
+
+def import_words(store: Store, model: Annotator, file: AnyPath) -> int:
+    """A verdict in the file replaces the library's own on the same picture."""
+    read, eyes = _read(absolute(file)), Eyes.of(model)
+    with store.writing() as writer:
+        merged: dict[str, _Exported] = {}
+        with store.reading() as snapshot:
+            for one in read:
+                lesson = _joined(snapshot, one.lesson)
+                earlier = merged.get(lesson.word.word, _Exported(lesson, {}, []))
+                merged[lesson.word.word] = _Exported(
+                    lesson, earlier.verdicts | one.verdicts, earlier.examples + one.examples
+                )
+        scored = [
+            score(store, model, eyes, refitted(store, model, eyes, x.lesson, x.verdicts, x.examples), x.verdicts)
+            for x in merged.values()
+        ]
+        writer.own.put(scored, list({x.fingerprint: x for one in read for x in one.examples}.values()))
+    return len(merged)
+
+
+def _joined(snapshot: Snapshot, lesson: Lesson) -> Lesson:
+    """Under this library's spelling, with what it has learned itself unless the file brings that too."""
+    name, lexicon = lesson.word.word, snapshot.lexicon
+    own = snapshot.own_words.get(lexicon.key(name))
+    if own and (not lesson.word.is_new or lexicon.own_word(tokenize(name))):
+        return replace(lesson, word=replace(own, learned=True)) if lesson.word.learned else Lesson.read(snapshot, own)
+    known = None if lesson.word.is_new else lexicon.word(tokenize(name))
+    return replace(lesson, word=replace(lesson.word, word=known or name))
+
+
+def _read(path: str) -> list[_Exported]:
+    try:
+        plain = json.loads(decode_text(Path(path).read_bytes()))
+        if not isinstance(plain, dict) or plain.get("format") != _FORMAT:
+            raise ValueError(f"its format is not {_FORMAT!r}")
+        return list(map(_exported, plain["words"]))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {reason(error)}") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not what `fwt-search taught --export` writes: {cause}") from error
+
+
+def _exported(plain: Mapping[str, Any]) -> _Exported:
+    require(plain["is_new"], bool, "is_new is true or false")
+    require(plain["codes"], str | None, "codes is a string")
+    word = OwnWord(checked_word(plain["word"]), plain["is_new"], learned=bool(plain["detectors"]))
+    verdicts, examples = {}, []
+    for item in plain["examples"]:
+        require(item["shows"], bool, "shows is true or false")
+        texts = [item[name] for name in ("path", "code_identity", "code")]
+        for text in texts:
+            require(text, str | None, "an example's path and code are strings")
+        base64.b64decode(item["code"] or "", validate=True)
+        examples.append(Example(bytes.fromhex(item["fingerprint"]), *texts))
+        verdicts[examples[-1].fingerprint] = item["shows"]
+    return _Exported(Lesson.from_json(word, plain), verdicts, examples)

@@ -1,0 +1,168 @@
+"""The figures of teaching, learning and finding copies: python scripts/reproduce_teaching.py [--large LIBRARY].
+
+The libraries hold no file names and no captions, so nothing but the pixels and the given examples can help.
+"""
+
+import argparse
+import io
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from fwt_index.ids import key_of
+from fwt_index.records import Record
+from fwt_index.storage.store import Store
+from fwt_search import Library
+from fwt_search.library_model import LibraryModel
+from fwt_search.models.model import Model
+from large_library import COPY_EVERY, DATA, real_entries
+from photo_sets import PhotoSet
+
+NAME = "Zorblax"
+EXAMPLES = 5
+COPIES = ((1.0, "JPEG", 40), (0.5, "JPEG", 80), (0.25, "JPEG", 70), (0.75, "WEBP", 60), (0.4, "PNG", 0))
+"""(scale, format, quality)"""
+
+Mask = NDArray[np.bool_]
+
+
+def library_of(labels: Path, folder: Path, keyworded: Collection[int] = ()) -> Library:
+    """Each photo's id is its row."""
+    store, photos = Store(folder), PhotoSet.read(labels)
+    model = LibraryModel(store, None, False, None).for_indexing(None)[0]
+    assert isinstance(model, Model)
+    entries = []
+    for row, entry in enumerate(real_entries(model, [labels])[0]):
+        with Image.open(photos.files[row]) as image:
+            keywords = tuple(photos.keywords[row]) if row in keyworded else ()
+            record = Record(key=key_of(row), keywords=keywords, width=image.width, height=image.height)
+        entries.append(replace(entry, record=record))
+    with store.writing() as writer:
+        writer.put(entries, model.identity)
+    store.close()
+    return Library(folder)
+
+
+def f1(found: Mask, truth: Mask) -> float:
+    return float(2 * (found & truth).sum() / (found.sum() + truth.sum()))
+
+
+def taught_f1(library: Library, truth: Mask, seed: int) -> tuple[float, float]:
+    """Over all photos, and over all but the examples."""
+    examples = np.random.default_rng(seed).choice(np.flatnonzero(truth), EXAMPLES, replace=False)
+    library.teach(NAME, examples.tolist())
+    found = np.isin(np.arange(len(truth)), [hit.id for hit in library.search(NAME)])
+    library.unteach(NAME)
+    return f1(found, truth), f1(np.delete(found, examples), np.delete(truth, examples))
+
+
+def teaching(library: Library, truths: dict[str, Mask], draws: int) -> NDArray[np.float64]:
+    """(words, 2)"""
+    return np.array([np.mean([taught_f1(library, x, seed) for seed in range(draws)], axis=0) for x in truths.values()])
+
+
+def learning(labels: Path, folder: Path, seed: int) -> None:
+    photos = PhotoSet.read(labels)
+    typed, rest = np.split(np.random.default_rng(seed).permutation(len(photos.files)), [len(photos.files) // 5])
+    truths = {word: truth[rest] for word, truth in photos.truth(10).items() if truth[rest].any()}
+
+    def measure(library: Library) -> str:
+        precisions, f1s = [], []
+        for word, truth in truths.items():
+            hits = {hit.id: hit.score for hit in library.search(include=[word], threshold=0)}
+            scores = np.array([hits[row] for row in rest.tolist()])
+            ranked = truth[np.argsort(-scores, kind="stable")]
+            precisions.append((np.cumsum(ranked) / np.arange(1, len(ranked) + 1))[ranked].mean())
+            f1s.append(f1(scores >= 0.5, truth))
+        return f"map {np.mean(precisions):.3f}, F1 {np.mean(f1s):.3f}"
+
+    with library_of(labels, folder, set(typed.tolist())) as library:
+        before, start = measure(library), time.process_time()
+        words = library.learn()
+        adopted, seconds = sum(word.skipped is None for word in words), time.process_time() - start
+        print(f"learn, {len(truths)} words: {before} before, {measure(library)} after")
+        print(f"  adopted {adopted} of {len(words)} keywords in {seconds:.1f} CPU s")
+
+
+def copies(library: Library, files: list[str]) -> None:
+    """Every other photo gets a copy, which is decoded and indexed like any other."""
+
+    def copy(row: int) -> tuple[str, bytes]:
+        (scale, kind, quality), data = COPIES[row % len(COPIES)], io.BytesIO()
+        with Image.open(files[row]) as image:
+            image.resize((round(image.width * scale), round(image.height * scale))).save(data, kind, quality=quality)
+        return f"copy of {row}", data.getvalue()
+
+    rows = range(0, len(files), 2)
+    library.add_many(map(copy, rows))
+    found = {frozenset((a.id, b.id)) for group in library.duplicates() for a, b in combinations(group, 2)}
+    print_pairs("copies", found, {frozenset((row, f"copy of {row}")) for row in rows})
+
+
+def print_pairs(name: str, found: set[frozenset[str | int]], true: set[frozenset[str | int]]) -> None:
+    right = len(found & true)
+    print(f"{name}, {len(true):,} pairs: recall {right / len(true):.3f}, precision {right / len(found):.3f}")
+
+
+def timings(original: Path, folder: Path) -> None:
+    def timed(name: str, call: Callable[[], object]) -> None:
+        cpu, wall = time.process_time(), time.perf_counter()
+        call()
+        print(f"  {name}: {time.process_time() - cpu:.2f} CPU s, {time.perf_counter() - wall:.2f} s")
+
+    with Library(shutil.copytree(original, folder)) as library:
+        print(f"{(count := library.status().photos):,} photos")
+        dogs, beds = (library.search(word, limit=400)[::80] for word in ("dog", "bed"))
+        timed("teach, with loading the model", lambda: library.teach(NAME, dogs))
+        timed("teach again, with --not", lambda: library.teach(NAME, not_photos=beds))
+        timed("correct a known word", lambda: library.teach("bed", not_photos=beds))
+        timed("search for the taught word", lambda: library.search(NAME, limit=20))
+        timed("like:", lambda: library.search(f"like:{dogs[0].id}", limit=20))
+        timed("words", library.words)
+        timed("topics", library.topics)
+        groups = []
+        timed("duplicates", lambda: groups.extend(library.duplicates()))
+    found = {frozenset(Path(x.path or "").stem for x in pair) for group in groups for pair in combinations(group, 2)}
+    print_pairs("  planted copies", found, {frozenset((str(n), str(n + 1))) for n in range(0, count - 1, COPY_EVERY)})
+
+
+def main() -> None:
+    parts = ("teach", "learn", "copies")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, nargs="*", default=parts)
+    parser.add_argument("--draws", type=int, default=3, help="how many sets of examples to try for each word")
+    parser.add_argument("--seed", type=int, default=0, help="chooses the photos that have keywords")
+    parser.add_argument("--large", type=Path, help="a library from large_library.py, to time a copy of")
+    arguments = parser.parse_args()
+    coco, corel = DATA / "coco" / "labels.csv", DATA / "corel5k" / "test.csv"
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        if "teach" in arguments.only:
+            with library_of(coco, folder / "coco") as library:
+                figures = teaching(library, PhotoSet.read(coco).truth(15), arguments.draws)
+            print(
+                "teach, COCO, {} classes: F1 {:.3f}, without the examples {:.3f}".format(len(figures), *figures.mean(0))
+            )
+            subjects = {word: PhotoSet.read(corel).truth(1)[word] for word in ("tiger", "jet", "polar")}
+            with library_of(corel, folder / "corel") as library:
+                for word, figure in zip(subjects, teaching(library, subjects, arguments.draws), strict=True):
+                    print("teach, Corel, {}: F1 {:.3f}, without the examples {:.3f}".format(word, *figure))
+        if "learn" in arguments.only:
+            learning(DATA / "ade20k" / "labels.csv", folder / "ade20k", arguments.seed)
+        if "copies" in arguments.only:
+            with library_of(coco, folder / "copies") as library:
+                copies(library, PhotoSet.read(coco).files)
+        if arguments.large:
+            timings(arguments.large, folder / "large")
+
+
+if __name__ == "__main__":
+    main()

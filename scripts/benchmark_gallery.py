@@ -116,7 +116,7 @@ def main() -> None:
     for name, times in (
         (f"A keyword search over HTTP, with {PAGE} hits", searches),
         ("Its words and the counts of what is left out", words),
-        (f"From Enter to a screen of {min(counts)} to {max(counts)} thumbnails", screens),
+        (f"From Enter to a screen of {statistics.median(counts):.0f} thumbnails", screens),
     ):
         print(f"| {name} | {statistics.median(times):.0f} ms | {max(times):.0f} ms |")
 

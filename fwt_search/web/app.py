@@ -5,6 +5,7 @@ import mimetypes
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+import anyio
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -30,7 +31,7 @@ def create_app(
     library: Library, thumbnails: ThumbnailCache, *, hosts: Collection[str] = LOOPBACK_NAMES, token: str | None = None
 ) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text, which no browser runs.
-    api = Api(library, thumbnails)
+    api, counting = Api(library, thumbnails), anyio.Lock()
 
     async def image(request: Request) -> Response:
         card, jpeg = await api.image(request.query_params)
@@ -38,16 +39,24 @@ def create_app(
         headers = {"Cache-Control": "private, max-age=86400, immutable"} if is_lasting else None
         return Response(jpeg, headers=headers, media_type="image/jpeg")
 
+    async def refinements(request: Request) -> Response:
+        # A drag of the slider asks at every step, and each new threshold is a count over the whole library.
+        async with counting:
+            if await request.is_disconnected():
+                return Response(status_code=204)
+            return _json(await run_in_threadpool(api.refinements, request.query_params))
+
     async def teach(request: Request) -> Response:
         lesson = lessons.Lesson.from_json(await request.body())
         return _json(await run_in_threadpool(lessons.teach, library, lesson))
 
-    questions = api.state, api.search, api.refinements, api.completions, api.topics
+    questions = api.state, api.search, api.completions, api.topics, api.photo, api.region, api.contributions
     routes = [
         Route("/", lambda request: FileResponse(_STATIC / "index.html")),
         Route("/api/image", image),
+        Route("/api/refinements", refinements),
         Route("/api/teach", teach, methods=["POST"]),
-        *map(_question, (*questions, api.photo, api.region, api.contributions)),
+        *map(_question, questions),
         Mount("/static", StaticFiles(directory=_STATIC)),
     ]
     return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: _refusal}), hosts, token)

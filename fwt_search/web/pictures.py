@@ -1,6 +1,7 @@
 """JPEGs of indexed photos, whatever their format, and the cache that keeps the small ones."""
 
 import math
+import os
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +29,8 @@ def picture(library: Library, card: Card, size: int) -> bytes:
         if (kept := library.thumbnail(card.reference, size)) is None:
             raise UnreadablePhotoError("this photo was added without a thumbnail")
         return kept
+    if not os.path.isfile(path):
+        raise UnreadablePhotoError("the file is not there: connect its drive, or run `fwt-search index` if it moved")
     photo = read_photo(PhotoFile(path, size=0, mtime_ns=0))
     # What lies at the path now may be a picture that was never indexed, and the cache would file it under this one.
     if photo.fingerprint != card.fingerprint:

@@ -140,6 +140,14 @@ def test_each_dead_end_says_what_to_do(page, visit, tmp_path, photos):
         expect(page.locator("#notice")).to_contain_text("fwt-search serve")
 
 
+def test_a_missing_file_keeps_its_place_and_says_what_to_do(page, visit, library, photos):
+    (photos / "a.png").unlink()
+    visit(library, "?q=grass")
+    page.get_by_text("No picture of a.png").click()
+    expect(page.locator("#frame")).to_contain_text("connect its drive")
+    expect(page.locator("#frame img")).to_have_count(0)
+
+
 def test_names_and_captions_stay_text(page, visit, library):
     library.add(MARKUP, Image.new("RGB", (40, 30)), text=f"lion {MARKUP}", keywords=[MARKUP])
     visit(library)

@@ -26,6 +26,7 @@ export function show(results, isRefresh = false) {
 
 /** These take longer to count than the first page takes to find, so they follow it. */
 export async function showRefinements(results, signal) {
+  while (slider.matches(":active")) await new Promise(requestAnimationFrame);
   const { words, left_out } = await get("refinements", results.search, signal);
   fill(facets, words.map(facet)).scrollTo(0, 0);
   facets.ariaBusy = false;

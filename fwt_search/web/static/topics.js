@@ -21,7 +21,8 @@ function expand(all) {
 }
 
 function card({ label, query, count, examples }) {
-  const images = examples.map((photo) => element("img", { loading: "lazy", src: imageUrl(photo), alt: "" }));
+  const onerror = (event) => event.target.remove();
+  const images = examples.map((photo) => element("img", { loading: "lazy", src: imageUrl(photo), alt: "", onerror }));
   return element(
     "li",
     {},

@@ -53,7 +53,7 @@ export async function open(id, among) {
 /** The grid's thumbnail shows at once, and the large picture covers it when it comes. */
 function showPicture(photo, following) {
   const frame = byId("frame");
-  const small = element("img", { src: imageUrl(photo), alt: "" });
+  const small = element("img", { src: imageUrl(photo), alt: "", onerror: () => small.remove() });
   const large = element("img", { src: imageUrl(photo, "large"), alt: photo.name });
   large.onload = () => following && element("img", { src: imageUrl(following, "large") });
   large.onerror = async () => {

@@ -18,6 +18,7 @@ from fwt_search.models.places import location_of
 from fwt_search.models.region_scorer import SHARPNESS, RegionScorer
 from fwt_search.models.tempered import MAIN_TOPICS, TemperedTopics
 from fwt_search.models.text_evidence import Meanings
+from fwt_search.models.vocabulary import PERSON, credence
 
 _NEIGHBOUR_SHARPNESS = 200.0
 
@@ -38,6 +39,7 @@ class Sense:
     """(topics,)"""
     prior: Floats
     """()"""
+    is_role: bool = False
 
     def shares(self, codes: Records, summaries: Records) -> Floats:
         """(1 + regions, photos): log shares, against the same normalisers as the vocabulary's."""
@@ -66,7 +68,14 @@ class OpenModel(Model):
 
     def scanner(self, term: str) -> Scanner:
         senses = self.senses(term)
-        return lambda codes, summaries: np.max([self._probabilities(x, codes, summaries) for x in senses], axis=0)
+
+        def scan(codes: Records, summaries: Records) -> Floats:
+            rows = np.array([self._probabilities(sense, codes, summaries) for sense in senses])
+            if roles := [number for number, sense in enumerate(senses) if sense.is_role]:
+                rows[roles] *= credence(self._probabilities(self.senses(PERSON)[0], codes, summaries))
+            return np.asarray(rows.max(axis=0))
+
+        return scan
 
     def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
         if self.word_id(term) is not None:
@@ -84,8 +93,10 @@ class OpenModel(Model):
     def _find_senses(self, term: str) -> list[Sense]:
         embeddings, given_topic, prior = self.scorer.embeddings, self.context.word_given_topic, self.context.word_prior
         if (word := self.word_id(term)) is not None:
-            kinds = self.hierarchy.kinds[word]
-            return [Sense(self.features.products(embeddings[x]), given_topic[:, x], prior[x]) for x in kinds]
+            return [
+                Sense(self.features.products(embeddings[x]), given_topic[:, x], prior[x], self.hierarchy.is_role[x])
+                for x in self.hierarchy.kinds[word]
+            ]
         vector = embed_phrase(self.features.encoder, term)
         # A phrase belongs to the topics of the words nearest to it in meaning.
         neighbours = softmax(embeddings @ vector * _NEIGHBOUR_SHARPNESS)

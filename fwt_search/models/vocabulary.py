@@ -8,6 +8,9 @@ import numpy as np
 from fwt_search.arrays import Array
 from fwt_search.models.interface import Vocabulary
 
+PERSON = "person"
+_SURELY_A_PERSON = 0.45
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -48,6 +51,14 @@ def build_vocabulary(entries: Iterable[Entry]) -> Vocabulary:
     return Vocabulary(tuple(by_word), synonyms, broader)
 
 
+def credence(person: Array) -> Array:
+    """From the probability of the bare word `person`, the factor on that of each kind of person.
+
+    The encoder knows a role by its props: a horse alone looks like a `jockey`, and `horse -people` would drop it.
+    """
+    return person.__array_namespace__().clip(person / _SURELY_A_PERSON, 0.0, 1.0) ** 2
+
+
 class Hierarchy:
     """A word is at least as probable as any kind of it: `animal` as `dog`."""
 
@@ -58,6 +69,8 @@ class Hierarchy:
         for word, implied in vocabulary.broader.items():
             for broad in implied:
                 self.kinds[ids[broad]].append(ids[word])
+        self.person = ids.get(PERSON)
+        self.is_role = np.array([PERSON in vocabulary.broader.get(word, ()) for word in ids])
         # Families are padded to a power of four, so that a few small gathers serve them all.
         sizes = np.array([4 ** int(np.ceil(np.log2(len(kinds)) / 2)) for kinds in self.kinds])
         self._groups = [
@@ -68,6 +81,9 @@ class Hierarchy:
 
     def lift(self, probabilities: Array) -> Array:
         xp = probabilities.__array_namespace__()
+        if self.person is not None and self.is_role.any():
+            doubted = probabilities * credence(probabilities[self.person : self.person + 1])
+            probabilities = xp.where(xp.asarray(self.is_role), doubted, probabilities)
         peaks = [
             xp.max(xp.reshape(xp.take(probabilities, xp.asarray(group.ravel())), group.shape), axis=1)
             for group in self._groups

@@ -69,7 +69,7 @@ def test_threshold_zero_ranks_all_that_is_not_excluded(find):
     assert set(ranking) == {CAT, COFFEE, ROCKET, GRASS}
 
 
-@pytest.mark.parametrize("word", ["cat", "person", "spoon", "sky", "zebra"])
+@pytest.mark.parametrize("word", ["cat", "person", "barista", "spoon", "sky", "zebra"])
 def test_a_scan_gives_what_the_postings_hold(model, codes, annotations, word):
     scanned = model.scanner(word)(codes, annotations.summaries)
     assert scanned == pytest.approx(annotations.seen[:, model.word_id(word)], abs=1e-3)
@@ -111,6 +111,11 @@ def test_text_raises_what_it_names_but_invents_nothing(model, codes, annotations
     assert result.fused[0, zebra] < POSTING_FLOOR
     assert (result.seen == annotations.seen[COFFEE]).all()
     assert (result.fused >= result.seen).all()
+
+
+def test_a_prop_and_its_name_make_no_person(model, codes):
+    result = model.annotate(codes[[COFFEE]], [Text(names=("coffee",), keywords=("espresso bar",))])
+    assert result.fused[0, model.word_id("barista")] <= result.fused[0, model.word_id("person")] < 0.5
 
 
 @pytest.mark.parametrize(

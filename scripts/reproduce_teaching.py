@@ -8,7 +8,7 @@ import io
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -72,7 +72,7 @@ def teaching(library: Library, truths: dict[str, Mask], draws: int) -> NDArray[n
 def learning(labels: Path, folder: Path, seed: int) -> None:
     photos = PhotoSet.read(labels)
     typed, rest = np.split(np.random.default_rng(seed).permutation(len(photos.files)), [len(photos.files) // 5])
-    truths = {word: truth[rest] for word, truth in photos.truth(10).items() if truth[rest].any()}
+    truths = {word: truth[rest] for word, truth in photos.truth(5).items() if truth[rest].any()}
 
     def measure(library: Library) -> str:
         precisions, f1s = [], []
@@ -107,7 +107,7 @@ def copies(library: Library, files: list[str]) -> None:
     print_pairs("copies", found, {frozenset((row, f"copy of {row}")) for row in rows})
 
 
-def print_pairs(name: str, found: set[frozenset[str | int]], true: set[frozenset[str | int]]) -> None:
+def print_pairs(name: str, found: Set[object], true: Set[object]) -> None:
     right = len(found & true)
     print(f"{name}, {len(true):,} pairs: recall {right / len(true):.3f}, precision {right / len(found):.3f}")
 
@@ -138,8 +138,7 @@ def main() -> None:
     parts = ("teach", "learn", "copies")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="*", default=parts)
-    parser.add_argument("--draws", type=int, default=3, help="how many sets of examples to try for each word")
-    parser.add_argument("--seed", type=int, default=0, help="chooses the photos that have keywords")
+    parser.add_argument("--draws", type=int, default=3, help="how many random sets of examples to try")
     parser.add_argument("--large", type=Path, help="a library from large_library.py, to time a copy of")
     arguments = parser.parse_args()
     coco, corel = DATA / "coco" / "labels.csv", DATA / "corel5k" / "test.csv"
@@ -156,7 +155,8 @@ def main() -> None:
                 for word, figure in zip(subjects, teaching(library, subjects, arguments.draws), strict=True):
                     print("teach, Corel, {}: F1 {:.3f}, without the examples {:.3f}".format(word, *figure))
         if "learn" in arguments.only:
-            learning(DATA / "ade20k" / "labels.csv", folder / "ade20k", arguments.seed)
+            for seed in range(arguments.draws):
+                learning(DATA / "ade20k" / "labels.csv", folder / f"ade20k {seed}", seed)
         if "copies" in arguments.only:
             with library_of(coco, folder / "copies") as library:
                 copies(library, PhotoSet.read(coco).files)

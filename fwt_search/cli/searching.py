@@ -1,5 +1,7 @@
 """The command `search`."""
 
+import os
+import re
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
@@ -72,7 +74,7 @@ def search(
         fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
     ):
         results = opened.search(
-            " ".join(query),
+            " ".join(map(_with_path_quoted, query)),
             limit=(_PAGE if on_terminal else None) if limit is None else limit or None,
             offset=offset,
             threshold=threshold,
@@ -104,6 +106,12 @@ def search(
             tell(f"Left out {counted(unlisted, 'photo')} without a file: --json gives their ids.")
     for line in _summary(results):
         tell(line)
+
+
+def _with_path_quoted(argument: str) -> str:
+    """The shell has taken the quotes off `like:"my photo (1).jpg"`."""
+    like = re.fullmatch("(-?like:)(.+)", argument)
+    return f'{like[1]}"{like[2]}"' if like and os.path.isfile(os.path.expanduser(like[2])) else argument
 
 
 Account = dict[str, Any]

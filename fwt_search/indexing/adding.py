@@ -26,7 +26,7 @@ from fwt_search.models.interface import Annotator
 from fwt_search.new_photo import NewPhoto, read_source
 from fwt_search.personal.upkeep import catch_up
 from fwt_search.photos.read import Photo
-from fwt_search.photos.sketch import sketch
+from fwt_search.photos.sketch import LEAST_SIZE, sketch
 from fwt_search.photos.thumbnail import thumbnail
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import AddReport, Rejected
@@ -122,7 +122,7 @@ class Adder:
         return encode
 
     def _encode(self, record: Record, photo: Photo, model: Annotator) -> Entry:
-        image = photo.decode(model.decode_size)
+        image = photo.decode(max(model.decode_size, LEAST_SIZE))
         entry = replace(annotate(record, photo.fingerprint, model.encode(image).tobytes(), model), sketch=sketch(image))
         return replace(entry, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else entry
 

@@ -11,7 +11,7 @@ from fwt_search.library_model import as_records, text_of
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
 from fwt_search.photos.names import name_words
 from fwt_search.photos.read import Photo, read_photo
-from fwt_search.photos.sketch import sketch
+from fwt_search.photos.sketch import LEAST_SIZE, sketch
 from fwt_search.photos.walk import PhotoFile
 
 _RECORD_FIELDS = frozenset(field.name for field in fields(Record))
@@ -45,7 +45,7 @@ def index_file(
         code = stored_code(photo.fingerprint) if stored_code else None
         sketched = None
         if code is None:
-            image = photo.decode(model.decode_size)
+            image = photo.decode(max(model.decode_size, LEAST_SIZE))
             code, sketched = model.encode(image).tobytes(), sketch(image)
     except UnreadablePhotoError as error:
         return Failure(task, Skipped(path, str(error), None if error.retry else task.signature))

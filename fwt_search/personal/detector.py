@@ -54,6 +54,24 @@ class Eyes:
         return np.concatenate([wholes(codes)[:, None], regions.reshape(len(codes), REGIONS, WIDTH)], axis=1)
 
 
+class Whitener:
+    """The covariance of regions in photos at large, which the codec holds."""
+
+    def __init__(self, eyes: Eyes) -> None:
+        self._synthesis = eyes.model.features.codec.synthesis
+        self._gram = self._synthesis @ self._synthesis.T
+
+    def divide(self, vectors: Floats, ridge: float) -> Floats:
+        """Times the inverse of the covariance plus a ridge, up to scale, by Woodbury's identity."""
+        system = self._gram + np.float32(ridge) * np.eye(len(self._gram), dtype=np.float32)
+        return np.asarray(vectors - np.linalg.solve(system, self._synthesis @ vectors.T).T @ self._synthesis)
+
+    def standardised(self, direction: Floats) -> Floats:
+        """Scaled so that its products with regions have unit variance."""
+        variance = np.square(self._synthesis @ direction).sum() + 1e-4 * direction @ direction
+        return np.asarray(direction / np.sqrt(variance + 1e-30), np.float32)
+
+
 def wholes(codes: Records) -> Floats:
     """(photos, dimensions)"""
     return np.asarray(codes["whole"] * codes["whole_scale"][:, None])

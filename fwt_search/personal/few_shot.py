@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fwt_search.arrays import sigmoid, softmax, unit
 from fwt_search.features.interface import Floats, Records
 from fwt_search.models.region_scorer import SHARPNESS
-from fwt_search.personal.detector import TERMS, Detector, Eyes, wholes
+from fwt_search.personal.detector import TERMS, Detector, Eyes, Whitener, wholes
 
 BACKGROUND = 500
 """How many of the library's other photos tell what is usual."""
@@ -76,7 +76,7 @@ def fit_shift(eyes: Eyes, photos: Sample, logits: Floats, verdicts: NDArray[np.i
     rows = np.union1d(np.flatnonzero(verdicts), unjudged[np.argsort(-logits[unjudged], kind="stable")[:_ANCHORS]])
     mean = eyes.model.features.codec.mean
     centred = wholes(photos.codes[rows]) - mean
-    duals = _Whitener(eyes).divide(centred, _WHOLE_RIDGE)
+    duals = Whitener(eyes).divide(centred, _WHOLE_RIDGE)
     kernel = duals @ centred.T
     noise = np.where(verdicts[rows], _EXAMPLE_NOISE, _ANCHOR_NOISE) * kernel.diagonal().mean()
     direction = (np.linalg.solve(kernel + np.diag(noise), wanted[rows]) @ duals).astype(np.float32)
@@ -85,29 +85,11 @@ def fit_shift(eyes: Eyes, photos: Sample, logits: Floats, verdicts: NDArray[np.i
     return Detector(np.zeros_like(direction), direction, np.zeros_like(direction), mix)
 
 
-class _Whitener:
-    """The covariance of regions in photos at large, which the codec holds."""
-
-    def __init__(self, eyes: Eyes) -> None:
-        self._synthesis = eyes.model.features.codec.synthesis
-        self._gram = self._synthesis @ self._synthesis.T
-
-    def divide(self, vectors: Floats, ridge: float) -> Floats:
-        """Times the inverse of the covariance plus a ridge, up to scale, by Woodbury's identity."""
-        system = self._gram + np.float32(ridge) * np.eye(len(self._gram), dtype=np.float32)
-        return np.asarray(vectors - np.linalg.solve(system, self._synthesis @ vectors.T).T @ self._synthesis)
-
-    def standardised(self, direction: Floats) -> Floats:
-        """Scaled so that its products with regions have unit variance."""
-        variance = np.square(self._synthesis @ direction).sum() + 1e-4 * direction @ direction
-        return np.asarray(direction / np.sqrt(variance + 1e-30), np.float32)
-
-
 class _Fitter:
     """Fits any subset of the examples, at little more than the cost of one."""
 
     def __init__(self, eyes: Eyes, examples: Sample, background: Sample) -> None:
-        self._eyes, self._whitener = eyes, _Whitener(eyes)
+        self._eyes, self._whitener = eyes, Whitener(eyes)
         self._bags, self._normalisers = eyes.bags(examples.codes), eyes.normalisers(examples.summaries)
         mean = eyes.model.features.codec.mean
         # In a library that is half one dog, that dog must not pass for what is usual.

@@ -1,7 +1,7 @@
 """Learning the keywords that photos already have, and taking that back."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,13 +26,25 @@ from fwt_search.personal.themes import refit_themes
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import LearnedWord
 
-LEAST_PHOTOS = 4
 _MOST_PHOTOS = 4_000
 _KEPT_FOR_EACH = 20
 """Where there are too many photos to use them all, each word keeps so many of its own."""
-_LEAST_GAIN = 0.15
-"""The share of the way from chance to perfection that a word's average precision must go."""
-_LUCK = 0.001
+
+
+@dataclass(frozen=True)
+class _Proof:
+    """What shows that pixels predict a word."""
+
+    photos: int
+    """The fewest with it, and without it."""
+    gain: float
+    """The share of the way from chance to perfection that its average precision must go."""
+    luck: float
+    """The highest p-value of a rank test."""
+
+
+_NEW_WORD, _BUILT_IN_WORD = _Proof(4, 0.15, 0.001), _Proof(2, 0.02, 0.05)
+"""A built-in word is visible to begin with, and a few photos move it little."""
 
 
 def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> list[LearnedWord]:
@@ -43,7 +55,9 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
             keyworded, vectors = read_keywords(snapshot, people=people), snapshot.vectors
             if not keyworded.keywords:
                 raise InputError("no photo of this library has a keyword to learn from")
-            reasons = {x.key: _untried(x, len(keyworded.docs), people) for x in keyworded.keywords}
+            built_in = snapshot.model_lexicon.forms
+            proofs = {x.key: _BUILT_IN_WORD if x.key in built_in else _NEW_WORD for x in keyworded.keywords}
+            reasons = {x.key: _untried(x, len(keyworded.docs), people, proofs[x.key]) for x in keyworded.keywords}
             tried = [keyword for keyword in keyworded.keywords if not reasons[keyword.key]]
             lessons = {x.key: _lesson_for(snapshot, x, keyworded) for x in tried}
         report = {x.key: LearnedWord(x.spelling, len(x.photos), skipped=reasons[x.key]) for x in keyworded.keywords}
@@ -64,7 +78,9 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
                 name, text = "refined", eyes.model.scorer.embeddings[place]
                 known = log_odds(eyes.scanner(word.word)(photos.codes, photos.summaries))
             detector, held_out = labelled.fit(labels, text, known)
-            report[keyword.key] = _judged(report[keyword.key], held_out, labels)
+            report[keyword.key] = _judged(
+                report[keyword.key], held_out, labels, _NEW_WORD if known is None else _BUILT_IN_WORD
+            )
             if not report[keyword.key].skipped:
                 lesson = replace(lesson, word=replace(word, learned=True))
                 lesson = lesson.revised(model, **{"learned": None, "refined": None, name: detector})
@@ -95,15 +111,15 @@ def _without_learning(store: Store, model: Annotator, spared: set[str]) -> tuple
     return kept, sorted({word.word for word in words} - {x.word.word for x in kept})
 
 
-def _untried(keyword: Keyword, photos: int, people: bool) -> str | None:
+def _untried(keyword: Keyword, photos: int, people: bool, proof: _Proof) -> str | None:
     def reasons() -> Iterator[str]:
         if keyword.is_person and not people:
             yield "a person's name"
         if not any(map(str.isalpha, keyword.key)) or len(keyword.spelling) > LONGEST_WORD:
             yield "not a word"
-        if len(keyword.photos) < LEAST_PHOTOS:
+        if len(keyword.photos) < proof.photos:
             yield "too few photos have it"
-        if photos - len(keyword.photos) < LEAST_PHOTOS:
+        if photos - len(keyword.photos) < proof.photos:
             yield "too few photos lack it"
 
     return next(reasons(), None)
@@ -128,11 +144,11 @@ def _chosen_photos(count: int, keywords: list[Keyword]) -> NDArray[np.intp]:
     return np.flatnonzero(chosen)
 
 
-def _judged(word: LearnedWord, held_out: Floats, labels: NDArray[np.bool_]) -> LearnedWord:
+def _judged(word: LearnedWord, held_out: Floats, labels: NDArray[np.bool_], proof: _Proof) -> LearnedWord:
     ranked, found = labels[np.argsort(-held_out, kind="stable")], held_out >= 0
     average_precision = (np.cumsum(ranked) / np.arange(1, len(ranked) + 1))[ranked].mean()
     gain = (average_precision - labels.mean()) / (1 - labels.mean())
     luck = mannwhitneyu(held_out[labels], held_out[~labels], alternative="greater", method="asymptotic").pvalue
     right = float((found & labels).sum())
-    skipped = None if right and gain >= _LEAST_GAIN and luck <= _LUCK else "the pixels do not predict it"
+    skipped = None if gain >= proof.gain and luck <= proof.luck else "the pixels do not predict it"
     return replace(word, precision=right / max(int(found.sum()), 1), recall=right / int(labels.sum()), skipped=skipped)

@@ -1,6 +1,7 @@
 """`like:PHOTO`: how far each photo looks like one."""
 
 import os
+import re
 
 import numpy as np
 
@@ -33,6 +34,8 @@ def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files
 def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Records:
     try:
         with store.reading() as snapshot:
+            if isinstance(photo, str) and re.fullmatch("[0-9]{1,30}", photo):  # A query has no way to mark a number.
+                photo = next(iter(snapshot.with_ids([photo]) or snapshot.with_ids([int(photo)])), photo)
             stored = find(snapshot, photo)
             if stored.generation != snapshot.state.generation:
                 raise outdated_error(stored.record)

@@ -5,6 +5,9 @@ from PIL import Image
 
 from fwt_index.records import SKETCH_BYTES
 
+LEAST_SIZE = 96
+"""A photo that is decoded any smaller gives another sketch."""
+
 _SIDE = 32
 _FREQUENCIES = 11
 _FLAT = 2.0

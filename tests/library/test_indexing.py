@@ -210,7 +210,7 @@ def test_a_change_of_encoder_is_announced_and_can_be_resumed(tmp_path, photos):
     with Library(tmp_path / "library", model=(model := StripModel(code_identity="wider"))) as library:
         assert (counts(library.index()), len(model.encoded)) == ({"reannotated": 2}, 2)
         assert (names(library.search("walrus")), library.search("tiger").notes) == (["c"], ())
-    assert len(list((tmp_path / "library" / "vectors").iterdir())) == 2
+    assert len(list((tmp_path / "library" / "vectors").glob("*-*"))) == 2
 
 
 def test_a_model_file_is_kept_in_the_library(tmp_path, photos, monkeypatch):

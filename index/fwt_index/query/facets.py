@@ -85,7 +85,8 @@ def _word_pairs(snapshot: Snapshot, threshold: float) -> _Pairs:
     }
     pairs.append(np.array(list(verdicts), np.int64))
     ruled_out = np.array([pair for pair, present in verdicts.items() if not present], np.int64)
-    found = np.setdiff1d(np.concatenate(pairs), ruled_out)
+    found = np.sort(np.concatenate(pairs))  # Many times as fast as `np.unique`, which hashes.
+    found = found[(np.diff(found, prepend=-1) > 0) & ~np.isin(found, ruled_out)]
     # The user's own words, and those that they hide, are counted as a search would count them.
     same = (snapshot.model_lexicon.word(tokenize(word)) for word in snapshot.own_words)
     hidden = [vocabulary[word] for word in same if word and snapshot.lexicon.key(word) in snapshot.own_words]

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from strips import names
+
+from fwt_search import InputError, Library
+from fwt_search.indexing.jobs import annotate
+from fwt_search.personal.many_shot import left_out
+from fwt_search.training.laplace import fit_posterior
+
+
+@pytest.fixture
+def keyworded(seeing, siglip):
+    """Views 0 to 5 have keywords, and view 6 has none."""
+    with seeing._store.reading() as snapshot:
+        photos, codes = snapshot.photos("true"), snapshot.vectors.codes
+        fingerprints = snapshot.fingerprints(photo.picture for photo in photos)
+    entries = []
+    for photo in photos:
+        subject, number = names([photo.record])[0].split("-")
+        if number != "6":
+            keywords = {"cat": ("Tibbles", "2019"), "cup": ("coffee",)}.get(subject, ("space",))
+            keywords += ("to print",) * (number in "03")
+            record = replace(photo.record, keywords=keywords, people=("Eileen",) * (subject == "pilot"))
+            entries.append(annotate(record, fingerprints[photo.picture], codes[photo.picture].tobytes(), siglip))
+    with seeing._store.writing() as writer:
+        writer.put(entries, siglip.identity)
+    return seeing
+
+
+def test_learn_adopts_what_pixels_predict_and_can_be_undone(keyworded, of):
+    library, before = keyworded, keyworded.show(*of("cat", 6))
+    library.teach("coffee", not_photos=of("cup", 6))
+    topics = library.topics()
+    words = {word.word: word for word in library.learn()}
+    assert {name for name, word in words.items() if not word.skipped} == {"Tibbles", "coffee", "space"}
+    assert (words["Tibbles"].photos, words["Tibbles"].precision, words["Tibbles"].recall) == (6, 1, 1)
+    assert "pixels" in words["to print"].skipped
+    assert "name" in words["Eileen"].skipped
+    guessed = library.show(*of("cat", 6))
+    assert guessed.annotations["Tibbles"] >= 0.5
+    assert guessed.keywords == ()
+    assert (library.search("tibbles").total, library.search("keyword:tibbles").total) == (7, 6)
+    assert "cup-6" not in names(library.search("coffee"))
+    assert library.topics() != topics
+
+    assert library.unlearn() == 3
+    assert library.show(*of("cat", 6)) == before
+    assert library.topics() == topics
+    assert [(word.word, word.learned) for word in library.taught()] == [("coffee", False)]
+
+
+def test_learned_words_and_topics_reach_new_photos_and_other_libraries(keyworded, views, siglip, tmp_path):
+    assert not next(word for word in keyworded.learn(people=True) if word.word == "Eileen").skipped
+    keyworded.index(views / "later")
+    assert "cat-7" in names(keyworded.search("seen:tibbles"))
+    topics = keyworded.topics()
+    assert [keyworded.search(f"topic:{topic.number}").total for topic in topics] == [topic.photos for topic in topics]
+    assert sum(topic.photos for topic in topics) == 32
+    keyworded.export_words(tmp_path / "words.json")
+    with Library(tmp_path / "other", model=siglip) as other:
+        other.index(views / "later")
+        with pytest.raises(InputError, match="no photo of this library has a keyword"):
+            other.learn()
+        other.import_words(tmp_path / "words.json")
+        assert names(other.search("tibbles")) == ["cat-7"]
+
+
+def test_leaving_a_group_out_agrees_with_fitting_again():
+    random = np.random.default_rng(0)
+    points = np.repeat(random.normal(size=(20, 30)), 3, axis=0).astype(np.float32)
+    labels, groups = np.repeat(random.random(20) < 0.5, 3).astype(np.float32), np.repeat(np.arange(20), 3)
+    kernel, zeros = points @ points.T / 30, np.zeros(60, np.float32)
+
+    def refitted(group):
+        kept = groups != group
+        weights = fit_posterior(kernel[kept][:, kept], labels[kept], zeros[kept], zeros[kept]).weights
+        return kernel[~kept][:, kept] @ weights
+
+    expected = np.concatenate([refitted(group) for group in range(20)])
+    assert left_out(fit_posterior(kernel, labels, zeros, zeros), groups) == pytest.approx(expected, abs=0.08)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from fwt_search.extensions.whoosh_field import WordsField, exact_exclusions
     from fwt_search.library import Library
     from fwt_search.model_calls import annotate, export, topics
+    from fwt_search.models.conversion import convert
     from fwt_search.models.interface import Contributions, Location
     from fwt_search.models.loading import load_model
     from fwt_search.new_photo import NewPhoto
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "fwt_search.evaluation.run": ("evaluate",),
     "fwt_search.model_calls": ("annotate", "export", "topics"),
+    "fwt_search.models.conversion": ("convert",),
     "fwt_search.models.loading": ("load_model",),
     "fwt_search.training.run": ("train",),
     "fwt_search.xmp.writing": ("XmpReport",),
@@ -140,6 +142,7 @@ __all__ = [
     "WordsField",
     "XmpReport",
     "annotate",
+    "convert",
     "evaluate",
     "exact_exclusions",
     "export",

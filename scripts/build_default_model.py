@@ -9,58 +9,42 @@ ranges       ranges.npz: the range of each layer norm's channels, for int8. Rais
 embeddings   embeddings.npz: the vocabulary's text embeddings. Run it after editing vocabulary.txt.
 codec        codec.npz: the mean and main directions of region vectors. Raise `encoder.VERSION` with it.
 topics       topics.npz: pLSA on scenes.txt
-calibration  calibration.json: a few weights that all words share
+calibration  calibration.json: a few weights that all words share, and the spread of cosines that they suit
 
 Only the calibration reads labels, and only those of every second photo: the others stay unseen.
 """
 
 import json
 import sys
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
-import joblib
 import numpy as np
 from scipy.sparse import csr_array
 
 from calibration import calibrate
 from fwt_exporters.graph import Graph
-from fwt_exporters.quantize import quantize_rows
-from fwt_search.arrays import unit
-from fwt_search.cache import cache_folder
-from fwt_search.features.siglip.checkpoint import WEIGHTS, fetch
+from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
 from fwt_search.features.siglip.codec import RegionCodec
-from fwt_search.features.siglip.encoder import RANGES_FILE, Encoder, pixels_of
-from fwt_search.features.siglip.features import CODEC_FILE, QUALITIES, SiglipFeatures
-from fwt_search.features.siglip.text_graph import build_text_graph
-from fwt_search.features.siglip.vision_graph import build_vision_graph
+from fwt_search.features.siglip.encoder import RANGES_FILE, Encoder
+from fwt_search.features.siglip.features import CODEC_FILE, SiglipFeatures
+from fwt_search.features.siglip.measuring import run_in_float
 from fwt_search.models import builtin
-from fwt_search.models.open_model import embed_phrase
+from fwt_search.models.conversion import region_vectors, spread, write_embeddings
 from fwt_search.models.topics import fit_topics
 from fwt_search.models.vocabulary import build_vocabulary, content_lines, split_list
-from fwt_search.runtime import open_session
+from fwt_search.training.options import TrainingOptions
 from photo_sets import PhotoSet, decoded
 
 TOPICS = 200
-PARENT_SHARE = 0.2
-SAMPLE_TEXTS = (
-    "a dog",
-    "sunset",
-    "wall",
-    "img 2031",
-    "serengeti",
-    "a photo of a red vintage car.",
-    "a photo of a birthday party.",
-    "a fork in the background",
-    "two children are playing football in a park near the old church on a sunny afternoon",
-)
 
 
-def on_every_core(function: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
-    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
-        return list(pool.map(function, values))
+def sample_regions(data: Path, step: int = 1) -> np.ndarray:
+    photos = [
+        *PhotoSet.read(data / "corel5k/train.csv").files[::10],
+        *PhotoSet.read(data / "ade20k/labels.csv").files[::2],
+        *PhotoSet.read(data / "coco/labels.csv").files[::2],
+    ]
+    return region_vectors(Encoder(), [decoded(path) for path in photos[::step]], TrainingOptions())
 
 
 def probe(data: Path) -> None:
@@ -70,47 +54,20 @@ def probe(data: Path) -> None:
 
 
 def ranges(data: Path) -> None:
-    weights = fetch(WEIGHTS, cache_folder() / "build")
     photos = [
         *PhotoSet.read(data / "corel5k/train.csv").files[::400],
         *PhotoSet.read(data / "ade20k/labels.csv").files[::200],
         *sorted((data / "camera").iterdir()),
     ]
-    measured = {}
-
-    def measure(graph: Any, inputs: list[dict[str, Any]]) -> None:
-        names = [output.name for output in graph.graph.output if "norm" in output.name]
-        session = open_session(graph.SerializeToString())
-        for name, *values in zip(names, *(session.run(names, x) for x in inputs), strict=True):
-            rows = np.vstack([x.reshape(-1, x.shape[-1]) for x in values])
-            measured[name] = np.array([rows.min(axis=0), rows.max(axis=0)])
-
-    unmerged = np.array(QUALITIES["best"])
-    measure(build_vision_graph(weights, None), [{"pixels": pixels_of(decoded(x)), "merges": unmerged} for x in photos])
-    measure(build_text_graph(weights, None), [{"tokens": Encoder().token_embeddings(x)} for x in SAMPLE_TEXTS])
-    np.savez_compressed(RANGES_FILE, **measured)
+    np.savez_compressed(RANGES_FILE, **run_in_float(DEFAULT_CHECKPOINT, [decoded(x) for x in photos]).ranges)
 
 
 def embeddings(data: Path) -> None:
-    encoder = Encoder()
-    entries = builtin.builtin_entries()
-    vectors = on_every_core(lambda entry: embed_phrase(encoder, entry.description), entries)
-    own = {entry.word: vector for entry, vector in zip(entries, vectors, strict=True)}
-    # A kind leans towards its parents, so that an empty café is less of a `waiter`, and so less of a `person`.
-    leaning = [own[x.word] + sum(PARENT_SHARE / len(x.parents) * own[parent] for parent in x.parents) for x in entries]
-    levels, scales = quantize_rows(unit(np.array(leaning)))
-    np.savez(builtin.EMBEDDINGS_FILE, levels=levels, scales=scales)
+    write_embeddings(Encoder(), builtin.EMBEDDINGS_FILE, TrainingOptions())
 
 
 def codec(data: Path) -> None:
-    features = SiglipFeatures()
-    photos = [
-        *PhotoSet.read(data / "corel5k/train.csv").files[::10],
-        *PhotoSet.read(data / "ade20k/labels.csv").files[::2],
-        *PhotoSet.read(data / "coco/labels.csv").files[::2],
-    ]
-    regions = on_every_core(lambda path: features.encoder.regions(decoded(path), features.merges)[0][1:], photos)
-    fitted = RegionCodec.fit(np.vstack(regions), builtin.builtin_embeddings())
+    fitted = RegionCodec.fit(sample_regions(data), builtin.builtin_embeddings())
     np.savez(CODEC_FILE, **{name: array.astype(np.float16) for name, array in vars(fitted).items()})
 
 
@@ -133,7 +90,8 @@ def topics(data: Path) -> None:
 def calibration(data: Path) -> None:
     sets = [PhotoSet.read(data / name / "labels.csv").part(slice(0, None, 2)) for name in ("ade20k", "coco")]
     weights = calibrate(builtin.builtin_model(SiglipFeatures()), sets)
-    builtin.CALIBRATION_FILE.write_text(json.dumps(weights, indent=2) + "\n")
+    usual = round(spread(sample_regions(data, step=10), builtin.builtin_embeddings()), 4)
+    builtin.CALIBRATION_FILE.write_text(json.dumps({**weights, "spread": usual}, indent=2) + "\n")
 
 
 STEPS = {step.__name__: step for step in (probe, ranges, embeddings, codec, topics, calibration)}

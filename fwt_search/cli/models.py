@@ -1,4 +1,4 @@
-"""The commands that measure, export, try and describe a model. None needs a library."""
+"""The commands that convert, measure, export, try and describe a model. None needs a library."""
 
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from fwt_search.cli.browsing import library_topics
 from fwt_search.cli.options import JsonOption, LibraryOption
 from fwt_search.cli.terminal import link, printable, progress_display, tell, write_json, write_lines
 
-_MODEL_HELP = "A file from `train` or `export`, or 'default'."
+_MODEL_HELP = "A file from `train`, `convert` or `export`, or 'default'."
 
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)]
 LabelsArgument = Annotated[
@@ -18,6 +18,20 @@ LabelsArgument = Annotated[
 ]
 ThreadsOption = Annotated[int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")]
 NoTextOption = Annotated[bool, typer.Option("--no-text", help="Judge by the pixels alone.")]
+
+
+def convert(
+    checkpoint: Annotated[
+        str, typer.Argument(metavar="CHECKPOINT", help="A SigLIP checkpoint: its name on the hub, or a folder.")
+    ],
+    photos: Annotated[str, typer.Argument(metavar="PHOTOS", help="A folder with a few hundred photos, or more.")],
+    out: Annotated[str, typer.Option("--out", metavar="MODEL", help="The model file to write, such as model.npz.")],
+    threads: ThreadsOption = None,
+) -> None:
+    """Make a model of another SigLIP checkpoint, by measuring it on your photos."""
+    with progress_display() as progress:
+        fwt_search.convert(checkpoint, photos, out, threads=threads, progress=progress, warn=tell)
+    tell(f"Wrote {out}")
 
 
 def evaluate(

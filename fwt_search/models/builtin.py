@@ -2,9 +2,11 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from fwt_search.errors import ModelError
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.open_model import OpenModel
@@ -22,14 +24,25 @@ def builtin_entries() -> list[Entry]:
     return parse_entries((DATA / "vocabulary.txt").read_text(encoding="utf-8"))
 
 
-def builtin_embeddings() -> Floats:
-    with np.load(EMBEDDINGS_FILE) as words:
+def read_embeddings(path: Path) -> Floats:
+    with np.load(path) as words:
         return np.asarray(words["levels"] * words["scales"][:, None])
 
 
-def builtin_model(features: SiglipFeatures) -> OpenModel:
-    calibration = json.loads(CALIBRATION_FILE.read_bytes())
-    scorer = RegionScorer(builtin_embeddings(), **calibration["scorer"])
+def builtin_embeddings() -> Floats:
+    return read_embeddings(EMBEDDINGS_FILE)
+
+
+def builtin_calibration() -> Any:
+    return json.loads(CALIBRATION_FILE.read_bytes())
+
+
+def builtin_model(features: SiglipFeatures, embeddings: Floats | None = None) -> OpenModel:
+    """Features of another checkpoint need that checkpoint's `embeddings` of the built-in words."""
+    if features.conversion and embeddings is None:
+        raise ModelError("the built-in words are the default checkpoint's, and do not fit a converted one")
+    calibration = builtin_calibration()
+    scorer = RegionScorer(builtin_embeddings() if embeddings is None else embeddings, **calibration["scorer"])
     with np.load(TOPICS_FILE) as topics:
         context = TemperedTopics(**topics, **calibration["context"])
     return OpenModel(build_vocabulary(builtin_entries()), features, scorer, context)

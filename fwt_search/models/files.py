@@ -2,8 +2,6 @@
 
 import base64
 import json
-import os
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_exporters import npz
+from fwt_search.atomic import replacing
 from fwt_search.errors import InputError, ModelError
+from fwt_search.features.siglip.features import Conversion, SiglipFeatures
 from fwt_search.models.interface import Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.parts import Context, Scorer
@@ -24,24 +24,29 @@ FORMAT = "fwt-search model"
 VERSION = 1
 
 _CLASSES = {
-    "blobs": ("BlobScorer", "RelevanceScorer", "BlobContext"),
-    "files": ("Parts",),
-    "interface": ("Vocabulary",),
-    "mixtures": ("MixtureScorer", "MultiViewScorer"),
-    "paper_context": ("WordPrior", "PaperTopics"),
-    "region_scorer": ("RegionScorer",),
-    "tempered": ("TemperedTopics",),
-    "trained_context": ("Topics", "TrainedContext"),
-    "trained_scorer": ("Frame", "TrainedScorer"),
+    "features.siglip.checkpoint": ("Checkpoint", "Published"),
+    "features.siglip.codec": ("RegionCodec",),
+    "features.siglip.features": ("Conversion",),
+    "features.siglip.geometry": ("Geometry", "TowerShape"),
+    "models.blobs": ("BlobScorer", "RelevanceScorer", "BlobContext"),
+    "models.files": ("Parts",),
+    "models.interface": ("Vocabulary",),
+    "models.mixtures": ("MixtureScorer", "MultiViewScorer"),
+    "models.paper_context": ("WordPrior", "PaperTopics"),
+    "models.region_scorer": ("RegionScorer",),
+    "models.tempered": ("TemperedTopics",),
+    "models.trained_context": ("Topics", "TrainedContext"),
+    "models.trained_scorer": ("Frame", "TrainedScorer"),
 }
-"""All that a file can ask for, by module of this package."""
+"""All that a file can ask for, by module."""
 _ARCHIVE_KEY = "fwt_search.npz"
 _ZIP = b"PK\x03\x04"
 
 
 @dataclass(frozen=True)
 class Parts:
-    features: str
+    features: str | Conversion
+    """Their name, or all that makes SigLIP features of another checkpoint."""
     features_identity: str
     vocabulary: Vocabulary
     frequencies: NDArray[np.int64] | None
@@ -68,17 +73,11 @@ def save_model(model: Model, path: AnyPath) -> None:
     """As ONNX if the name ends in `.onnx`, else as NumPy's archive. The file appears whole or not at all."""
     target = check_destination(path)
     data = _to_onnx(model) if target.suffix.lower() == ".onnx" else _to_npz(model)
-    draft = target.with_name(f"{uuid.uuid4().hex}.part")
     try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        with replacing(target) as draft:
+            draft.write_bytes(data)
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror}") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read_parts(path: str) -> Parts:
@@ -115,14 +114,15 @@ def _foreign(path: str) -> ModelError:
 def _find_class(name: str) -> Callable[..., Any]:
     for module, names in _CLASSES.items():
         if name in names:
-            found: Callable[..., Any] = resolve_name(f"fwt_search.models.{module}:{name}")
+            found: Callable[..., Any] = resolve_name(f"fwt_search.{module}:{name}")
             return found
     raise ValueError(f"{name!r} is no part that a model file may hold")
 
 
 def _to_npz(model: Model) -> bytes:
     features, arrays = model.features, npz.Arrays()
-    parts = Parts(features.name, features.identity, model.vocabulary, model.frequencies, model.scorer, model.context)
+    kind = features.conversion if isinstance(features, SiglipFeatures) and features.conversion else features.name
+    parts = Parts(kind, features.identity, model.vocabulary, model.frequencies, model.scorer, model.context)
     tree = npz.flatten(parts, "model", arrays)
     try:
         npz.unflatten(tree, arrays, _find_class)

@@ -1,11 +1,19 @@
 """Finding a model by its name or path."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import numpy as np
 
-from fwt_search.errors import ModelError
+from fwt_search.errors import InputError, ModelError
+from fwt_search.features.interface import Features
 from fwt_search.features.registry import load_features
+from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
 from fwt_search.features.siglip.encoder import Encoder
-from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.features.siglip.features import DEFAULT_QUALITY, Conversion, SiglipFeatures
+from fwt_search.features.siglip.inspection import default_in
 from fwt_search.library_model import DEFAULT
 from fwt_search.models.builtin import builtin_model
 from fwt_search.models.files import Parts, damaged, read_parts
@@ -20,29 +28,61 @@ from fwt_search.progress import Progress
 _KINDS: dict[type, type[Model]] = {RegionScorer: OpenModel, TrainedScorer: TrainedModel}
 
 
-def load_model(path: AnyPath | None = None, *, offline: bool = False, progress: Progress | None = None) -> Model:
-    """The model in a file, or the default one. Its encoder is fetched and loaded only when first needed."""
+def load_model(
+    path: AnyPath | None = None, *, quality: str | None = None, offline: bool = False, progress: Progress | None = None
+) -> Model:
+    """The model in a file, or the default one, for which `path` may be a folder with its checkpoint.
+
+    `quality` is `fast`, `balanced` or `best`, or None for the model's own. The encoder is loaded when first needed.
+    """
     if path is None or path == DEFAULT:
-        return builtin_model(SiglipFeatures(Encoder(offline=offline, progress=progress)))
-    path = absolute(path)
-    parts = read_parts(path)
-    try:
-        model = _assemble(parts, offline, progress)
-    except Exception as error:  # Arrays that do not fit each other fail in many ways.
-        raise damaged(path, error) from error
-    if model.features.identity != parts.features_identity:
-        raise ModelError(f"{path} was made for another version of the {parts.features} features: train it again")
-    return model
+        checkpoint = DEFAULT_CHECKPOINT
+    elif os.path.isdir(path := absolute(path)):
+        checkpoint = default_in(Path(path))
+    else:
+        return _from_file(path, quality, offline, progress)
+    encoder = Encoder(checkpoint, offline=offline, progress=progress)
+    return builtin_model(SiglipFeatures(encoder, DEFAULT_QUALITY if quality is None else quality))
 
 
 def as_model(model: Model | AnyPath | None, *, offline: bool = False, progress: Progress | None = None) -> Model:
     return model if isinstance(model, Model) else load_model(model, offline=offline, progress=progress)
 
 
-def _assemble(parts: Parts, offline: bool, progress: Progress | None) -> Model:
-    kind = _KINDS.get(type(parts.scorer), Model)
-    features = load_features(parts.features, best=kind is TrainedModel, offline=offline, progress=progress)
-    model = kind(parts.vocabulary, features, parts.scorer, parts.context)
+def _from_file(path: str, quality: str | None, offline: bool, progress: Progress | None) -> Model:
+    parts = read_parts(path)
+    with _as_damage(path):
+        features = _features_of(parts, offline, progress)
+    if features.identity != parts.features_identity:
+        raise ModelError(
+            f"{path} was made for another version of the {features.name} features: train or convert it again"
+        )
+    if quality is not None:
+        if not isinstance(features, SiglipFeatures):
+            raise InputError(f"{path} uses {features.name} features, and only siglip features have a quality")
+        features = SiglipFeatures(features.encoder, quality, features.conversion)
+    with _as_damage(path):
+        return _assemble(parts, features)
+
+
+@contextmanager
+def _as_damage(path: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Arrays that do not fit each other fail in many ways.
+        raise damaged(path, error) from error
+
+
+def _features_of(parts: Parts, offline: bool, progress: Progress | None) -> Features:
+    if isinstance(kind := parts.features, Conversion):
+        return SiglipFeatures(
+            Encoder(kind.checkpoint, kind.ranges, offline=offline, progress=progress), conversion=kind
+        )
+    return load_features(kind, best=isinstance(parts.scorer, TrainedScorer), offline=offline, progress=progress)
+
+
+def _assemble(parts: Parts, features: Features) -> Model:
+    model = _KINDS.get(type(parts.scorer), Model)(parts.vocabulary, features, parts.scorer, parts.context)
     model.frequencies = parts.frequencies
     trial = model.context.infer(model.scorer.score(np.zeros((2, features.dimensions), np.float32))["scores"])
     if trial.probabilities.shape != (len(parts.vocabulary.words),):

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +55,11 @@ class Model:
         self.context = context
         self._session: Session | None = None
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For sending to another process: the parts by value, and no session, lock or cache."""
+        parts = (self.vocabulary, self.features, self.scorer, self.context)
+        return type(self), parts, {"frequencies": self.frequencies}
 
     @cached_property
     def identity(self) -> str:

@@ -1,12 +1,11 @@
 """Codes on disk, so that a photo is encoded once however often it is trained or evaluated on."""
 
-import os
-import uuid
 from pathlib import Path
 
 import numpy as np
 import xxhash
 
+from fwt_search.atomic import replacing
 from fwt_search.cache import cache_folder
 from fwt_search.features.interface import Features
 from fwt_search.features.siglip.features import SiglipFeatures
@@ -37,9 +36,8 @@ class FeatureCache:
         if not self.holds(photo):
             code = self._features.encode(photo.decode(self._features.decode_size))
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f"{uuid.uuid4().hex}.part")
-            draft.write_bytes(code.tobytes())
-            os.replace(draft, path)
+            with replacing(path) as draft:
+                draft.write_bytes(code.tobytes())
         return path
 
 

@@ -31,11 +31,11 @@ Bytes = NDArray[np.uint8]
 @dataclass(frozen=True)
 class RegionCodec:
     mean: Floats
-    """(WIDTH,)"""
+    """(width,)"""
     analysis: Floats
-    """(DIRECTIONS, WIDTH): a centred vector → coordinates of unit variance."""
+    """(DIRECTIONS, width): a centred vector → coordinates of unit variance."""
     synthesis: Floats
-    """(DIRECTIONS, WIDTH): coordinates → a centred vector."""
+    """(DIRECTIONS, width): coordinates → a centred vector."""
 
     @classmethod
     def fit(cls, regions: Floats, words: Floats) -> "RegionCodec":
@@ -45,19 +45,22 @@ class RegionCodec:
         values, axes = np.linalg.eigh(spread + 0.2 * spread.diagonal().mean() * np.eye(len(spread)))
         metric = (axes * np.sqrt(values)) @ axes.T
         variances, directions = np.linalg.eigh(metric @ np.cov(regions.T) @ metric)
+        variances = np.maximum(variances, 1e-9 * variances.max())  # Few photos may not span every direction.
         analysis = (metric @ directions / np.sqrt(variances))[:, ::-1]
         synthesis = np.linalg.inv(analysis)
-        return cls(regions.mean(axis=0), *(x[:DIRECTIONS].astype(np.float32) for x in (analysis.T, synthesis)))
+        unused = ((0, max(DIRECTIONS - len(analysis), 0)), (0, 0))
+        bases = (np.pad(x[:DIRECTIONS], unused).astype(np.float32) for x in (analysis.T, synthesis))
+        return cls(regions.mean(axis=0), *bases)
 
     def encode(self, vectors: Floats) -> Bytes:
-        """(regions, WIDTH) → (regions, REGION_BYTES)"""
+        """(regions, width) → (regions, REGION_BYTES)"""
         # `matvec` stays on the calling thread, where `@` would wake a BLAS pool that fights the other photos.
         coordinates = np.matvec(self.analysis, vectors - self.mean)
         levels = np.clip(np.rint(coordinates / _STEPS + _MIDDLES), 0, 2 * _MIDDLES).astype(np.uint8)
         return np.packbits((levels[:, _DIRECTION_OF_BIT] >> _SHIFT_OF_BIT) & 1, axis=1)
 
     def decode(self, codes: Bytes) -> Floats:
-        """(regions, REGION_BYTES) → (regions, WIDTH)"""
+        """(regions, REGION_BYTES) → (regions, width)"""
         levels = np.add.reduceat(np.unpackbits(codes, axis=1) << _SHIFT_OF_BIT, _FIRST_BITS, axis=1, dtype=np.uint8)
         return np.asarray(np.vecmat((levels - _MIDDLES) * _STEPS, self.synthesis) + self.mean)
 

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from fwt_exporters.npz import digest
 from fwt_search.cache import cache_folder, cached_file
 from fwt_search.errors import ModelError
-from fwt_search.features.interface import Floats
-from fwt_search.features.siglip.checkpoint import TOKENIZER, WEIGHTS, fetch
-from fwt_search.features.siglip.geometry import IMAGE_SIZE, TEXT_LENGTH
+from fwt_search.features.interface import Floats, Records
+from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, Checkpoint
+from fwt_search.features.siglip.geometry import BASE, Geometry
+from fwt_search.features.siglip.tokenizer import Tokenizer
 from fwt_search.progress import Progress, Step
 from fwt_search.runtime import Session, open_session
 
@@ -23,50 +25,68 @@ VERSION = "siglip2-base-224-v1"
 """Raise this whenever the graphs or their ranges change."""
 RANGES_FILE = Path(__file__).parents[2] / "data" / "ranges.npz"
 
-_END_OF_TEXT = 1
-_LONGEST_TEXT = 2_000
+
+def resized(image: Image.Image, geometry: Geometry) -> Image.Image:
+    return image.resize((geometry.image_size, geometry.image_size), geometry.resampling, reducing_gap=2.0)
 
 
-def pixels_of(image: Image.Image) -> NDArray[np.uint8]:
-    return np.asarray(image.resize((IMAGE_SIZE, IMAGE_SIZE), Image.Resampling.BILINEAR, reducing_gap=2.0))
+def pixels_of(image: Image.Image, geometry: Geometry = BASE) -> NDArray[np.uint8]:
+    seen = geometry.grid * geometry.patch_size
+    return np.asarray(resized(image, geometry))[:seen, :seen]
+
+
+def embeddings_of(rows: Records) -> Floats:
+    """A text's rows of the token table → (1, text length, width)."""
+    return np.asarray(rows["levels"] * rows["scale"][:, None])[None]
 
 
 class Encoder:
-    """Loads each tower when it is first needed. Any number of threads may use it at once."""
+    """Loads each tower when it is first needed. Any number of threads may use it at once.
 
-    def __init__(self, *, offline: bool = False, progress: Progress | None = None) -> None:
-        self._folder = cache_folder() / VERSION
+    Every checkpoint but the default needs `ranges`, as `measuring.run_in_float` gives them.
+    """
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint = DEFAULT_CHECKPOINT,
+        ranges: Mapping[str, Floats] | None = None,
+        *,
+        offline: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.checkpoint = checkpoint
+        contents = (VERSION, checkpoint.geometry, checkpoint.weights, checkpoint.tokenizer, ranges)
+        self.identity = VERSION if ranges is None else f"siglip-{digest(contents)}"
+        self._ranges = ranges
+        self._folder = cache_folder() / self.identity
         self._offline = offline
         self._progress = progress
         self._sessions: dict[str, Session] = {}
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy uses the cache of the machine that it arrives on, and reports no progress."""
+        return partial(Encoder, offline=self._offline), (self.checkpoint, self._ranges)
+
     def prepare(self) -> None:
         self._session("vision.onnx")
 
     def regions(self, image: Image.Image, merges: NDArray[np.int64]) -> tuple[Floats, NDArray[np.int64]]:
-        """Unit vectors (1 + REGIONS, WIDTH), the whole photo's first; and each patch's region (PATCHES,)."""
-        vectors, layout = self._session("vision.onnx").run(None, {"pixels": pixels_of(image), "merges": merges})
+        """Unit vectors (1 + REGIONS, width), the whole photo's first; and each patch's region (patches,)."""
+        pixels = pixels_of(image, self.checkpoint.geometry)
+        vectors, layout = self._session("vision.onnx").run(None, {"pixels": pixels, "merges": merges})
         return vectors, layout
 
     def embed(self, text: str) -> Floats:
-        """(WIDTH,): a unit vector. Text beyond the first 63 tokens is not read."""
-        (vector,) = self._session("text.onnx").run(None, {"tokens": self.token_embeddings(text)})
+        """(width,): a unit vector. Text beyond the checkpoint's length, mostly 63 tokens, is not read."""
+        tokens = embeddings_of(self._token_table[self._tokenizer.ids(text)])
+        (vector,) = self._session("text.onnx").run(None, {"tokens": tokens})
         return np.asarray(vector[0])
-
-    def token_embeddings(self, text: str) -> Floats:
-        """(1, TEXT_LENGTH, WIDTH)"""
-        tokens = np.zeros(TEXT_LENGTH, np.int64)
-        pieces = self._tokenizer.encode(text[:_LONGEST_TEXT].lower().encode(errors="replace"))[: TEXT_LENGTH - 1]
-        tokens[: len(pieces) + 1] = [*pieces, _END_OF_TEXT]
-        rows = self._token_table[tokens]
-        return np.asarray(rows["levels"] * rows["scale"][:, None])[None]
 
     @cached_property
     def _tokenizer(self) -> Any:
-        import sentencepiece
-
-        return self._load(TOKENIZER.name, lambda path: sentencepiece.SentencePieceProcessor(str(path)))
+        length = self.checkpoint.geometry.text_length
+        return self._load(self.checkpoint.tokenizer.name, lambda path: Tokenizer(path, length))
 
     @cached_property
     def _token_table(self) -> Any:
@@ -95,20 +115,22 @@ class Encoder:
         from fwt_search.features.siglip.text_graph import build_text_graph, write_token_table
         from fwt_search.features.siglip.vision_graph import build_vision_graph
 
-        downloads = self._folder / "downloads"
-        tokenizer, weights = (
-            fetch(file, downloads, offline=self._offline, progress=self._progress) for file in (TOKENIZER, WEIGHTS)
-        )
-        ranges = dict(np.load(RANGES_FILE))
+        checkpoint, geometry = self.checkpoint, self.checkpoint.geometry
+        tokenizer, weights = checkpoint.files(offline=self._offline, progress=self._progress)
+        ranges = self._ranges or dict(np.load(RANGES_FILE))
+
+        def write_graph(build: Callable[..., Any], path: Path) -> None:
+            path.write_bytes(build(weights, ranges, geometry).SerializeToString())
+
         steps: dict[str, Callable[[Path], object]] = {
-            "vision.onnx": lambda path: path.write_bytes(build_vision_graph(weights, ranges).SerializeToString()),
-            "text.onnx": lambda path: path.write_bytes(build_text_graph(weights, ranges).SerializeToString()),
-            "tokens.npy": partial(write_token_table, weights),
-            TOKENIZER.name: partial(shutil.copyfile, tokenizer),
+            "vision.onnx": partial(write_graph, build_vision_graph),
+            "text.onnx": partial(write_graph, build_text_graph),
+            "tokens.npy": partial(write_token_table, weights, geometry),
+            checkpoint.tokenizer.name: partial(shutil.copyfile, tokenizer),
         }
         for done, (name, write) in enumerate(steps.items(), 1):
             cached_file(self._folder / name, write)
             if self._progress:
                 self._progress(Step("Converting the model", done, len(steps)))
-        shutil.rmtree(downloads, ignore_errors=True)
+        shutil.rmtree(checkpoint.downloads, ignore_errors=True)
         marker.touch()

@@ -1,6 +1,7 @@
 """The `siglip` features: the whole photo and its regions, as stored codes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -8,46 +9,71 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from fwt_exporters.npz import digest
 from fwt_exporters.quantize import quantize_rows
 from fwt_search.errors import InputError
 from fwt_search.features.interface import Bag, Floats, Records
+from fwt_search.features.siglip.checkpoint import Checkpoint
 from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec
-from fwt_search.features.siglip.encoder import VERSION, Encoder
-from fwt_search.features.siglip.geometry import GRID, IMAGE_SIZE, PATCHES, REGIONS, STARTING_REGIONS, WIDTH
+from fwt_search.features.siglip.encoder import Encoder
+from fwt_search.features.siglip.geometry import REGIONS
 
 CODEC_FILE = Path(__file__).parents[2] / "data" / "codec.npz"
 
 QUALITIES = {"fast": (64, 40, 24, 14, 10), "balanced": (32, 28, 0, 20, 16), "best": (0, 0, 0, 0, 0)}
-"""Tokens merged in each of MERGE_LAYERS. Fewer tokens are faster, and blur small things."""
+"""Tokens merged in each merge layer of the default checkpoint. Fewer tokens are faster, and blur small things."""
 DEFAULT_QUALITY = "balanced"
 
 _PHOTOS_IN_CACHE = 128
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """What was measured on another checkpoint. For the default one, the package's data holds the same."""
+
+    checkpoint: Checkpoint
+    ranges: Mapping[str, Floats]
+    codec: RegionCodec
+    gain: float
+    """The length of a photo's vectors, at which their products with words spread like the default checkpoint's."""
 
 
 class SiglipFeatures:
     """A bag's first vector is the whole photo's. Codes of every quality are alike, and may share a library."""
 
     name = "siglip"
-    identity = VERSION
-    dimensions = WIDTH
-    decode_size = IMAGE_SIZE
-    code_dtype = np.dtype(
-        [
-            ("whole", np.int8, WIDTH),
-            ("whole_scale", "<f4"),
-            ("regions", np.uint8, (REGIONS, REGION_BYTES)),
-            ("layout", np.uint8, PATCHES),
-        ]
-    )
 
-    def __init__(self, encoder: Encoder | None = None, quality: str = DEFAULT_QUALITY) -> None:
+    def __init__(
+        self, encoder: Encoder | None = None, quality: str = DEFAULT_QUALITY, conversion: Conversion | None = None
+    ) -> None:
         if quality not in QUALITIES:
             raise InputError(f"there is no quality {quality!r}: choose from {', '.join(QUALITIES)}")
         self.encoder = encoder or Encoder()
-        self.merges = np.array(QUALITIES[quality], np.int64)
+        self.quality = quality
+        self.conversion = conversion
+        self._geometry = geometry = self.encoder.checkpoint.geometry
+        self.merges = geometry.merges(QUALITIES[quality])
+        self.identity = self.encoder.identity
+        if conversion:
+            self.identity += f"-{digest((conversion.codec, conversion.gain))}"
+        self.dimensions = geometry.vision.width
+        self.decode_size = geometry.image_size
+        self.code_dtype = np.dtype(
+            [
+                ("whole", np.int8, self.dimensions),
+                ("whole_scale", "<f4"),
+                ("regions", np.uint8, (REGIONS, REGION_BYTES)),
+                ("layout", np.uint8, geometry.patches),
+            ]
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[Encoder, str, Conversion | None]]:
+        return SiglipFeatures, (self.encoder, self.quality, self.conversion)
 
     @cached_property
     def codec(self) -> RegionCodec:
+        if self.conversion:
+            return self.conversion.codec
         return RegionCodec(**{name: array.astype(np.float32) for name, array in np.load(CODEC_FILE).items()})
 
     def prepare(self) -> None:
@@ -57,6 +83,8 @@ class SiglipFeatures:
         return self.pack(*self.encoder.regions(image, self.merges))
 
     def pack(self, vectors: Floats, layout: NDArray[np.int64]) -> Records:
+        if self.conversion:
+            vectors = vectors * self.conversion.gain
         return np.array([(*quantize_rows(vectors[0]), self.codec.encode(vectors[1:]), layout)], self.code_dtype)
 
     def bag(self, code: np.void) -> Bag:
@@ -65,8 +93,9 @@ class SiglipFeatures:
 
     def masks(self, code: np.void) -> NDArray[np.bool_]:
         members = code["layout"] == np.arange(REGIONS)[:, None]
-        masks = np.vstack([np.ones(PATCHES, bool), np.where(members.any(axis=1)[:, None], members, STARTING_REGIONS)])
-        return masks.reshape(-1, GRID, GRID)
+        geometry = self._geometry
+        regions = np.where(members.any(axis=1)[:, None], members, geometry.starting_regions)
+        return np.vstack([np.ones(geometry.patches, bool), regions]).reshape(-1, geometry.grid, geometry.grid)
 
     def products(self, vector: Floats) -> Callable[[Records], Floats]:
         """codes → (photos, 1 + REGIONS): each bag's vectors times this one, without building the bags."""
@@ -75,7 +104,7 @@ class SiglipFeatures:
         def multiply(codes: Records) -> Floats:
             products = np.empty((len(codes), 1 + REGIONS), np.float32)
             for start in range(0, len(codes), _PHOTOS_IN_CACHE):
-                some, rows = (x[start : start + _PHOTOS_IN_CACHE] for x in (codes, products))
+                some, rows = codes[start : start + _PHOTOS_IN_CACHE], products[start : start + _PHOTOS_IN_CACHE]
                 rows[:, 0] = np.einsum("pw,w->p", some["whole"], vector) * some["whole_scale"]
                 rows[:, 1:] = multiply_regions(some["regions"])
             return products

@@ -1,19 +1,116 @@
-"""The sizes that the graphs and the codes agree on."""
+"""The sizes that the graphs and the codes agree on, as a checkpoint's configuration gives them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Resampling
 
-IMAGE_SIZE = 224
-GRID = 14
-"""Patches along each side."""
-PATCHES = GRID * GRID
-WIDTH = 768
-TEXT_LENGTH = 64
 REGIONS_ACROSS = 5
 REGIONS = REGIONS_ACROSS**2
 
-MERGE_LAYERS = (2, 3, 4, 5, 7)
-"""The layers in which similar tokens are merged."""
+_BASE_MERGE_LAYERS = (2, 3, 4, 5, 7)
+_ACTIVATION = "gelu_pytorch_tanh"
 
-_bands = np.arange(GRID) * REGIONS_ACROSS // GRID
-STARTING_REGIONS = (_bands[:, None] * REGIONS_ACROSS + _bands).ravel() == np.arange(REGIONS)[:, None]
-"""(REGIONS, PATCHES): the tiles that clustering starts from. A region that loses all its patches is its tile."""
+
+@dataclass(frozen=True)
+class TowerShape:
+    width: int
+    layers: int
+    heads: int
+    epsilon: float
+
+
+@dataclass(frozen=True)
+class Geometry:
+    vision: TowerShape
+    text: TowerShape
+    image_size: int
+    patch_size: int
+    resampling: int
+    """Pillow's number for the filter that photos are resized with."""
+    text_length: int
+    tokens: int
+
+    @property
+    def grid(self) -> int:
+        """Patches along each side. The model does not see the pixels that are left over."""
+        return self.image_size // self.patch_size
+
+    @property
+    def patches(self) -> int:
+        return self.grid**2
+
+    @cached_property
+    def starting_regions(self) -> NDArray[np.bool_]:
+        """(REGIONS, patches): the tiles that clustering starts from. A region that loses its patches is its tile."""
+        bands = np.arange(self.grid) * REGIONS_ACROSS // self.grid
+        return np.asarray((bands[:, None] * REGIONS_ACROSS + bands).ravel() == np.arange(REGIONS)[:, None])
+
+    @property
+    def merge_layers(self) -> list[int]:
+        """The layers in which similar tokens are merged."""
+        return sorted(set(map(self._as_deep, _BASE_MERGE_LAYERS)))
+
+    def merges(self, base_counts: Sequence[int]) -> NDArray[np.int64]:
+        """Tokens to merge in each of `merge_layers`: the shares that these are of the default checkpoint's."""
+        counts: list[int] = []
+        for layer in self.merge_layers:
+            wanted = sum(n for n, x in zip(base_counts, _BASE_MERGE_LAYERS, strict=True) if self._as_deep(x) == layer)
+            counts.append(min(round(wanted * self.patches / BASE.patches), (self.patches - sum(counts)) // 2))
+        return np.array(counts, np.int64)
+
+    def _as_deep(self, base_layer: int) -> int:
+        return base_layer * self.vision.layers // BASE.vision.layers
+
+
+def geometry_of(config: Mapping[str, Any], preprocessor: Mapping[str, Any]) -> Geometry:
+    """From config.json and preprocessor_config.json, with the defaults of `transformers`. Raises ValueError."""
+    if (kind := config.get("model_type")) == "siglip2":  # Fixed-resolution SigLIP 2 calls itself `siglip`.
+        raise ValueError("it is a NaFlex checkpoint, and only SigLIP of a fixed resolution is supported")
+    if kind != "siglip":
+        raise ValueError(f"its model_type is {kind!r}, not 'siglip'")
+    vision, text = (config.get(name) or {} for name in ("vision_config", "text_config"))
+    if not (isinstance(vision, dict) and isinstance(text, dict)):
+        raise ValueError("its vision_config or text_config is no JSON object")
+    for name in ("image_mean", "image_std"):
+        if preprocessor.get(name) not in (None, 0.5, [0.5] * 3):
+            raise ValueError(f"its {name} is not 0.5")
+    geometry = Geometry(
+        _tower(vision),
+        _tower(text),
+        _size(vision, "image_size", 224),
+        _size(vision, "patch_size", 16),
+        Resampling(preprocessor.get("resample", Resampling.BICUBIC)).value,
+        _size(text, "max_position_embeddings", 64),
+        _size(text, "vocab_size", 32_000),
+    )
+    if geometry.grid < REGIONS_ACROSS:
+        raise ValueError(f"its {geometry.patches} patches are too few for {REGIONS} regions")
+    return geometry
+
+
+def _tower(config: Mapping[str, Any]) -> TowerShape:
+    if config.get("hidden_act", _ACTIVATION) != _ACTIVATION:
+        raise ValueError(f"its hidden_act is not {_ACTIVATION}")
+    width, heads = _size(config, "hidden_size", 768), _size(config, "num_attention_heads", 12)
+    if width % heads:
+        raise ValueError("its hidden_size is no multiple of its num_attention_heads")
+    if not isinstance(epsilon := config.get("layer_norm_eps", 1e-6), float) or not 0 < epsilon < 1:
+        raise ValueError(f"its layer_norm_eps is {epsilon!r}, not a small number")
+    return TowerShape(width, _size(config, "num_hidden_layers", 12), heads, epsilon)
+
+
+def _size(config: Mapping[str, Any], name: str, default: int) -> int:
+    if type(size := config.get(name, default)) is not int or size < 1:
+        raise ValueError(f"its {name} is {size!r}, not a whole number from 1 up")
+    return size
+
+
+BASE = geometry_of({"model_type": "siglip", "text_config": {"vocab_size": 256_000}}, {"resample": 2})
+"""The default checkpoint's. Its two files say no more than this, so they need not be fetched."""
+IMAGE_SIZE, WIDTH, TEXT_LENGTH = BASE.image_size, BASE.vision.width, BASE.text_length
+"""Of the default checkpoint alone. Code for any model asks its features."""

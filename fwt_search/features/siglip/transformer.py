@@ -1,38 +1,53 @@
 """The transformer layers that both towers share, as ONNX nodes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from fwt_exporters.graph import RUNTIME_DOMAIN, Graph, ints
 from fwt_exporters.quantize import Floats, smoothing_scales
-from fwt_search.features.siglip.geometry import WIDTH
-
-LAYERS = 12
-HEADS = WIDTH // 64
-_EPSILON = 1e-6
+from fwt_search.errors import ModelError
+from fwt_search.features.siglip.geometry import TowerShape
 
 Ranges = Mapping[str, Floats]
-"""A layer norm's name → (2, WIDTH): the least and the greatest output seen in each channel."""
+"""A layer norm's name → (2, width): the least and the greatest output seen in each channel."""
+
+
+@contextmanager
+def _opened(checkpoint: Path) -> Iterator[Any]:
+    try:
+        with safe_open(checkpoint, "np") as file:
+            yield file
+    except SafetensorError as error:
+        raise ModelError(f"cannot read the weights in {checkpoint}: {error}") from error
+
+
+def tensor_shapes(checkpoint: Path) -> dict[str, list[int]]:
+    with _opened(checkpoint) as file:
+        names = file.keys()
+        return {name: file.get_slice(name).get_shape() for name in names}
 
 
 def read_tensor(checkpoint: Path, name: str, rows: slice = slice(None)) -> Floats:
     # Opened anew each time, so that the pages read do not add up in this process's memory.
-    with safe_open(checkpoint, "np") as file:
+    with _opened(checkpoint) as file:
         tensor = file.get_slice(name)
         start, stop, _ = rows.indices(tensor.get_shape()[0])
         return np.asarray(tensor[start:stop], np.float32)
 
 
 class Tower:
-    """Builds one tower, on tokens of shape (1, tokens, WIDTH).
+    """Builds one tower, on tokens of shape (1, tokens, width).
 
     With `ranges` it is int8. Without, it is float32 and `probes` names the values to measure the ranges on.
     """
 
-    def __init__(self, checkpoint: Path, name: str, ranges: Ranges | None) -> None:
+    def __init__(self, checkpoint: Path, name: str, shape: TowerShape, ranges: Ranges | None) -> None:
+        self.shape = shape
         self.graph = Graph(name)
         self.probes: dict[str, str] = {}
         self._checkpoint = checkpoint
@@ -48,7 +63,7 @@ class Tower:
         return weight, bias
 
     def norm(self, x: str, layer: str) -> str:
-        return self.graph.op("LayerNormalization", x, *self.parameters(layer), epsilon=_EPSILON)
+        return self.graph.op("LayerNormalization", x, *self.parameters(layer), epsilon=self.shape.epsilon)
 
     def attention(self, x: str, number: int) -> tuple[str, str]:
         """The tokens after a layer's attention, and its keys."""
@@ -56,7 +71,7 @@ class Tower:
         projections = self.parameters(*(f"{layer}.self_attn.{part}_proj" for part in "qkv"))
         joined = self.normed_linear(x, f"{layer}.layer_norm1", *projections)
         queries, keys, values = graph.multi_op("Split", 3, joined, axis=-1, num_outputs=3)
-        mixed = graph.op("MultiHeadAttention", queries, keys, values, domain=RUNTIME_DOMAIN, num_heads=HEADS)
+        mixed = graph.op("MultiHeadAttention", queries, keys, values, domain=RUNTIME_DOMAIN, num_heads=self.shape.heads)
         return graph.op("Add", x, self.linear(mixed, *self.parameters(f"{layer}.self_attn.out_proj"))), keys
 
     def feed_forward(self, x: str, norm: str, mlp: str) -> str:
@@ -84,5 +99,5 @@ class Tower:
         low, high = self._ranges[name]
         middle, scales = (low + high) / 2, smoothing_scales((high - low) / 2, weight)
         gain, shift = self.parameters(norm)
-        x = self.graph.op("LayerNormalization", x, gain / scales, (shift - middle) / scales, epsilon=_EPSILON)
+        x = self.graph.op("LayerNormalization", x, gain / scales, (shift - middle) / scales, epsilon=self.shape.epsilon)
         return self.linear(x, weight * scales, bias + weight @ middle)

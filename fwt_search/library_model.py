@@ -7,6 +7,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -188,9 +189,12 @@ def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
 
 def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Scanner:
     """A model's scanner as one of stored bytes."""
-    return lambda codes, summaries: scan(
-        as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype)
-    )
+
+    @wraps(scan)  # Keeps its `note`.
+    def scan_rows(codes: Rows, summaries: Rows) -> Floats:
+        return scan(as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype))
+
+    return scan_rows
 
 
 def text_of(record: Record) -> Text:

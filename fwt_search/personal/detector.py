@@ -9,7 +9,7 @@ import numpy as np
 
 from fwt_search.arrays import logsumexp
 from fwt_search.features.interface import Floats, Records
-from fwt_search.features.siglip.geometry import REGIONS, WIDTH
+from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.models.interface import Annotator, Location, Scanner
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.places import location_of
@@ -51,7 +51,7 @@ class Eyes:
     def bags(self, codes: Records) -> Floats:
         """(photos, 1 + regions, dimensions)"""
         regions = self.model.features.codec.decode(codes["regions"].reshape(-1, codes["regions"].shape[-1]))
-        return np.concatenate([wholes(codes)[:, None], regions.reshape(len(codes), REGIONS, WIDTH)], axis=1)
+        return np.concatenate([wholes(codes)[:, None], regions.reshape(len(codes), REGIONS, regions.shape[-1])], axis=1)
 
 
 class Whitener:
@@ -88,6 +88,9 @@ class Detector:
     mix: Floats
     """(TERMS + 1,): the weight of each term, then the bias."""
 
+    def fits(self, eyes: Eyes) -> bool:
+        return len(self.text) == eyes.model.features.dimensions
+
     def terms(self, eyes: Eyes) -> Callable[[Records, Floats], Floats]:
         """(codes, normalisers) → (photos, TERMS)"""
         by_text, by_region = map(eyes.model.features.products, (self.text, self.region))
@@ -120,7 +123,7 @@ class Detector:
     def from_json(cls, plain: Mapping[str, str]) -> Self:
         """Raises ValueError, KeyError or TypeError for anything that `as_json` did not write."""
         arrays = [np.frombuffer(base64.b64decode(plain[field.name]), "<f4") for field in fields(cls)]
-        if list(map(len, arrays)) != [WIDTH, WIDTH, WIDTH, TERMS + 1] or not np.isfinite(np.hstack(arrays)).all():
+        if list(map(len, arrays)) != [len(arrays[0])] * 3 + [TERMS + 1] or not np.isfinite(np.hstack(arrays)).all():
             raise ValueError("the weights are damaged")
         return cls(*arrays)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fwt_index.records import Docs
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.negation import negates
-from fwt_index.text.tokens import fold, tokenize
+from fwt_index.text.tokens import fold, has_controls, tokenize
 
 _PEOPLE_BRANCHES = frozenset({"people", "persons", "person", "names", "faces", "family", "friends"})
 
@@ -55,7 +55,7 @@ def read_keywords(snapshot: Snapshot, *, people: bool) -> Keyworded:
     places, kept = defaultdict(list), list[tuple[int, int]]()
     for doc, occasion, keywords, paths, tagged in rows:
         typed = {" ".join(x.split()) for x in (*keywords, *(path.split("|")[-1] for path in paths), *tagged)}
-        keys = {text: key(text) for text in sorted(typed) if tokenize(text) and text.isprintable()}
+        keys = {text: key(text) for text in sorted(typed) if tokenize(text) and not has_controls(text)}
         for text, word in keys.items():
             spellings[word][text] += 1
         if people or set(keys.values()) - names:

@@ -61,10 +61,12 @@ class Lesson:
 
     def scanner(self, model: Annotator, eyes: Eyes | None) -> Scanner:
         usable = self.detectors if self.code_identity == model.code_identity else {}
-        logits = {name: x.logits(eyes) for name, x in usable.items()} if eyes else {}
+        logits = {name: x.logits(eyes) for name, x in usable.items() if eyes and x.fits(eyes)}
         fitted = logits.get("learned") or logits.get("taught")
         shifts = [logits[name] for name in ("refined", "shift") if name in logits]
-        known = eyes.scanner(self.word.word) if eyes and "refined" in logits else self.model_scanner(model)
+        known = None if fitted or "refined" in logits else self.model_scanner(model)
+        if eyes and not (fitted or known):
+            known = eyes.scanner(self.word.word.lower())
 
         def scan(codes: Records, summaries: Records) -> Floats:
             found = np.zeros(len(codes), np.float32)
@@ -89,7 +91,7 @@ class Lesson:
         fitted, eyes = self.detectors.get("learned") or self.detectors.get("taught"), Eyes.of(model)
         if fitted and eyes and self.code_identity == model.code_identity:
             return fitted.locate(eyes, codes, summaries)
-        return None if self.word.is_new else model.locate(codes, summaries, self.word.word)
+        return None if self.word.is_new and not eyes else model.locate(codes, summaries, self.word.word)
 
     def model_scanner(self, model: Annotator) -> Scanner | None:
         """For a word that the model has, and that has kept the model's meaning."""
@@ -133,7 +135,7 @@ def score(
         query = f"""SELECT fingerprint, doc FROM pictures JOIN photos USING (picture)
                     WHERE doc >= {start} AND fingerprint IN {FINGERPRINTS}"""
         named = snapshot.sql.rows(query, [key.hex() for key, present in decided.items() if present is not None])
-    overlays = not (word.is_new or word.learned)
+    overlays = not word.learned and lesson.model_scanner(model) is not None
     probabilities = before = np.zeros(state.next_doc - start, np.float32)
     if not overlays or (eyes and lesson.detectors):
         probabilities = scan_from(vectors, start, on_rows(lesson.scanner(model, eyes), model))

@@ -12,12 +12,12 @@ from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.sql import FINGERPRINTS
 from fwt_index.storage.store import Store
-from fwt_index.text.tokens import tokenize
+from fwt_index.text.tokens import has_controls, tokenize
 from fwt_search.arguments import require
 from fwt_search.errors import InputError
 from fwt_search.library_model import LibraryModel, as_records
 from fwt_search.lookup import PhotoRef, find, listed_photos
-from fwt_search.models.interface import Annotator, Text
+from fwt_search.models.interface import Annotator, Scanner, Text
 from fwt_search.personal.detector import Eyes
 from fwt_search.personal.few_shot import BACKGROUND, Sample, fit_shift, fit_word
 from fwt_search.personal.lessons import Lesson, log_odds, score, verdicts_on
@@ -25,6 +25,8 @@ from fwt_search.reports import TeachReport
 
 LONGEST_WORD = 100
 _RARELY = 0.2
+_OWN_MEANING = 3
+"""From so many examples on, a word outside the vocabulary means only what they show."""
 
 Photos = PhotoRef | Iterable[PhotoRef]
 
@@ -116,19 +118,24 @@ def refitted(
     )
     signs = np.array([1 if decided[key] else -1 for key in judged] + [0] * len(others), np.int8)
     if not lesson.detectors and lesson.model_scanner(model) is None:
-        if not (signs > 0).any():
-            return lesson
-        lesson = lesson.revised(model, taught=fit_word(eyes, photos[signs > 0], photos[signs == 0]))
-        if not (signs < 0).any():
-            return lesson
+        shown = photos[signs > 0]
+        # A verdict or two on the results for "red vintage car" must not throw away what the phrase means.
+        if len(shown) >= _OWN_MEANING or (len(shown) and not _sees(lesson.scanner(model, eyes), shown)):
+            lesson = lesson.revised(model, taught=fit_word(eyes, shown, photos[signs == 0]))
+            if not (signs < 0).any():
+                return lesson
     logits = log_odds(lesson.scanner(model, eyes)(photos.codes, photos.summaries))
     return lesson.revised(model, shift=fit_shift(eyes, photos, logits, signs))
+
+
+def _sees(scanner: Scanner, photos: Sample) -> bool:
+    return bool((scanner(photos.codes, photos.summaries) >= MATCH_PROBABILITY).all())
 
 
 def checked_word(name: str) -> str:
     require(name, str, "a word is a string")
     name = " ".join(name.split())
-    if not tokenize(name) or len(name) > LONGEST_WORD or not name.isprintable():
+    if not tokenize(name) or len(name) > LONGEST_WORD or has_controls(name):
         raise InputError(
             f"a word needs a letter or a digit, and at most {LONGEST_WORD} printable characters: {name!r:.60}"
         )

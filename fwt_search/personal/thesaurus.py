@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fwt_exporters.npz import digest
-from fwt_index.text.tokens import tokenize
+from fwt_index.text.tokens import has_controls, tokenize
 from fwt_search.arrays import unit
 from fwt_search.cache import cache_folder, cached_file
 from fwt_search.errors import InputError, ModelError
@@ -33,7 +33,7 @@ def read_thesaurus(file: AnyPath) -> str:
         for line in content_lines(written):
             (entry,) = parse_entries(tidy := " ".join(line.lower().split()))
             names = (entry.word, *entry.synonyms)
-            if line.count("|") > 3 or set(",;\t") & set(line.split("|")[0].strip()) or not tidy.isprintable():
+            if line.count("|") > 3 or set(",;\t") & set(line.split("|")[0].strip()) or has_controls(tidy):
                 raise InputError(f"{path}: line {number}: expected {_FORMAT}")
             if not all(map(tokenize, (*names, *entry.parents))):
                 raise InputError(f"{path}: line {number}: each word needs a letter or a digit")

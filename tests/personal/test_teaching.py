@@ -65,6 +65,16 @@ def test_a_correction_moves_like_photos_and_no_others(seeing, of):
     assert seeing.show(*of("cat", 6)).annotations == before[0]
 
 
+def test_a_verdict_on_a_phrase_keeps_its_meaning(seeing, of):
+    phrase = "an espresso on a red saucer"
+    before = set(found(seeing, None, include=phrase))
+    assert {"cup-0", "cup-1", "cup-2"} <= before
+    seeing.teach(phrase, not_photos=of("cat", 0))
+    assert set(found(seeing, None, include=phrase)) == before
+    seeing.teach(phrase, of("cup", 0))
+    assert set(found(seeing, None, include=phrase)) == before
+
+
 def test_a_name_hides_only_its_own_spelling(seeing, of):
     cookies = found(seeing, "cookie")
     assert "name of your own" in seeing.teach("Biscuit", of("cat", 0, 1, 2)).notes[0]

@@ -11,7 +11,7 @@ from fwt_index.storage.snapshot import Cache, Vectors
 from fwt_index.storage.vectors import Rows
 
 Scanner = Callable[[Rows, Rows], Floats]
-"""(codes, summaries) → probabilities"""
+"""(codes, summaries) → probabilities. One that has a `note` has it shown with the results."""
 
 _CHUNK = 4096
 

@@ -197,6 +197,7 @@ class Execution:
             for text, key in keys.items()
             if self._scanners[key] is None and not self._snapshot.lexicon.word(tokenize(text))
         ]
+        notes += [note for key in keys.values() if (note := getattr(self._scanners[key], "note", None))]
         if undecodable := len(self._snapshot.undecodable):
             notes.append(f"{undecodable} of the photos have no file and an earlier model's words: add them again")
         if outdated := self._snapshot.outdated - undecodable:

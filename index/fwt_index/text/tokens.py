@@ -68,5 +68,10 @@ def stem(token: str) -> str:
         return str(_stemmer.stemWord(singular(token)))
 
 
+def has_controls(text: str) -> bool:
+    """Unlike `isprintable`, this lets through the joiners that Persian words and emoji need."""
+    return any(unicodedata.category(character) in ("Cc", "Cs") for character in text)
+
+
 def contains(tokens: Tokens, phrase: Tokens) -> bool:
     return any(tokens[start : start + len(phrase)] == phrase for start in range(len(tokens)))

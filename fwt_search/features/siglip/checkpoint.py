@@ -113,7 +113,7 @@ def hub_errors(problem: str, advice: str) -> Iterator[None]:
         # The hub's HTTP client, and so its exceptions, differ between versions.
         if not type(error).__module__.startswith(("httpx", "huggingface_hub")):
             raise
-        cause = str(error).partition("\n")[0] or type(error).__name__
+        cause = re.split(r"\n|\. ", str(error))[0] or type(error).__name__
         raise ModelError(f"{problem} ({cause}): {advice}") from error
 
 

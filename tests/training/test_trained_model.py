@@ -44,6 +44,7 @@ def test_a_library_changes_model_without_decoding_and_keeps_untrained_words(mode
         assert subjects(library.search("zorblat")) == subjects(library.search("cat")) == ["che", "che"]
         for query, hits in zip(queries, before, strict=True):
             assert {hit.path: hit.score for hit in library.search(query)} == pytest.approx(dict(hits), abs=0.01)
+        assert ["topics" in note for note in library.search("quuxville").notes] == [True]
         ranked = library.search("cup", threshold=0)
         assert (len(ranked), subjects(ranked[:2])) == (8, ["cof", "cof"])
         for word in ("cup", "spoon"):

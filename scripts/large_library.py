@@ -1,11 +1,15 @@
 """Build a large library for timings, from a few real photos: python scripts/large_library.py OUT PHOTOS.
 
-Each photo is a perturbed copy of a real one's code, sketch and words, stored through the real write path. Its path
-names no file, so do not run `index` on the result: it would only mark the root offline.
+Each photo is a perturbed copy of a real one's code, sketch and words, stored through the real write path. Without
+--files its path names no file, so do not run `index` on the result: it would only mark the root offline.
+
+Most photos go in a segment at a time. The first and the last two segments' worth go in as the indexer commits them, merges
+included, and what they cost is printed.
 """
 
 import argparse
 import os
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,14 +20,16 @@ import xxhash
 
 from fwt_index.records import SKETCH_BYTES, Entry, Record, Root
 from fwt_index.storage.store import Store
+from fwt_index.storage.writer import Writer
 from fwt_index.text.segments import FULL_SEGMENT
 from fwt_search.indexing.jobs import annotate
+from fwt_search.indexing.survey import signature
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import POSTING_FLOOR
 from fwt_search.models.model import Model
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.sketch import sketch
-from fwt_search.photos.walk import photo_file
+from fwt_search.photos.walk import PhotoFile, photo_file
 from fwt_search.training.feature_cache import FeatureCache
 from photo_sets import PhotoSet, decoded
 
@@ -32,22 +38,24 @@ LABELS = (DATA / "ade20k" / "labels.csv", DATA / "coco" / "labels.csv")
 COPY_EVERY = 50
 """Each photo whose number is a multiple of this is followed by a smaller near copy of it."""
 _ALBUM = 200
+_COMMIT = 200
+"""About as many photos as two cores index between commits."""
 
 
-def real_entries(model: Model, labels: Sequence[Path]) -> tuple[list[Entry], list[str]]:
-    """Each labelled photo as it would be stored, and a sentence about it."""
-    cache, entries, sentences = FeatureCache(model.features), [], []
+def real_entries(model: Model, labels: Sequence[Path]) -> tuple[list[Entry], list[Entry]]:
+    """Each labelled photo as it would be stored: without text, and with a caption."""
+    cache, plain, captioned = FeatureCache(model.features), [], []
     for photos in map(PhotoSet.read, labels):
         for file, keywords, text in zip(photos.files, photos.keywords, photos.texts, strict=True):
             photo = read_photo(photo_file(file))
-            entry = annotate(Record(), photo.fingerprint, cache.fill(photo).read_bytes(), model)
-            entries.append(replace(entry, sketch=sketch(decoded(file))))
-            sentences.append(text or f"A photo with {', '.join(keywords[:5])}.")
-    return entries, sentences
+            code, caption = cache.fill(photo).read_bytes(), text or f"A photo with {', '.join(keywords[:5])}."
+            plain.append(replace(annotate(Record(), photo.fingerprint, code, model), sketch=sketch(decoded(file))))
+            captioned.append(annotate(Record(caption=caption), photo.fingerprint, code, model))
+    return plain, captioned
 
 
 def perturbed(
-    model: Model, real: Sequence[Entry], texts: Sequence[str | None], numbers: range, root: str
+    model: Model, real: Sequence[Entry], captioned: Sequence[Entry], text_share: float, numbers: range, root: str
 ) -> Iterator[Entry]:
     random, count = np.random.default_rng(numbers.start), len(numbers)
     sources = random.integers(len(real), size=count)
@@ -64,39 +72,70 @@ def perturbed(
     sketches[copies] = sketches[copies - 1] + random.normal(0, 0.7, (len(copies), SKETCH_BYTES))
     sketches = sketches.round().clip(-127, 127).astype(np.int8)
     for place, (number, source) in enumerate(zip(numbers, sources.tolist(), strict=True)):
-        is_copy, old = number % COPY_EVERY == 1, real[source].annotation
+        original = (captioned if random.random() < text_share else real)[source]
+        is_copy, old = number % COPY_EVERY == 1, original.annotation
         taken = datetime(2010, 1, 1) + timedelta(minutes=7 * (number - is_copy), days=number // _ALBUM % 5_000)
         names = (str(taken.year), f"album {number // _ALBUM}")
         record = Record(
             path=os.path.join(root, *names, f"{number}.jpg"),
             root=root,
             names=names,
-            caption=texts[(source + len(real) * number) % len(texts)],
+            caption=original.record.caption,
             width=1000 if is_copy else 4000,
             height=750 if is_copy else 3000,
             taken=taken,
         )
-        seen = (old.seen + random.normal(0, 0.01, len(old.seen))).clip(POSTING_FLOOR, 1).astype(np.float32)
-        fingerprint, annotation = xxhash.xxh3_128_digest(number.to_bytes(8)), replace(old, seen=seen, fused=seen)
+        noise = random.normal(0, 0.01, len(old.seen)).astype(np.float32)
+        seen, fused = (old.seen + noise).clip(0, 1), (old.fused + noise).clip(POSTING_FLOOR, 1)
+        seen = np.where(old.seen == old.fused, fused, seen)
+        fingerprint, annotation = xxhash.xxh3_128_digest(number.to_bytes(8)), replace(old, seen=seen, fused=fused)
         yield Entry(record, fingerprint, codes[place].tobytes(), annotation, sketch=sketches[place].tobytes())
 
 
-def build(folder: Path, photos: int, text_share: float = 0.25, labels: Sequence[Path] = LABELS) -> None:
-    """`text_share` of the photos get a caption."""
-    store, root = Store(folder), os.path.abspath(os.path.join(os.sep, "photos"))
+def with_file(entry: Entry) -> Entry:
+    """Make an empty file that `index` takes for this photo, unchanged."""
+    path = Path(entry.record.path)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    file = PhotoFile(str(path), 0, path.stat().st_mtime_ns)
+    return replace(entry, record=replace(entry.record, signature=signature(file, entry.record.root)))
+
+
+def put_as_indexer(writer: Writer, entries: list[Entry], identity: str) -> str:
+    started, longest = time.process_time(), 0.0
+    for batch in range(0, len(entries), _COMMIT):
+        before = time.process_time()
+        writer.put(entries[batch : batch + _COMMIT], identity)
+        writer.text.merge()
+        longest = max(longest, time.process_time() - before)
+    cost = 1000 * (time.process_time() - started) / len(entries)
+    return f"{cost:.2f} ms of CPU time a photo, {longest:.1f} s for the longest commit"
+
+
+def build(
+    folder: Path, photos: int, text_share: float = 0.25, labels: Sequence[Path] = LABELS, files: Path | None = None
+) -> None:
+    """`text_share` of the photos get a caption. `files` is a folder in which each gets an empty file."""
+    store, root = Store(folder), os.path.abspath(files or os.path.join(os.sep, "photos"))
     with store.reading() as snapshot:
         if snapshot.state.next_doc:
             raise SystemExit(f"{folder} has photos already: name a new folder")
     model = LibraryModel(store, None, False, None).for_indexing(None)[0]
     assert isinstance(model, Model)
-    real, sentences = real_entries(model, labels)
-    texts = [text if percent < 100 * text_share else None for percent in range(100) for text in sentences]
+    real, captioned = real_entries(model, labels)
+    batches = [range(start, min(start + FULL_SEGMENT, photos)) for start in range(0, photos, FULL_SEGMENT)]
     with store.writing() as writer:
         writer.set_roots([Root(root)])
-        # A full segment is never merged, so each document goes through Whoosh once.
-        for start in range(0, photos, FULL_SEGMENT):
-            numbers = range(start, min(start + FULL_SEGMENT, photos))
-            writer.put(list(perturbed(model, real, texts, numbers, root)), model.identity)
+        for numbers in batches:
+            entries = list(perturbed(model, real, captioned, text_share, numbers, root))
+            entries = list(map(with_file, entries)) if files else entries
+            if numbers in (batches[0], *batches[-2:]):
+                cost = put_as_indexer(writer, entries, model.identity)
+                print(f"Photos {numbers.start:,} to {numbers.stop:,}: {cost}", flush=True)
+            else:
+                writer.put(entries, model.identity)
+        writer.tidy()
     store.close()
 
 
@@ -106,5 +145,6 @@ if __name__ == "__main__":
     parser.add_argument("photos", type=int)
     parser.add_argument("--text-share", type=float, default=0.25, help="the share of photos that have a caption")
     parser.add_argument("--labels", type=Path, nargs="+", default=LABELS, help="the real photos")
+    parser.add_argument("--files", type=Path, help="a folder in which to make an empty file for each photo")
     arguments = parser.parse_args()
-    build(arguments.out, arguments.photos, arguments.text_share, arguments.labels)
+    build(arguments.out, arguments.photos, arguments.text_share, arguments.labels, arguments.files)

@@ -118,7 +118,7 @@ def survey_folders(store: Store, scope: Scope, spool: Spool, progress: Progress)
     for root in scope.walked_roots():
         outermost = scope.outermost(root)
         for files in chunked(scope.files(root, survey.walk), CHUNK):
-            current = np.array([_signature(file, outermost) for file in files], np.int64)
+            current = np.array([signature(file, outermost) for file in files], np.int64)
             spool.add([Task(files[n], outermost, int(current[n])) for n in signatures.need_reading(current)])
             found[root.path] += len(files)
             progress(Step(_STAGE, found.total(), None))
@@ -146,7 +146,7 @@ def _is_offline(root: Root, its_photos: Iterator[str]) -> bool:
     return not os.path.isdir(root.path) if first is None else not any(map(os.path.exists, (first, *its_photos)))
 
 
-def _signature(file: PhotoFile, root: str) -> int:
+def signature(file: PhotoFile, root: str) -> int:
     facts = f"{file.size} {file.mtime_ns} {file.companions_stamp} {len(root)} {file.path}"
     return xxhash.xxh3_64_intdigest(facts.encode(errors="surrogatepass")) >> 1
 

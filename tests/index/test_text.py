@@ -85,5 +85,5 @@ def test_merging_keeps_segments_few_and_rewrites_little():
             assert merged < 1.1 * FULL_SEGMENT
             segments[-len(due) :] = [Segment("", 0, 0, merged, 0, 0)]
             written += merged
-    assert len(segments) < 60
+    assert len(segments) < 80
     assert written < 2.5 * sum(segment.count for segment in segments)

@@ -8,7 +8,7 @@ import pytest
 import strips
 from strips import WORDS, StripModel, counts, names, paint
 
-from fwt_index.storage import writer
+from fwt_index.storage import postings
 from fwt_search import InputError, Library, ModelError
 from fwt_search.indexing import jobs
 from fwt_search.photos.walk import photo_file
@@ -234,7 +234,8 @@ def test_a_keyword_search_needs_no_model(library, photos):
 
 
 def test_upkeep_changes_no_result(library, model, tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "POSTINGS_RUN", 20)
+    monkeypatch.setattr(postings, "SHORT_RUN", 8)
+    monkeypatch.setattr(postings, "LONG_RUNS", (20, 20))
     monkeypatch.setattr("fwt_search.indexing.workers.LARGEST_COMMIT", 2)
     for number in range(30):
         paint(tmp_path / "photos" / f"{number:02}.png", tiger=(number + 1) / 30, river=number % 2)
@@ -252,6 +253,6 @@ def test_upkeep_changes_no_result(library, model, tmp_path, monkeypatch):
 
 
 def test_a_job_can_be_sent_to_another_process(photos, model):
-    job, task = pickle.loads(pickle.dumps((jobs.index_file, jobs.Task(photo_file(photos / "a.png"), str(photos), 0))))
+    job, task = pickle.loads(pickle.dumps((jobs.run_job, jobs.Task(photo_file(photos / "a.png"), str(photos), 0))))
     entry = pickle.loads(pickle.dumps(job(task, model)))
     assert [WORDS[word] for word in entry.annotation.words] == ["tiger", "animal"]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fwt_index.query.tree import Term
 from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import STEM_FIELDS, Field
+from fwt_index.text.fields import STEM_FIELDS, Field, Written, spelled_in
 from fwt_index.text.negation import negates
 from fwt_index.text.tokens import Tokens, stem, term_tokens, tokenize
 
@@ -38,9 +38,7 @@ _FIELD_SOURCES = {
     Field.NAMES: Source.NAME,
     Field.NEGATING: Source.TEXT,
     Field.SENTENCES: Source.TEXT,
-    Field.MENTIONED: Source.TEXT,
     Field.KEYWORDS: Source.KEYWORD,
-    Field.TAGGED: Source.KEYWORD,
 }
 
 
@@ -127,25 +125,29 @@ def _lay_own(evidence: Evidence, snapshot: Snapshot, own: OwnWord, scanned: Floa
 
 def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *, seen: bool) -> None:
     """Postings are laid over a scan, since only they know of the text."""
-    docs, probabilities = snapshot.postings(words, seen=seen)
+    docs, probabilities, in_text, written = snapshot.word_matches(words, seen=seen)
     evidence.probability[docs] = 0
     np.maximum.at(evidence.probability, docs, probabilities)
     if not seen:
-        for field in (Field.MENTIONED, Field.TAGGED):
-            evidence.credit(snapshot.text.with_any(field, words), _FIELD_SOURCES[field])
+        evidence.credit(in_text[written == Written.MENTIONED], Source.TEXT)
+        evidence.credit(in_text[written == Written.TAGGED], Source.KEYWORD)
 
 
 def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> None:
     if evidence.source.any():
         for token in tokens:
-            evidence.stemmed[~snapshot.mask(snapshot.text.with_any(Field.SPELLINGS, [token]))] = True
+            evidence.stemmed[~_spelled(snapshot, spelled_in(token), [token])] = True
+
+
+def _spelled(snapshot: Snapshot, fields: Collection[Field], tokens: Collection[str]) -> NDArray[np.bool_]:
+    return snapshot.mask(np.concatenate([snapshot.text.with_any(field, tokens) for field in fields]))
 
 
 def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Tokens) -> None:
     """As OR over the words that start so. Completions outside the vocabulary match by text alone."""
     text, lexicon = snapshot.text, snapshot.lexicon
     *head, start = tokens
-    completions = text.starting_with(Field.SPELLINGS, start)
+    completions = {token for field in spelled_in(start) for token in text.starting_with(field, start)}
     if term.scope != "text":
         prefix = " ".join(tokens)
         words = {word for form, word in {**lexicon.forms, **lexicon.own}.items() if form.startswith(prefix)}
@@ -159,7 +161,7 @@ def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Toke
         completions = {token for token in completions if not lexicon.word((*head, token))}
     if term.scope != "seen":
         # A stem is shared with forms that do not start so.
-        spelled = snapshot.mask(text.with_any(Field.SPELLINGS, completions))
+        spelled = _spelled(snapshot, spelled_in(start), completions)
         for field in STEM_FIELDS if term.scope == "text" else _AFFIRMED_FIELDS:
             for ending in set(map(stem, completions)):
                 docs = text.with_phrase(field, [*map(stem, head), ending])

@@ -1,6 +1,7 @@
 """The DuckDB file, attached only for the length of one read or one commit."""
 
 import errno
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +13,10 @@ from fwt_index.errors import LibraryError
 from fwt_index.storage.locks import Locks
 from fwt_index.storage.sql import Sql, quote
 
-# Small blocks make it cheap to read a page of scattered rows. The version keeps the file open to older DuckDBs.
-_FILE_OPTIONS = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.4.0'"
+# Small blocks make it cheap to read scattered rows, and these are the smallest in which DuckDB packs the bits of an
+# INTEGER. The version keeps the file open to older DuckDBs.
+_FILE_OPTIONS = "BLOCK_SIZE 32768, STORAGE_VERSION 'v1.4.0'"
+_DAMAGE = re.compile("Corrupt database|not a valid DuckDB|Could not read (all|enough) bytes|database does not exist")
 
 
 @contextmanager
@@ -37,6 +40,8 @@ def storage_errors(folder: Path) -> Iterator[None]:
         cause = str(error).splitlines()[0]
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "space" in cause.rpartition(":")[2]:
             raise LibraryError(f"the disk that holds {folder} is full: free some space and try again") from error
+        if isinstance(error, duckdb.Error) and _DAMAGE.search(cause):
+            cause = "its catalog is lost or damaged: restore the folder from a backup, or delete it and index again"
         raise LibraryError(f"cannot use the library {folder}: {cause}") from error
 
 

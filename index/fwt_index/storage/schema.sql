@@ -13,6 +13,9 @@ CREATE TABLE supplied_texts (path VARCHAR, text VARCHAR);
 
 CREATE TABLE pictures (picture INTEGER, fingerprint BLOB, code_identity VARCHAR);
 
+-- The CRC-32 of each row that was written to a file in `vectors/`.
+CREATE TABLE checksums (file VARCHAR, picture INTEGER, checksum UINTEGER);
+
 -- The photos that searches find, in order of `doc`.
 CREATE TABLE photos (
     doc INTEGER, picture INTEGER, generation INTEGER,
@@ -45,16 +48,19 @@ CREATE TABLE own_themes (doc INTEGER, topic INTEGER);
 CREATE TABLE words (id INTEGER, word VARCHAR, place INTEGER);
 CREATE TABLE lexicon (json VARCHAR);
 
--- Probabilities count in 50,000ths. Rows arrive in `new_postings`, and move to `postings` in runs sorted by word.
-CREATE TABLE postings (word INTEGER, doc INTEGER, seen USMALLINT, fused USMALLINT);
+-- Probabilities count in 50,000ths. `change` is `fused` XOR `seen`, so mostly 0. `written` is 1 for a word in a
+-- sentence and 2 for one in the keywords: if the model does not see it as well, both probabilities are 0.
+CREATE TABLE postings (word INTEGER, doc INTEGER, seen USMALLINT, change USMALLINT, written UTINYINT);
+CREATE TABLE recent_postings AS FROM postings;
 CREATE TABLE new_postings AS FROM postings;
-CREATE VIEW all_postings AS FROM postings UNION ALL FROM new_postings;
+CREATE VIEW all_postings AS SELECT word, doc, seen, xor(seen, change) AS fused, written
+    FROM (FROM postings UNION ALL FROM recent_postings UNION ALL FROM new_postings);
 
 -- Each doc's words by their spelling, with the user's own in place of the model's.
 CREATE VIEW word_postings AS
     SELECT words.word, p.doc, seen, fused FROM all_postings AS p JOIN words ON id = p.word
     ANTI JOIN own_postings AS own ON own.word = words.word AND own.doc = p.doc
-    WHERE words.word NOT IN (SELECT word FROM own_words WHERE is_new OR learned)
+    WHERE (seen > 0 OR fused > 0) AND words.word NOT IN (SELECT word FROM own_words WHERE is_new OR learned)
     UNION ALL SELECT word, doc, probability, probability FROM own_postings WHERE probability > 0;
 
 CREATE TABLE text_segments (

@@ -26,7 +26,7 @@ from fwt_index.records import (
     Skipped,
 )
 from fwt_index.storage.layout import Layout
-from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote, quote_name
+from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote_name
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.segments import OpenSegments, Segment, TextIndex
@@ -247,10 +247,15 @@ class Snapshot:
 
     def postings(self, words: Iterable[str], *, seen: bool) -> tuple[Docs, Floats]:
         """The docs in which vocabulary words are at the floor or above, and their probabilities there."""
-        ids = self.sql.arrays(f"SELECT id FROM words WHERE word IN ({', '.join(map(quote, words))})")[0]
-        query = f"SELECT doc, {'seen' if seen else 'fused'} FROM all_postings WHERE {among('word', ids)}"
-        docs, steps = self.sql.arrays(query)
-        return docs, _probabilities(steps)
+        return self.word_matches(words, seen=seen)[:2]
+
+    def word_matches(self, words: Iterable[str], *, seen: bool) -> tuple[Docs, Floats, Docs, NDArray[np.uint8]]:
+        """As `postings`, and then the docs whose text has one of the words, and how it is `Written` there."""
+        ids = self.cached("word ids", lambda: dict(self.sql.rows("SELECT word, id FROM words")))
+        chosen = among("word", (ids[word] for word in words if word in ids))
+        docs, pixels, fused, written = self.sql.arrays(f"SELECT * EXCLUDE (word) FROM all_postings WHERE {chosen}")
+        visible, in_text = np.flatnonzero((pixels | fused) > 0), np.flatnonzero(written > 0)
+        return docs[visible], _probabilities((pixels if seen else fused)[visible]), docs[in_text], written[in_text]
 
     def annotations(self, doc: int) -> dict[str, float]:
         """A doc's words from the floor up, the likeliest first."""

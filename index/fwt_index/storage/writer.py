@@ -11,7 +11,6 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fwt_index.errors import LibraryError
 from fwt_index.records import (
@@ -22,8 +21,8 @@ from fwt_index.records import (
     Root,
     Skipped,
     Table,
-    probability_steps,
 )
+from fwt_index.storage import checksums, postings
 from fwt_index.storage.own import OwnWriter, put_corrections
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.sql import STRINGS, Sql, among, below, blob, quote, quote_name
@@ -34,9 +33,6 @@ from fwt_index.text.segments import write_segment
 
 if TYPE_CHECKING:
     from fwt_index.storage.store import Store
-
-POSTINGS_RUN = 1_000_000
-"""New postings are sorted by word once there are this many, so that a look-up reads little of each run."""
 
 PURGE_SHARE = 0.25
 """What replaced and removed docs leave behind is purged once they are this share of the photos."""
@@ -79,7 +75,7 @@ class Writer:
             state, lexicon = snapshot.state, snapshot.model_lexicon
             entries, displaced = _settled(snapshot, entries)
             known = snapshot.pictures(entry.fingerprint for entry in entries)
-            vocabulary = snapshot.sql.rows("SELECT id, word FROM words WHERE place IS NOT NULL ORDER BY place")
+            vocabulary = dict(snapshot.sql.rows("SELECT word, id FROM words WHERE place IS NOT NULL ORDER BY place"))
         if (model := state.model) is None or model.identity != identity:
             raise LibraryError("the library's model was changed meanwhile: try again")
         if not entries:
@@ -92,18 +88,19 @@ class Writer:
         }
         encoded = {key for key in pictures if key not in known or known[key][1] != model.code_identity}
         codes = {pictures[entry.fingerprint]: entry.code for entry in entries if entry.fingerprint in encoded}
-        self._layout.codes(model).write(codes)
         sketches = {pictures[entry.fingerprint]: entry.sketch for entry in entries if entry.sketch}
         blank = {pictures[key]: bytes(SKETCH_BYTES) for key in pictures if key not in known}
-        self._layout.sketches.write(blank | sketches)
         summaries = {pictures[entry.fingerprint]: entry.annotation.summary for entry in entries}
-        self._layout.summaries(model, state.generation).write(summaries)
+        vectors = {self._layout.codes(model): codes, self._layout.sketches: blank | sketches}
+        vectors[self._layout.summaries(model, state.generation)] = summaries
+        for file, rows in vectors.items():
+            file.write(rows)
         self._layout.thumbnails.write({entry.fingerprint: entry.thumbnail for entry in entries if entry.thumbnail})
 
         by_doc = dict(enumerate(entries, state.next_doc))
-        words = [word for _, word in vocabulary]
-        documents = ((doc, document(entry.record, _matching(entry, words), lexicon)) for doc, entry in by_doc.items())
-        segment = write_segment(self._layout.text, state.next_doc, documents)
+        words = list(vocabulary)
+        documents = {doc: document(entry.record, _matching(entry, words), lexicon) for doc, entry in by_doc.items()}
+        segment = write_segment(self._layout.text, state.next_doc, documents.items())
 
         photos = [
             vars(entry.record)
@@ -118,9 +115,11 @@ class Writer:
             sql.insert("photos", photos)
             sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [entry.record.path for entry in entries])
             _put_pictures(sql, {picture: key for key, picture in pictures.items() if key in encoded}, model)
-            _put_postings(sql, by_doc, np.array([word_id for word_id, _ in vocabulary], np.int32))
+            postings.put_postings(sql, {doc: entry.annotation for doc, entry in by_doc.items()}, documents, vocabulary)
             _put_annotation_tables(sql, by_doc)
             sql.insert("text_segments", [asdict(segment)])
+            for file, rows in vectors.items():
+                checksums.record(sql, file, rows)
             counters = (next(new_ids), next(new_pictures), state.next_doc + len(entries))
             sql.run("UPDATE state SET next_id = ?, next_picture = ?, next_doc = ?", *counters)
         self._delete_thumbnails(displaced)
@@ -205,7 +204,7 @@ class Writer:
         if state.dead_docs > dead_share * photos:
             self.text.purge(dead_share=dead_share)
             with self._transaction() as sql:
-                for table in ("postings", "new_postings", "own_postings", "own_themes", *_tables(sql, "annotations")):
+                for table in (*postings.TABLES, "own_postings", "own_themes", *_tables(sql, "annotations")):
                     sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
                 sql.run("UPDATE state SET dead_docs = 0")
         self.text.merge(final=True)
@@ -225,6 +224,7 @@ class Writer:
         if others := set(self._layout.vectors.glob("*.bin")) - used:
             with self._transaction() as sql:
                 sql.run("UPDATE pictures SET code_identity = NULL WHERE code_identity <> ?", model.code_identity)
+                sql.run(f"DELETE FROM checksums WHERE file IN {STRINGS}", [path.name for path in others])
             for path in others:
                 with suppress(PermissionError):  # Windows refuses while a reader maps it: it goes next time.
                     path.unlink()
@@ -258,20 +258,6 @@ def _put_pictures(sql: Sql, fingerprints: Mapping[int, bytes], model: ModelInfo)
         for picture, fingerprint in fingerprints.items()
     ]
     sql.insert("pictures", rows)
-
-
-def _put_postings(sql: Sql, by_doc: Mapping[int, Entry], word_ids: NDArray[np.int32]) -> None:
-    annotations = [entry.annotation for entry in by_doc.values()]
-    columns = {
-        "word": word_ids[np.concatenate([annotation.words for annotation in annotations])],
-        "doc": np.repeat(list(by_doc), [len(annotation.words) for annotation in annotations]),
-        "seen": probability_steps(np.concatenate([annotation.seen for annotation in annotations])),
-        "fused": probability_steps(np.concatenate([annotation.fused for annotation in annotations])),
-    }
-    sql.append("new_postings", columns)
-    if sql.value("SELECT count(*) FROM new_postings") >= POSTINGS_RUN:
-        sql.run("INSERT INTO postings FROM new_postings ORDER BY word, doc")
-        sql.run("CREATE OR REPLACE TABLE new_postings AS FROM postings LIMIT 0")
 
 
 def _put_annotation_tables(sql: Sql, by_doc: Mapping[int, Entry]) -> None:

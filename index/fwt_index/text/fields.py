@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+from itertools import chain
 
 from fwt_index.records import Record
 from fwt_index.text.lexicon import Lexicon
@@ -26,12 +27,24 @@ class Field(StrEnum):
     NEGATING = "negating"
     """The whole of each keyword or sentence that has a negated span, which the other fields leave out."""
     SPELLINGS = "spellings"
-    """Every token, unstemmed."""
+    """Every token, unstemmed, apart from numbers, which are their own stems."""
+
+
+class Written(IntEnum):
+    """Where a photo's text has a vocabulary word, as its posting records it."""
+
+    MENTIONED = 1
+    TAGGED = 2
 
 
 WORD_FIELDS = (Field.ANNOTATED, Field.TAGGED, Field.MENTIONED)
 STEM_FIELDS = (Field.KEYWORDS, Field.SENTENCES, Field.NAMES, Field.NEGATING)
 """These hold stems with their positions."""
+
+
+def spelled_in(token: str) -> tuple[Field, ...]:
+    """The fields that hold a token as it was written."""
+    return STEM_FIELDS if token.isdigit() else (Field.SPELLINGS,)
 
 
 def document(record: Record, annotated: Sequence[str], lexicon: Lexicon) -> dict[str, list[str]]:
@@ -49,7 +62,7 @@ def document(record: Record, annotated: Sequence[str], lexicon: Lexicon) -> dict
         Field.SENTENCES: _stems(sentences),
         Field.NAMES: _stems(names),
         Field.NEGATING: _stems(negating),
-        Field.SPELLINGS: [token for tokens in (*keywords, *sentences, *names, *negating) for token in tokens],
+        Field.SPELLINGS: [token for token in chain(*keywords, *sentences, *names, *negating) if not token.isdigit()],
     }
     return {field.value: terms for field, terms in fields.items() if terms}
 

@@ -7,22 +7,25 @@ or merges, and a segment comes into force in the same catalog transaction as its
 import os
 import threading
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from whoosh import fields, formats, index
-from whoosh.codec.whoosh3 import W3Codec
+from whoosh.codec.whoosh3 import W3Codec, W3TermInfo
 
 from fwt_index.errors import DamagedTextIndexError
 from fwt_index.records import Docs
 from fwt_index.text.fields import STEM_FIELDS, Field
 
-FULL_SEGMENT = 32_768
+FULL_SEGMENT = 16_384
 """A segment of this many docs is merged no further, which bounds the pause that a merge causes."""
 MERGE_FACTOR = 12
 """Segments are merged once together they are this many times the largest of them."""
@@ -35,6 +38,9 @@ _SCHEMA = fields.Schema(
         for field in Field
     }
 )
+# Whoosh calls this method by the wrong name. It keeps a rare term's postings in its entry, in half the room.
+W3TermInfo.set_inline = W3TermInfo.set_inlined
+
 _NO_DOCS = np.empty(0, np.int64)
 _LONGEST_TERM = 200  # Whoosh's key table cannot hold terms of any length.
 
@@ -54,21 +60,38 @@ def write_segment(folder: Path, start: int, documents: Iterable[tuple[int, dict[
     """Write the documents, which come in order of their docs, and make them durable."""
     path = folder / f"{start}-{os.urandom(4).hex()}"
     path.mkdir(parents=True)
-    codec = W3Codec(blocklimit=1024)
+    codec = W3Codec(blocklimit=1024, inlinelimit=3)
     codec.length_stats = False  # Whoosh scores nothing here, and would ask the disk for a length at every posting.
-    writer = index.create_in(str(path), _SCHEMA).writer(limitmb=32, codec=codec)
+    writer = index.create_in(str(path), _SCHEMA).writer(codec=codec)
     count = 0
+    postings: dict[tuple[str, str], dict[int, list[int]]] = defaultdict(dict)
     for doc, document in documents:
         count += 1
-        while writer.doc_count() < doc - start:
+        while writer.doc_count() <= doc - start:
             writer.add_document()
-        writer.add_document(**{name: [term[:_LONGEST_TERM] for term in terms] for name, terms in document.items()})
+        for name, terms in document.items():
+            for position, term in enumerate(terms):
+                postings[name, term[:_LONGEST_TERM]].setdefault(doc - start, []).append(position)
+    _write_postings(writer.fieldwriter, postings)
     stop = start + writer.doc_count()
     writer.commit(merge=False)
     for file in path.iterdir():
         with file.open("rb+") as stream:
             os.fsync(stream.fileno())
     return Segment(path.name, start, stop, count, _checksum(path), _modified_ns(path))
+
+
+def _write_postings(writer: Any, postings: dict[tuple[str, str], dict[int, list[int]]]) -> None:
+    """Term by term, which is twice as fast as letting Whoosh sort each posting of each document."""
+    for name, keys in groupby(sorted(postings), itemgetter(0)):
+        writer.start_field(name, _SCHEMA[name])
+        encode = cache(_SCHEMA[name].format.encode) if name in STEM_FIELDS else None
+        for key in keys:
+            writer.start_term(key[1].encode())
+            for number, positions in postings[key].items():
+                writer.add(number, 1.0, encode(tuple(positions)) if encode else b"", 0)
+            writer.finish_term()
+        writer.finish_field()
 
 
 def is_intact(folder: Path, segment: Segment, *, trust_times: bool = False) -> bool:

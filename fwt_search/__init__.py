@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fwt_search.errors import (
         ArgumentTypeError,
         CancelledError,
+        ClusterError,
         InputError,
         ModelError,
         UnknownPhotoError,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from fwt_search.progress import Step
     from fwt_search.reports import (
         AddReport,
+        CheckReport,
         Copy,
         IndexReport,
         LearnedWord,
@@ -78,6 +80,7 @@ _MODULES = {
     "fwt_search.errors": (
         "ArgumentTypeError",
         "CancelledError",
+        "ClusterError",
         "UnreadablePhotoError",
         "InputError",
         "ModelError",
@@ -87,6 +90,7 @@ _MODULES = {
     "fwt_search.progress": ("Step",),
     "fwt_search.reports": (
         "AddReport",
+        "CheckReport",
         "Copy",
         "LearnedWord",
         "TaughtWord",
@@ -104,6 +108,8 @@ __all__ = [
     "AddReport",
     "ArgumentTypeError",
     "CancelledError",
+    "CheckReport",
+    "ClusterError",
     "Contributions",
     "Copy",
     "DuckDBWords",

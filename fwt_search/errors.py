@@ -7,6 +7,10 @@ class ModelError(FwtSearchError):
     """A model that cannot be fetched, read or used."""
 
 
+class ClusterError(FwtSearchError):
+    """A Dask cluster that cannot be reached or cannot do the work. What had been done is kept."""
+
+
 class InputError(FwtSearchError, ValueError):
     """An argument or an input file that cannot be used."""
 

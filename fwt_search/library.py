@@ -27,6 +27,7 @@ from fwt_search.personal.resolver import LibraryResolver
 from fwt_search.progress import Progress, cancellable
 from fwt_search.reports import (
     AddReport,
+    CheckReport,
     Copy,
     IndexReport,
     LearnedWord,
@@ -41,6 +42,8 @@ from fwt_search.results import Results, connected
 from fwt_search.viewing import Viewer
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from fwt_search.indexing.adding import Adder
     from fwt_search.models.interface import Annotator, Contributions, Location
     from fwt_search.personal.teaching import Teacher
@@ -88,14 +91,18 @@ class Library:
         model: Annotator | AnyPath | None = None,
         exclude: str | Iterable[str] | None = None,
         thesaurus: AnyPath | None = None,
+        quality: str | None = None,
+        cluster: str | Client | None = None,
         cancel: Event | None = None,
     ) -> IndexReport:
         """Bring the library up to date with the folders, or with all its roots if none is given.
 
         `text` is a CSV with the columns `file` and `text`. `exclude` holds globs, which replace the folders' earlier
-        ones. `thesaurus` is a word list to lay over the model's, or `""` for none. All of these persist.
-        Setting `cancel` stops the run, as does an exception from the
-        progress callback; what has been done is kept.
+        ones. `thesaurus` is a word list to lay over the model's, or `""` for none. `quality` is `fast`, `balanced` or
+        `best`, and changing it decodes every photo again. All of these persist.
+
+        `cluster` is the address of a Dask scheduler, or a client, whose workers are to read and annotate the photos.
+        Setting `cancel` stops the run, as does an exception from the progress callback; what has been done is kept.
         """
         from fwt_search.indexing.run import Request, run_indexing
 
@@ -104,8 +111,9 @@ class Library:
         table = None if text is None else checked_path(text, "text")
         globs = None if exclude is None else tuple(filter(None, checked_strings(exclude, "exclude")))
         words = None if thesaurus is None else checked_path(thesaurus, "thesaurus")
+        require(quality, str | None, "quality is 'fast', 'balanced' or 'best'")
         progress = cancellable(self._progress, cancel)
-        request = Request(paths, table, checked_model(model), globs, self._threads, progress, words)
+        request = Request(paths, table, checked_model(model), globs, self._threads, progress, words, quality, cluster)
         return run_indexing(self._store, self._model, request)
 
     def add(
@@ -290,6 +298,7 @@ class Library:
                 vanished=snapshot.sql.value("SELECT count(*) FROM vanished"),
                 outdated=snapshot.outdated,
                 model=model.identity if model else None,
+                quality=model.quality or None if model else None,
                 roots={root: snapshot.count(root.path) for root in snapshot.roots()},
                 skipped=snapshot.skipped(),
                 problems=snapshot.problems(),
@@ -305,10 +314,11 @@ class Library:
 
         return forget_roots(self._store, [checked_path(root, "a root") for root in roots])
 
-    def repair(self) -> None:
-        """Check the Whoosh index, and rebuild from the catalog what is missing or damaged."""
-        with self._store.writing() as writer:
-            writer.text.repair()
+    def check(self, *, cancel: Event | None = None) -> CheckReport:
+        """Verify the library's files, and rebuild what is damaged. Raises LibraryError if that is the catalog."""
+        from fwt_search.indexing.checking import check_library
+
+        return check_library(self._store, self._model, self._threads, cancellable(self._progress, cancel))
 
     def close(self) -> None:
         """Let go of its files. Any further use raises LibraryClosedError."""

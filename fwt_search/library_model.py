@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
+import filecmp
 import hashlib
 import os
 import shutil
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -20,7 +22,7 @@ from fwt_index.storage.vectors import Rows
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.negation import affirmed
 from fwt_search.arguments import require
-from fwt_search.errors import ModelError
+from fwt_search.errors import InputError, ModelError
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.progress import Progress
@@ -62,6 +64,18 @@ class LibraryModel:
             raise LibraryError("this library has no photos yet: run `fwt-search index FOLDER`")
         return self.stored(info)
 
+    def check_file(self) -> None:
+        """Raises if the library's copy of its model file is lost or damaged."""
+        with self._store.reading() as snapshot:
+            info = snapshot.state.model
+        if info is not None and info.source.startswith(f"{_FOLDER}/"):
+            try:
+                self._load(info.source)
+            except ModelError as error:
+                raise ModelError(
+                    f"the library's copy of its model cannot be used: run `fwt-search index --model FILE` ({error})"
+                ) from error
+
     def for_adding(self) -> Annotator:
         """The library's model, ready to encode. Only an empty library takes on the one that it was opened with."""
         with self._choosing:
@@ -75,18 +89,23 @@ class LibraryModel:
             else:
                 if isinstance(given, str | os.PathLike):
                     given = self._load(DEFAULT if given == DEFAULT else absolute(given))
-                if (model := self._with(given, info.thesaurus)).identity != info.identity:
+                if not self._is(given, info):
                     raise ModelError("this library was made with another model: call `index()` first to change it")
                 self._given, self._loaded = None, given
+                model = self.stored(info)
         model.prepare()
         return model
 
-    def for_indexing(self, chosen: Annotator | AnyPath | None, thesaurus: str | None = None) -> tuple[Annotator, bool]:
-        """The model to index with, made the library's own; and whether it took another's place."""
+    def for_indexing(
+        self, chosen: Annotator | AnyPath | None, thesaurus: str | None = None, quality: str | None = None
+    ) -> tuple[Annotator, bool]:
+        """The model to index with, made the library's own; and whether the photos have to be annotated again."""
         with self._choosing:
-            return self._choose(chosen, thesaurus)
+            return self._choose(chosen, thesaurus, quality)
 
-    def _choose(self, chosen: Annotator | AnyPath | None, thesaurus: str | None) -> tuple[Annotator, bool]:
+    def _choose(
+        self, chosen: Annotator | AnyPath | None, thesaurus: str | None, quality: str | None
+    ) -> tuple[Annotator, bool]:
         with self._store.reading() as snapshot:
             old = snapshot.state.model
         chosen = self._given if chosen is None else chosen
@@ -99,16 +118,23 @@ class LibraryModel:
             model, source = chosen, old.source if old and self._is(chosen, old) else _OBJECT
         if thesaurus is None:
             thesaurus = old.thesaurus if old else ""
-        plain, model = model, self._with(model, thesaurus)
+        if quality is None:
+            quality = (old and _quality_of(model) and old.quality) or _quality_of(model)
+        elif not _quality_of(model):
+            raise InputError("only a model on siglip features has a quality")
+        plain = _at_quality(model, quality)
+        model = self._with(plain, thesaurus)
         sizes = (model.code_dtype.itemsize, model.summary_dtype.itemsize)
-        new = ModelInfo(model.identity, model.code_identity, *sizes, POSTING_FLOOR, source, thesaurus)
+        # Each quality has a file of codes to itself, so that a library knows which photos still have another's.
+        codes = model.code_identity + quality
+        new = ModelInfo(model.identity, codes, *sizes, POSTING_FLOOR, source, thesaurus, quality)
         if new != old:
             self._adopt(model, new, old)
         self._given, self._loaded = None, plain
-        return model, old is not None and old.identity != new.identity
+        return model, old is not None and not _annotate_alike(old, new)
 
     def _adopt(self, model: Annotator, new: ModelInfo, old: ModelInfo | None) -> None:
-        if old is not None and old.identity == new.identity:
+        if old is not None and _annotate_alike(old, new):
             with self._store.writing() as writer:
                 writer.set_model_source(new)
         else:
@@ -122,14 +148,16 @@ class LibraryModel:
                     raise LibraryError("the library's model was changed meanwhile: try again")
                 if present != new:
                     writer.adopt(new, vocabulary.words, lexicon, model.tables())
-        for copy in (self._store.layout.folder / _FOLDER).glob("*"):
-            if f"{_FOLDER}/{copy.name}" != new.source:
-                copy.unlink()
+        for kept in (self._store.layout.folder / _FOLDER).glob("*"):
+            if f"{_FOLDER}/{kept.name}" != new.source:
+                kept.unlink()
 
     def _from_source(self, info: ModelInfo) -> Annotator:
         with self._lock:
             if self._loaded is None or not self._is(self._loaded, info):
                 self._loaded = self._load(info.source)
+            if info.quality:
+                self._loaded = _at_quality(self._loaded, info.quality)
             return self._loaded
 
     def _is(self, model: Annotator, info: ModelInfo) -> bool:
@@ -159,15 +187,34 @@ class LibraryModel:
             return path
         with open(path, "rb") as original:
             source = f"{_FOLDER}/{hashlib.file_digest(original, 'sha256').hexdigest()[:16]}{os.path.splitext(path)[1]}"
-            if not (copy := self._store.layout.folder / source).exists():
-                copy.parent.mkdir(exist_ok=True)
+            if not ((kept := self._store.layout.folder / source).exists() and filecmp.cmp(path, kept, shallow=False)):
+                kept.parent.mkdir(exist_ok=True)
                 original.seek(0)
-                with (draft := copy.with_name("draft")).open("wb") as file:
+                with (draft := kept.with_name("draft")).open("wb") as file:
                     shutil.copyfileobj(original, file)
                     file.flush()
                     os.fsync(file.fileno())
-                draft.replace(copy)
+                draft.replace(kept)
         return source
+
+
+def _annotate_alike(one: ModelInfo, other: ModelInfo) -> bool:
+    return (one.identity, one.code_identity) == (other.identity, other.code_identity)
+
+
+def _quality_of(model: Annotator) -> str:
+    """Empty for a model that offers no choice."""
+    return getattr(getattr(model, "features", None), "quality", "")
+
+
+def _at_quality(model: Annotator, quality: str) -> Annotator:
+    if quality == _quality_of(model):
+        return model
+    from fwt_search.features.siglip.features import SiglipFeatures
+
+    changed: Any = copy.copy(model)
+    changed.features = SiglipFeatures(changed.features.encoder, quality, changed.features.conversion)
+    return cast(Annotator, changed)
 
 
 def checked_model(model: Annotator | AnyPath | None) -> Annotator | AnyPath | None:

@@ -36,6 +36,22 @@ class IndexReport:
     """As `Status.add_again`."""
 
 
+@dataclass
+class CheckReport:
+    """What `Library.check` found, and what it did about it."""
+
+    damaged: dict[str, int] = field(default_factory=dict)
+    """How many parts were bad, of each kind that had any: `text` segments, `codes`, `summaries` and `sketches`."""
+    decoded: int = 0
+    """Pictures that were decoded again."""
+    reannotated: int = 0
+    """Photos that were annotated again."""
+    waiting: list[str] = field(default_factory=list)
+    """Files that are needed, but are missing or have changed. The first `index` that finds them mends them."""
+    add_again: list[PhotoId] = field(default_factory=list)
+    """As `Status.add_again`."""
+
+
 @dataclass(frozen=True)
 class Rejected:
     """An item that `Library.add_many` could not use."""
@@ -82,6 +98,8 @@ class Status:
     outdated: int
     """Photos that still have an earlier model's annotations."""
     model: str | None
+    quality: str | None
+    """`fast`, `balanced` or `best`, or None if the model offers no choice."""
     roots: dict[Root, int]
     """Each indexed folder, and the number of photos below it."""
     skipped: list[Skipped]

@@ -1,5 +1,6 @@
 """The commands that change which photos a library holds."""
 
+import logging
 import os
 from collections.abc import Iterator
 from typing import Annotated
@@ -32,6 +33,14 @@ def index(
         str | None,
         typer.Option("--thesaurus", metavar="FILE", help="Your own words, synonyms and broader terms. '' for none."),
     ] = None,
+    quality: Annotated[
+        str | None,
+        typer.Option("--quality", metavar="fast|balanced|best", help="Changing it decodes every photo again."),
+    ] = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders."),
+    ] = None,
     threads: Annotated[
         int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
     ] = None,
@@ -46,12 +55,22 @@ def index(
     if not os.path.exists(path):
         for folder in folders:  # A mistyped folder should leave no library behind.
             check_folder(real(folder), path)
+    if cluster is not None:
+        logging.disable()  # Dask logs each fault with a traceback, before it raises what becomes our one line.
     try:
         with (
             progress_display() as progress,
             fwt_search.Library(path, create=bool(folders), threads=threads, progress=progress) as opened,
         ):
-            report = opened.index(folders, text=text, model=model, exclude=exclude or None, thesaurus=thesaurus)
+            report = opened.index(
+                folders,
+                text=text,
+                model=model,
+                exclude=exclude or None,
+                thesaurus=thesaurus,
+                quality=quality,
+                cluster=cluster,
+            )
     except KeyboardInterrupt:
         tell("Stopped. What was done is kept: run the same command to go on.")
         raise
@@ -69,8 +88,7 @@ def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
     for root in report.offline:
         yield f"{root} is missing or empty. Its photos stay, marked offline, until `fwt-search forget` is given it."
     if report.add_again:
-        photos = counted(len(report.add_again), "photo")
-        yield f"Kept the old words of {photos} without a file, until added again: `status --json` lists the ids."
+        yield _kept_old_words(len(report.add_again))
     if report.skipped:
         yield f"Could not read {counted(report.skipped, 'file')}: `fwt-search status` says why."
     if report.with_problems:
@@ -83,6 +101,35 @@ def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
         yield from (f"  {path}" for path in unmatched[:_MOST_LISTED])
         if len(unmatched) > _MOST_LISTED:
             yield f"  and {len(unmatched) - _MOST_LISTED:,} more, which --json lists"
+
+
+def _kept_old_words(count: int) -> str:
+    photos = counted(count, "photo")
+    return f"Kept the old words of {photos} without a file, until added again: `status --json` lists the ids."
+
+
+def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Verify the library's files, and rebuild what is damaged."""
+    with (
+        progress_display() as progress,
+        fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
+    ):
+        report = opened.check()
+    if as_json:
+        write_json([vars(report)])
+    elif report.damaged or report.reannotated:
+        found = ", ".join(f"{kind} ({count:,})" for kind, count in report.damaged.items()) or "nothing new"
+        done = f"Decoded {counted(report.decoded, 'picture')} and annotated {counted(report.reannotated, 'photo')}"
+        write_lines([f"Damaged: {found}. {done} again."])
+    else:
+        write_lines(["Found no damage."])
+    if report.add_again:
+        tell(_kept_old_words(len(report.add_again)))
+    if report.waiting:
+        files = counted(len(report.waiting), "file")
+        raise fwt_search.LibraryError(
+            f"could not decode {files} again, such as {report.waiting[0]}: run `fwt-search index` once it is there"
+        )
 
 
 def forget(

@@ -1,5 +1,6 @@
 """The commands that describe a photo and a library."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -11,10 +12,11 @@ from fwt_search.cli.terminal import counted, link, printable, tell, write_json, 
 
 _INTERNAL = ("key", "signature", "names")
 _MOST_WORDS = 25
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,999}")
 
 
 def show(
-    photo: Annotated[str, typer.Argument(metavar="PHOTO", help="The path of an indexed photo.")],
+    photo: Annotated[str, typer.Argument(metavar="PHOTO", help="The path or the id of a photo.")],
     overlay: Annotated[
         str | None,
         typer.Option("--overlay", metavar="FILE", help="Also draw its words in place, as a new image."),
@@ -24,17 +26,27 @@ def show(
 ) -> None:
     """Show what is known about one photo: its metadata and its words."""
     with fwt_search.Library(library_path(library), create=False) as opened:
-        info = opened.show(photo)
+        info = _find(opened, photo)
         if overlay is not None:
             from fwt_search.overlay import save_overlay
 
-            labels = save_overlay(opened, photo, overlay)
+            labels = save_overlay(opened, info.id, overlay)
             tell(f"Wrote {overlay} with {counted(len(labels), 'label')}")
     facts = {name: value for name, value in vars(info).items() if name not in _INTERNAL}
     if as_json:
         write_json([facts])
     else:
         write_lines(_photo_lines(facts))
+
+
+def _find(library: "fwt_search.Library", photo: str) -> "fwt_search.PhotoInfo":
+    """A shell has only strings, so digits are an integer id where they are neither a string id nor a path."""
+    try:
+        return library.show(photo)
+    except fwt_search.UnknownPhotoError:
+        if not _INTEGER.fullmatch(photo):
+            raise
+    return library.show(int(photo))
 
 
 def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
@@ -68,7 +80,7 @@ def _status_lines(path: str, state: "fwt_search.Status") -> Iterator[str]:
         excluding = f", excluding {' '.join(root.exclude)}" if root.exclude else ""
         yield f"  {link(root.path)}: {counted(photos, 'photo')}{', offline' * root.offline}{printable(excluding)}"
     if state.model:
-        yield f"Model: {printable(state.model)}"
+        yield f"Model: {printable(state.model)}" + (f", quality {printable(state.quality)}" if state.quality else "")
     if state.outdated:
         yield f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`."
     if state.vanished:

@@ -18,6 +18,7 @@ from fwt_index.records import Entry, Record
 from fwt_index.storage.store import Store
 from fwt_search.arguments import checked_id, checked_strings, checked_time, require
 from fwt_search.errors import ArgumentTypeError, InputError, UnreadablePhotoError
+from fwt_search.indexing.commits import put, tidy
 from fwt_search.indexing.jobs import annotate, record_of
 from fwt_search.indexing.workers import commit_as_done, run_in_order
 from fwt_search.library_model import LibraryModel, outdated_error
@@ -46,8 +47,8 @@ class Adder:
     def add(self, new: NewPhoto) -> None:
         record, photo = _read(new)
         model = self.models.for_adding()
-        self._put([self._encode(record, photo, model)], model)
-        self._tidy(model)
+        put(self.store, [self._encode(record, photo, model)], model)
+        tidy(self.store, model)
 
     def add_many(self, items: Iterable[NewPhoto | Sequence[Any]], threads: int | None, progress: Progress) -> AddReport:
         require(items, Iterable, "add_many takes an iterable of photos")
@@ -62,14 +63,14 @@ class Adder:
 
         def commit(outcomes: list[Outcome]) -> None:
             entries = [outcome for outcome in outcomes if isinstance(outcome, Entry)]
-            self._put(entries, model)
+            put(self.store, entries, model)
             report.added += len(entries)
             report.rejected += [outcome for outcome in outcomes if isinstance(outcome, Rejected)]
 
         progress(Step("Adding photos", 0, None))
         outcomes = run_in_order(jobs(), threads, _AHEAD)
         commit_as_done(outcomes, commit, lambda done: progress(Step("Adding photos", done, None)))
-        self._tidy(model)
+        tidy(self.store, model)
         if faults:
             raise faults[0]
         return report
@@ -125,18 +126,6 @@ class Adder:
         image = photo.decode(max(model.decode_size, LEAST_SIZE))
         entry = replace(annotate(record, photo.fingerprint, model.encode(image).tobytes(), model), sketch=sketch(image))
         return replace(entry, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else entry
-
-    def _put(self, entries: list[Entry], model: Annotator) -> None:
-        if entries:
-            with self.store.writing() as writer:
-                writer.put(entries, model.identity)
-                catch_up(self.store, writer, model, final=False)
-                writer.text.merge()
-
-    def _tidy(self, model: Annotator) -> None:
-        with self.store.writing() as writer:
-            catch_up(self.store, writer, model, final=True)
-            writer.tidy()
 
 
 def _changes(text: str | None, keywords: str | Iterable[str] | None, taken: date | str | None) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """The work on one photo. These are plain functions of picklable values, so that any worker can run them."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Container
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from fwt_index.records import Annotation, Entry, Record, Skipped
 from fwt_search.errors import UnreadablePhotoError
+from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.library_model import as_records, text_of
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
 from fwt_search.photos.names import name_words
@@ -30,35 +32,78 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Coded:
+    """A photo whose code is at hand."""
+
+    record: Record
+    fingerprint: bytes
+    code: bytes
+    revises: int | None = None
+
+
+@dataclass(frozen=True)
 class Failure:
     task: Task
     skipped: Skipped
 
 
-def index_file(
-    task: Task, model: Annotator, stored_code: Callable[[bytes], bytes | None] | None = None
-) -> Entry | Failure:
-    """Read and annotate a file. It is not decoded if `stored_code` knows its fingerprint."""
-    path = task.file.path
+@dataclass(frozen=True)
+class Recognised:
+    """A file that was not decoded, since the library has its picture's code."""
+
+    record: Record
+    fingerprint: bytes
+
+
+Job = Task | Coded
+Outcome = Entry | Failure
+
+
+def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome | Recognised:
+    """`known` holds the fingerprints of the pictures that need no decoding."""
+    if isinstance(job, Coded):
+        return annotate(job.record, job.fingerprint, job.code, model, job.revises)
+    path = job.file.path
     try:
-        photo = read_photo(task.file)
-        code = stored_code(photo.fingerprint) if stored_code else None
-        sketched = None
-        if code is None:
-            image = photo.decode(max(model.decode_size, LEAST_SIZE))
-            code, sketched = model.encode(image).tobytes(), sketch(image)
+        photo = read_photo(job.file)
+        record = replace(
+            record_of(photo),
+            id=job.id,
+            path=path,
+            root=job.root,
+            signature=job.signature,
+            names=name_words(path, job.root),
+            supplied_text=job.supplied_text,
+        )
+        if photo.fingerprint in known:
+            return Recognised(record, photo.fingerprint)
+        code, sketched = encode(photo, model)
     except UnreadablePhotoError as error:
-        return Failure(task, Skipped(path, str(error), None if error.retry else task.signature))
-    record = replace(
-        record_of(photo),
-        id=task.id,
-        path=path,
-        root=task.root,
-        signature=task.signature,
-        names=name_words(path, task.root),
-        supplied_text=task.supplied_text,
-    )
+        # A file that was caught half written may come back with the very signature that the survey saw.
+        lasts = not error.retry and is_as_surveyed(job.file)
+        return Failure(job, Skipped(path, str(error), job.signature if lasts else None))
     return replace(annotate(record, photo.fingerprint, code, model), sketch=sketched)
+
+
+def finish(outcome: Outcome | Recognised, model: Annotator, codes: KnownCodes | None) -> Outcome:
+    if isinstance(outcome, Recognised):
+        assert codes is not None
+        return annotate(outcome.record, outcome.fingerprint, codes.code_of(outcome.fingerprint), model)
+    return outcome
+
+
+def encode(photo: Photo, model: Annotator) -> tuple[bytes, bytes]:
+    """Its code and its sketch."""
+    image = photo.decode(max(model.decode_size, LEAST_SIZE))
+    return model.encode(image).tobytes(), sketch(image)
+
+
+def is_as_surveyed(file: PhotoFile) -> bool:
+    try:
+        status = os.stat(file.path)
+    except OSError:
+        return False
+    return (status.st_size, status.st_mtime_ns) == (file.size, file.mtime_ns)
 
 
 def record_of(photo: Photo) -> Record:

@@ -1,8 +1,10 @@
 """The codes that a library already has, by fingerprint, so that no picture is decoded twice."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fwt_index.records import Entry
 from fwt_index.storage.snapshot import Snapshot
@@ -10,8 +12,32 @@ from fwt_index.storage.snapshot import Snapshot
 _ROW = np.dtype([("fingerprint", "S16"), ("picture", np.int32)])
 
 
+@dataclass(frozen=True)
+class Pictures:
+    """Twenty bytes a picture, and nothing that ties it to this machine."""
+
+    fingerprints: NDArray[np.bytes_]
+    """Sorted."""
+    numbers: NDArray[np.int32]
+
+    def find(self, fingerprint: object) -> int | None:
+        key = np.array(fingerprint, self.fingerprints.dtype)
+        place = self.fingerprints.searchsorted(key)
+        return int(self.numbers[place]) if place < len(self.numbers) and self.fingerprints[place] == key else None
+
+    def __contains__(self, fingerprint: object) -> bool:
+        return self.find(fingerprint) is not None
+
+    def extended(self, pictures: Mapping[bytes, int]) -> "Pictures":
+        new = np.array(sorted(pictures.items()), _ROW)
+        places = self.fingerprints.searchsorted(new["fingerprint"])
+        return Pictures(
+            np.insert(self.fingerprints, places, new["fingerprint"]), np.insert(self.numbers, places, new["picture"])
+        )
+
+
 class KnownCodes:
-    """Twenty bytes of memory a picture. Workers look up while one thread adds."""
+    """Threads look up while one of them adds."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         model = snapshot.state.model
@@ -19,25 +45,22 @@ class KnownCodes:
         self._file = snapshot.layout.codes(model)
         query = "SELECT fingerprint, picture FROM pictures WHERE code_identity = ? ORDER BY fingerprint"
         rows = np.fromiter(snapshot.sql.stream(query, model.code_identity), _ROW)
-        self._stored = (rows["fingerprint"].copy(), rows["picture"].copy())
+        self.stored = Pictures(rows["fingerprint"].copy(), rows["picture"].copy())
         self._uncommitted: dict[bytes, bytes] = {}
 
-    def get(self, fingerprint: bytes) -> bytes | None:
+    def __contains__(self, fingerprint: object) -> bool:
+        return fingerprint in self._uncommitted or fingerprint in self.stored
+
+    def code_of(self, fingerprint: bytes) -> bytes:
         if (code := self._uncommitted.get(fingerprint)) is not None:
             return code
-        fingerprints, pictures = self._stored
-        key = np.array(fingerprint, fingerprints.dtype)
-        place = fingerprints.searchsorted(key)
-        if place < len(fingerprints) and fingerprints[place] == key:
-            return self._file.read(int(pictures[place]))
-        return None
+        picture = self.stored.find(fingerprint)
+        assert picture is not None
+        return self._file.read(picture)
 
     def add(self, entry: Entry) -> None:
         self._uncommitted[entry.fingerprint] = entry.code
 
     def committed(self, pictures: Mapping[bytes, int]) -> None:
-        new = np.array(sorted(pictures.items()), _ROW)
-        fingerprints, numbers = self._stored
-        places = fingerprints.searchsorted(new["fingerprint"])
-        self._stored = (np.insert(fingerprints, places, new["fingerprint"]), np.insert(numbers, places, new["picture"]))
-        self._uncommitted = {}
+        self.stored = self.stored.extended(pictures)
+        self._uncommitted = {key: code for key, code in self._uncommitted.items() if key not in pictures}

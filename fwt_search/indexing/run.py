@@ -1,32 +1,35 @@
 """One run of the indexer: survey the folders, then annotate what changed, committing as it goes."""
 
+from __future__ import annotations
+
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import TYPE_CHECKING
 
 from fwt_index.records import Entry
 from fwt_index.storage.sql import STRINGS, among
 from fwt_index.storage.store import Store
 from fwt_search.errors import InputError
-from fwt_search.indexing.jobs import Failure, annotate, index_file
+from fwt_search.indexing.commits import put, tidy
+from fwt_search.indexing.crew import Crew, Outcomes, hire
+from fwt_search.indexing.jobs import Coded, Failure, Job, Outcome, annotate
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.moves import find_origins
 from fwt_search.indexing.roots import Scope, choose_scope
 from fwt_search.indexing.survey import CHUNK, Spool, Survey, chunked, survey_folders
-from fwt_search.indexing.workers import commit_as_done, run_in_order
+from fwt_search.indexing.workers import commit_as_done
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
 from fwt_search.paths import AnyPath, Speller
-from fwt_search.personal.upkeep import catch_up
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import IndexReport
 from fwt_search.tables import read_table
 
-Outcome = Entry | Failure
-Job = Callable[[], Outcome]
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,16 @@ class Request:
     threads: int | None
     progress: Progress
     thesaurus: AnyPath | None = None
+    quality: str | None = None
+    cluster: str | Client | None = None
 
 
 def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexReport:
-    with store.indexing(), tempfile.TemporaryFile(dir=store.layout.folder) as spool:
+    with (
+        store.indexing(),
+        hire(request.cluster, request.threads, str(store.layout.folder)) as crew,
+        tempfile.TemporaryFile(dir=store.layout.folder) as spool,
+    ):
         # Every input is checked before the first change.
         with store.reading() as snapshot:
             known_roots = snapshot.roots()
@@ -49,7 +58,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
                 raise InputError("this library has no folders yet: name one to index")
         scope = choose_scope(known_roots, request.folders, request.exclude, str(store.layout.folder))
         texts = {} if request.text is None else _read_texts(request.text, Speller(scope.roots))
-        model, is_new_model = models.for_indexing(request.model, _read_thesaurus(request.thesaurus))
+        model, is_new_model = models.for_indexing(request.model, _read_thesaurus(request.thesaurus), request.quality)
         if is_new_model:
             scope = replace(scope, folders=list(scope.roots))
 
@@ -60,14 +69,13 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
                 writer.set_roots(list(scope.roots.values()))
             if texts:
                 writer.supply_texts(texts)
-        run = _Run(store, model, request, survey_folders(store, scope, Spool(spool), request.progress))
+        survey = survey_folders(store, scope, Spool(spool), request.progress)
+        run = _Run(store, model, crew, request.progress, survey)
         run.apply_survey(scope)
         run.index_files()
         run.annotate_again()
         run.drop_unmatched_texts(list(texts))
-        with store.writing() as writer:
-            catch_up(store, writer, model, final=True)
-            writer.tidy()
+        tidy(store, model)
         with store.reading() as snapshot:
             return replace(run.report, photos=snapshot.count(), add_again=list(snapshot.undecodable))
 
@@ -89,10 +97,11 @@ def _read_texts(csv: AnyPath, speller: Speller) -> dict[str, str]:
 
 
 class _Run:
-    def __init__(self, store: Store, model: Annotator, request: Request, survey: Survey) -> None:
+    def __init__(self, store: Store, model: Annotator, crew: Crew, progress: Progress, survey: Survey) -> None:
         self._store = store
         self._model = model
-        self._request = request
+        self._crew = crew
+        self._progress = progress
         self._survey = survey
         self._codes: KnownCodes | None = None
         self.report = IndexReport(removed=len(survey.gone), unread_kinds=survey.walk.unread_kinds)
@@ -113,21 +122,23 @@ class _Run:
         survey = self._survey
         if not survey.tasks.count:
             return
-        stage = "Decoding photos again for this model" if survey.undecoded else "Indexing photos"
-        self._request.progress(Step(stage, 0, survey.tasks.count))
+        stage = "Indexing photos"
+        if survey.undecoded:
+            with self._store.reading() as snapshot:
+                quality = snapshot.state.model and snapshot.state.model.quality
+            purpose = f"at the quality '{quality}'" if quality else "for this model"
+            stage = f"Decoding photos again {purpose}"
+        self._progress(Step(stage, 0, survey.tasks.count))
         self._model.prepare()
         with self._store.reading() as snapshot:
-            codes = self._codes = KnownCodes(snapshot)
+            self._codes = KnownCodes(snapshot)
 
         def jobs() -> Iterator[Job]:
             for tasks in survey.tasks:
                 with self._store.reading() as snapshot:
                     texts = snapshot.supplied_texts([task.file.path for task in tasks])
                 for task in tasks:
-                    whole = replace(
-                        task, id=survey.changed.get(task.file.path), supplied_text=texts.get(task.file.path)
-                    )
-                    yield partial(index_file, whole, self._model, codes.get)
+                    yield replace(task, id=survey.changed.get(task.file.path), supplied_text=texts.get(task.file.path))
 
         self._work(stage, jobs(), survey.tasks.count, self._commit_files)
 
@@ -141,7 +152,7 @@ class _Run:
                     FROM photos LEFT JOIN supplied_texts USING (path)
                     WHERE (retexted OR generation < {snapshot.state.generation})
                     AND picture IN (SELECT picture FROM pictures WHERE code_identity = ?) ORDER BY doc""",
-                self._model.code_identity,
+                snapshot.state.model.code_identity,
             )
 
         def jobs() -> Iterator[Job]:
@@ -154,8 +165,7 @@ class _Run:
                     record = photo.record
                     if record.path is not None:
                         record = replace(record, supplied_text=texts.get(record.path))
-                    code = codes.read(photo.picture)
-                    yield partial(annotate, record, fingerprints[photo.picture], code, self._model, photo.doc)
+                    yield Coded(record, fingerprints[photo.picture], codes.read(photo.picture), photo.doc)
 
         if len(docs):
             self._work("Annotating photos again", jobs(), len(docs), self._put)
@@ -174,15 +184,15 @@ class _Run:
                 writer.supply_texts(dict.fromkeys(dropped))
 
     def _work(self, stage: str, jobs: Iterator[Job], total: int, commit: Callable[[list[Outcome]], None]) -> None:
-        def outcomes() -> Generator[Outcome | None, None, None]:
-            with closing(run_in_order(jobs, self._request.threads)) as finished:
+        def outcomes() -> Outcomes:
+            with closing(self._crew.run(jobs, self._model, self._codes)) as finished:
                 for outcome in finished:
                     if self._codes and isinstance(outcome, Entry):
                         self._codes.add(outcome)
                     yield outcome
 
-        self._request.progress(Step(stage, 0, total))
-        commit_as_done(outcomes(), commit, lambda done: self._request.progress(Step(stage, done, total)))
+        self._progress(Step(stage, 0, total))
+        commit_as_done(outcomes(), commit, lambda done: self._progress(Step(stage, done, total)))
 
     def _commit_files(self, outcomes: list[Outcome]) -> None:
         entries = [outcome for outcome in outcomes if isinstance(outcome, Entry)]
@@ -227,9 +237,6 @@ class _Run:
 
     def _put(self, outcomes: Sequence[Outcome]) -> None:
         if entries := [outcome for outcome in outcomes if isinstance(outcome, Entry)]:
-            with self._store.writing() as writer:
-                pictures = writer.put(entries, self._model.identity)
-                catch_up(self._store, writer, self._model, final=False)
-                writer.text.merge()
+            pictures = put(self._store, entries, self._model)
             if self._codes:
                 self._codes.committed(pictures)

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from itertools import islice
@@ -13,33 +13,36 @@ T = TypeVar("T")
 COMMIT_SECONDS = 4.0
 LARGEST_COMMIT = 4_000
 
-_AHEAD = 128
+AHEAD = 128
 """Jobs queued for each thread: enough that none stands idle during a commit."""
 
 
 def run_in_order(
-    jobs: Iterable[Callable[[], T]], threads: int | None, ahead: int = _AHEAD
+    jobs: Iterable[Callable[[], T]], threads: int | None, ahead: int = AHEAD
 ) -> Generator[T | None, None, None]:
-    """Yields None for every half second of waiting, so that one slow file holds up no commit.
-
-    The order makes the ids of a library independent of timing.
-    """
+    """As `in_order`, on threads."""
     if threads is None:
         from joblib import cpu_count  # It knows a container's quota as well as the affinity mask.
 
         threads = cpu_count()
-    jobs = iter(jobs)
     pool = ThreadPoolExecutor(threads, "fwt-search")
     try:
-        running: deque[Future[T]] = deque(pool.submit(job) for job in islice(jobs, ahead * threads))
-        while running:
-            if wait([running[0]], timeout=0.5).done:
-                running.extend(pool.submit(job) for job in islice(jobs, 1))
-                yield running.popleft().result()
-            else:
-                yield None
+        yield from in_order(map(pool.submit, jobs), lambda: ahead * threads)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterator[Future[T]], window: Callable[[], int]) -> Generator[T | None, None, None]:
+    """Results, with at most `window()` futures drawn ahead. The order makes a library's ids independent of timing.
+
+    Yields None for every half second of waiting, so that one slow file holds up no commit.
+    """
+    running: deque[Future[T]] = deque()
+    while True:
+        running.extend(islice(futures, max(window() - len(running), 0)))
+        if not running:
+            return
+        yield running.popleft().result() if wait([running[0]], timeout=0.5).done else None
 
 
 def commit_as_done(

@@ -179,7 +179,7 @@ def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[Stored]]) -> tuple[d
         example = Example(fingerprints[picture], photo.record.path, None, None)
         if photo.generation == snapshot.state.generation:
             code = base64.b64encode(snapshot.vectors.codes[picture].tobytes()).decode()
-            example = replace(example, code_identity=info.code_identity, code=code)
+            example = replace(example, code_identity=info.code_kind, code=code)
         examples.append(example)
     return {fingerprints[picture]: picture not in against for picture in photos}, examples
 
@@ -189,7 +189,7 @@ def _codes(snapshot: Snapshot, fingerprints: Iterable[bytes], new: Sequence[Exam
     info, wanted = snapshot.state.model, set(fingerprints)
     assert info is not None
     rows = snapshot.sql.rows(f"FROM examples WHERE fingerprint IN {FINGERPRINTS}", [key.hex() for key in wanted])
-    kept = (x for x in (*(Example(*row) for row in rows), *new) if x.code_identity == info.code_identity)
+    kept = (x for x in (*(Example(*row) for row in rows), *new) if x.code_identity == info.code_kind)
     codes = {x.fingerprint: base64.b64decode(x.code or "") for x in kept if x.fingerprint in wanted}
     for fingerprint, (picture, identity) in snapshot.pictures(wanted).items():
         if identity == info.code_identity:

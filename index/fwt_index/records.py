@@ -182,3 +182,10 @@ class ModelInfo:
     """How to load it again. The index does not interpret this."""
     thesaurus: str = ""
     """The user's word list, which is part of the model."""
+    quality: str = ""
+    """How finely photos are encoded, if the model offers a choice. `code_identity` ends with it."""
+
+    @property
+    def code_kind(self) -> str:
+        """What codes of every quality have in common: a model that reads one reads them all."""
+        return self.code_identity.removesuffix(self.quality)

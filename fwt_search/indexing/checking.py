@@ -1,0 +1,89 @@
+"""Verifying a library, and making again what was damaged. The folders are not surveyed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from fwt_index.records import Entry
+from fwt_index.storage.damage import DOUBTED, find_damage
+from fwt_index.storage.snapshot import Stored
+from fwt_index.storage.sql import among
+from fwt_index.storage.store import Store
+from fwt_search.errors import UnreadablePhotoError
+from fwt_search.indexing.commits import put, tidy
+from fwt_search.indexing.jobs import annotate, encode
+from fwt_search.indexing.survey import CHUNK, chunked
+from fwt_search.indexing.workers import commit_as_done, run_in_order
+from fwt_search.library_model import LibraryModel
+from fwt_search.models.interface import Annotator
+from fwt_search.photos.read import read_photo
+from fwt_search.photos.walk import PhotoFile
+from fwt_search.progress import Progress, Step
+from fwt_search.reports import CheckReport
+
+_STAGE = "Mending photos"
+
+
+def check_library(store: Store, models: LibraryModel, threads: int | None, progress: Progress) -> CheckReport:
+    with store.indexing():
+        progress(Step("Checking the library", 0, None))
+        report = CheckReport(find_damage(store))
+        models.check_file()
+        with store.reading() as snapshot:
+            [pictures] = snapshot.sql.arrays(
+                f"SELECT DISTINCT picture FROM photos WHERE generation = {DOUBTED} ORDER BY picture"
+            )
+        if len(pictures):
+            model = models.current()
+
+            def commit(mended: list[list[Entry]]) -> None:
+                put(store, [entry for entries in mended for entry in entries], model)
+                report.decoded += sum(any(entry.sketch for entry in entries) for entries in mended)
+                report.reannotated += sum(map(len, mended))
+
+            progress(Step(_STAGE, 0, len(pictures)))
+            outcomes = run_in_order(_jobs(store, pictures.tolist(), model), threads)
+            commit_as_done(outcomes, commit, lambda done: progress(Step(_STAGE, done, len(pictures))))
+            tidy(store, model)
+        with store.reading() as snapshot:
+            waiting = snapshot.sql.rows(
+                f"SELECT path FROM photos WHERE generation = {DOUBTED} AND path IS NOT NULL ORDER BY path"
+            )
+            return replace(report, waiting=[path for (path,) in waiting], add_again=list(snapshot.undecodable))
+
+
+def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[Callable[[], list[Entry]]]:
+    """One for each picture, so that copies are decoded once."""
+    for chunk in chunked(pictures, CHUNK):
+        with store.reading() as snapshot:
+            info, fingerprints = snapshot.state.model, snapshot.fingerprints(chunk)
+            known = snapshot.pictures(fingerprints.values())
+            photos = snapshot.photos(f"generation = {DOUBTED} AND {among('picture', chunk)}")
+        assert info is not None
+        copies = defaultdict(list)
+        for photo in photos:
+            copies[fingerprints[photo.picture]].append(photo)
+        for fingerprint, its_photos in copies.items():
+            picture, identity = known[fingerprint]
+            code = store.layout.codes(info).read(picture) if identity == info.code_identity else None
+            yield partial(_mend, its_photos, fingerprint, code, model)
+
+
+def _mend(photos: Sequence[Stored], fingerprint: bytes, code: bytes | None, model: Annotator) -> list[Entry]:
+    sketch = None
+    if code is None:
+        if (decoded := _encode_any(photos, fingerprint, model)) is None:
+            return []
+        code, sketch = decoded
+    return [replace(annotate(photo.record, fingerprint, code, model, photo.doc), sketch=sketch) for photo in photos]
+
+
+def _encode_any(photos: Sequence[Stored], fingerprint: bytes, model: Annotator) -> tuple[bytes, bytes] | None:
+    """From the first file that still holds the picture."""
+    for path in filter(None, (photo.record.path for photo in photos)):
+        with suppress(UnreadablePhotoError):
+            if (photo := read_photo(PhotoFile(path, 0, 0))).fingerprint == fingerprint:
+                return encode(photo, model)
+    return None

@@ -1,0 +1,140 @@
+"""Handing jobs to Dask workers that see the same folders. Only this process touches the library."""
+
+import pickle
+import socket
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, closing, contextmanager, suppress
+from importlib.metadata import version
+
+from distributed import Client, KilledWorker
+
+from fwt_search.arguments import require
+from fwt_search.errors import ClusterError
+from fwt_search.indexing.crew import Outcomes, run_here
+from fwt_search.indexing.jobs import Failure, Job, Outcome, finish, is_as_surveyed
+from fwt_search.indexing.known_codes import KnownCodes
+from fwt_search.indexing.remote import PROJECT, Kit, check_version, run_batch
+from fwt_search.indexing.survey import chunked
+from fwt_search.indexing.workers import AHEAD, LARGEST_COMMIT, in_order
+from fwt_search.models.interface import Annotator
+from fwt_search.photos.problems import reason
+
+CONNECT_SECONDS = 10.0
+"""How long the scheduler may take to answer, and its first worker to arrive."""
+DESERTED_SECONDS = 60.0
+"""How long a run goes on waiting after its last worker has left."""
+
+_BATCH = 16
+"""Jobs in one Dask task, each of which costs the scheduler and this process about a millisecond."""
+_MOST_IN_FLIGHT = 4 * LARGEST_COMMIT
+_HEADCOUNT_SECONDS = 1.0
+
+
+class Cluster:
+    def __init__(self, client: Client, library: str) -> None:
+        self._client = client
+        self._address = getattr(client.scheduler, "address", "the client's address")
+        # Named after the library, so that the kit of a run that was killed is replaced by the next one's.
+        self._kit = f"{PROJECT} {socket.gethostname()} {library!a}"
+        self._threads, self._counted, self._last_manned = 0, 0.0, time.monotonic()
+
+    def check_workers(self) -> None:
+        with self._one_line():
+            while not self._headcount(CONNECT_SECONDS):
+                time.sleep(0.1)
+            for worker, found in self._client.run(version, PROJECT, on_error="return").items():
+                if not isinstance(found, OSError):  # That one has just left.
+                    check_version(found, version(PROJECT), worker)
+
+    def run(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Outcomes:
+        try:
+            kit = Kit(model, codes.stored if codes else ())
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise ClusterError(f"this model cannot be sent to a cluster: {reason(error)}") from error
+        with self._one_line(), ExitStack() as stack:
+            stack.callback(self._take_back_kit)
+            self._client.register_plugin(kit, self._kit)
+            pool = self._client.get_executor(pure=False)
+            stack.callback(pool.shutdown, wait=False)
+            futures = (pool.submit(run_batch, self._kit, pickle.dumps(batch)) for batch in chunked(jobs, _BATCH))
+            self._last_manned = time.monotonic()
+            for done in stack.enter_context(closing(in_order(futures, self._window))):
+                if done is None:
+                    yield None
+                    continue
+                worker, outcomes = done
+                for outcome in outcomes:
+                    is_failure = isinstance(outcome, Failure)
+                    yield _tried_here(outcome, worker, model, codes) if is_failure else finish(outcome, model, codes)
+
+    def _window(self) -> int:
+        """How many batches may be in flight. It follows the cluster's size."""
+        return min(AHEAD * max(self._headcount(DESERTED_SECONDS), 1), _MOST_IN_FLIGHT) // _BATCH
+
+    def _headcount(self, patience: float) -> int:
+        """The workers' threads. Raises once there have been none for `patience` seconds."""
+        now = time.monotonic()
+        if not self._threads or now > self._counted + _HEADCOUNT_SECONDS:
+            if self._client.status != "running":
+                raise ConnectionError("the connection has closed")
+            self._threads, self._counted = sum(self._client.nthreads().values()), now
+        if self._threads:
+            self._last_manned = now
+        elif now > self._last_manned + patience:
+            raise ClusterError(f"the cluster at {self._address} has no workers: run `dask worker {self._address}`")
+        return self._threads
+
+    def _take_back_kit(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError, ValueError):  # The scheduler has gone, or never got it.
+                self._client.unregister_worker_plugin(self._kit)
+
+    @contextmanager
+    def _one_line(self) -> Iterator[None]:
+        try:
+            yield
+        except KilledWorker as error:
+            raise ClusterError(
+                f"workers keep dying, the last one at {error.last_worker.address}: see its log and its memory limit"
+            ) from error
+        except (ModuleNotFoundError, RuntimeError) as error:
+            raise ClusterError(
+                f"the cluster at {self._address} cannot run this job ({reason(error)}): "
+                "install the same packages on its scheduler and workers"
+            ) from error
+        except (OSError, CancelledError) as error:
+            raise ClusterError(f"lost the scheduler at {self._address}: run the same command to go on") from error
+
+
+@contextmanager
+def connected(cluster: str | Client, library: str) -> Iterator[Cluster]:
+    """A client that the caller made stays open."""
+    require(cluster, str | Client, "cluster is a scheduler's address or a Dask client")
+    with ExitStack() as stack:
+        client = cluster if isinstance(cluster, Client) else stack.enter_context(closing(_connect(cluster)))
+        crew = Cluster(client, library)
+        crew.check_workers()
+        yield crew
+
+
+def _connect(address: str) -> Client:
+    advice = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
+    if not address.strip():  # Dask would start a cluster of its own.
+        raise ClusterError(f"the cluster's address is empty: {advice}")
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # A bad address, or a peer that is no scheduler, fails in many ways.
+        raise ClusterError(f"no Dask scheduler answers at {address}: {advice}") from error
+
+
+def _tried_here(failure: Failure, worker: str, model: Annotator, codes: KnownCodes | None) -> Outcome:
+    """Only this machine may call a photo unreadable: a worker may lack the folder or a decoder."""
+    outcome = run_here(failure.task, model, codes)
+    if not isinstance(outcome, Failure) and is_as_surveyed(failure.task.file):
+        raise ClusterError(
+            f"the worker {worker} cannot read {failure.skipped.path} ({failure.skipped.reason}), though this machine "
+            "can: give every worker the same folders at the same paths, and the same extras"
+        )
+    return outcome

@@ -1,7 +1,9 @@
 """The folder for what can be fetched or computed again."""
 
+import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -24,16 +26,23 @@ def cached_file(path: Path, write: Callable[[Path], object]) -> Path:
     if path.exists():
         return path
     draft = path.with_name(f"{path.name}.part")
-    try:
+    with cache_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.with_name(f"{path.name}.lock").open("ab") as lock:
-            portalocker.lock(lock, portalocker.LockFlags.EXCLUSIVE)
+        # It polls, because on Windows a blocking lock gives up after ten seconds, and a download takes longer.
+        with portalocker.Lock(path.with_name(f"{path.name}.lock"), "ab", timeout=math.inf, check_interval=0.05):
             if not path.exists():
                 write(draft)
                 with draft.open("ab") as file:
                     os.fsync(file.fileno())
                 draft.replace(path)
-    except OSError as error:
+    return path
+
+
+@contextmanager
+def cache_errors(path: Path) -> Iterator[None]:
+    """Turns a failure to write this file of the cache into one line."""
+    try:
+        yield
+    except (OSError, portalocker.LockException) as error:
         advice = f"make room there, or set {CACHE_VARIABLE} to another folder"
         raise ModelError(f"cannot write {path} ({error.strerror or error}): {advice}") from error
-    return path

@@ -1,4 +1,4 @@
-"""ONNX Runtime sessions that give the same right answer on every CPU."""
+"""ONNX Runtime sessions that are right on every CPU, and silent. Only this module imports the runtime."""
 
 import os
 from functools import cache
@@ -6,9 +6,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-import onnxruntime
 
 from fwt_search.errors import ModelError
+
+# Otherwise ONNX Runtime stores a device id and reports each session to Microsoft. It reads this as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 PROVIDER_VARIABLE = "FWT_SEARCH_PROVIDER"
 _CPU = "CPUExecutionProvider"
@@ -19,10 +23,19 @@ Session: TypeAlias = onnxruntime.InferenceSession
 
 def open_session(graph: Path | bytes) -> Session:
     """A single-threaded session. Threads share one, each running its own photo, so no result depends on a batch."""
-    options = _options()
+    options, providers = _options(), _providers()
     if _products_saturate():
         options.add_session_config_entry("session.x64quantprecision", "1")
-    return Session(graph, options, providers=_providers())
+    try:
+        # The runtime's fallback to another provider prints on standard output, among the results.
+        return Session(graph, options, providers=providers, enable_fallback=False)
+    except Exception as error:  # Its errors share no narrower base.
+        cause = " ".join(str(error).split())[:200]
+        if providers != [_CPU]:
+            raise ModelError(f"{providers[0]} cannot run the model ({cause}): unset {PROVIDER_VARIABLE}") from error
+        if isinstance(graph, Path):
+            raise ModelError(f"cannot load {graph}: delete that file and run again") from error
+        raise ModelError(f"ONNX Runtime cannot run the model ({cause})") from error
 
 
 def _options() -> onnxruntime.SessionOptions:

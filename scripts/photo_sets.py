@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from PIL.Image import Image
 
-from fwt_search.features.siglip.geometry import IMAGE_SIZE
+from fwt_search.features.siglip.geometry import BASE
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 from fwt_search.tables import read_table
 
 
 def decoded(path: str | Path) -> Image:
-    return read_photo(photo_file(str(path))).decode(IMAGE_SIZE)
+    return read_photo(photo_file(str(path))).decode(BASE.image_size)
 
 
 @dataclass(frozen=True)

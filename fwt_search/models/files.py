@@ -24,8 +24,9 @@ FORMAT = "fwt-search model"
 VERSION = 1
 
 _CLASSES = {
-    "features.siglip.checkpoint": ("Checkpoint", "Published"),
+    "features.siglip.checkpoint": ("Checkpoint",),
     "features.siglip.codec": ("RegionCodec",),
+    "features.siglip.downloads": ("Published",),
     "features.siglip.features": ("Conversion",),
     "features.siglip.geometry": ("Geometry", "TowerShape"),
     "models.blobs": ("BlobScorer", "RelevanceScorer", "BlobContext"),

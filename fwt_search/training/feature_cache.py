@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 
 from fwt_search.atomic import replacing
-from fwt_search.cache import cache_folder
+from fwt_search.cache import cache_errors, cache_folder
 from fwt_search.features.interface import Features
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.photos.read import Photo
@@ -35,9 +35,15 @@ class FeatureCache:
         path = self.path(photo)
         if not self.holds(photo):
             code = self._features.encode(photo.decode(self._features.decode_size))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as draft:
-                draft.write_bytes(code.tobytes())
+            with cache_errors(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    with replacing(path) as draft:
+                        draft.write_bytes(code.tobytes())
+                except PermissionError:
+                    # Windows replaces no open file: another thread was first with a copy of the picture.
+                    if not self.holds(photo):
+                        raise
         return path
 
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from fwt_search.errors import InputError
 from fwt_search.indexing.workers import run_in_order
 from fwt_search.progress import Progress, Step
+from fwt_search.training.blas import one_blas_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,14 +38,13 @@ class TrainingOptions:
 
     def map(self, stage: str, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """`function` of each item, in order, on every core and with progress. Each call keeps to one core."""
-        from threadpoolctl import threadpool_limits
 
         def job(item: T) -> list[R]:
             return [function(item)]  # Wrapped, since the pool yields None while it waits.
 
         self.report(stage, 0, len(items))
         jobs = (partial(job, item) for item in items)
-        with threadpool_limits(1), closing(run_in_order(jobs, self.threads)) as results:
+        with one_blas_thread, closing(run_in_order(jobs, self.threads)) as results:
             for done, (result,) in enumerate(filter(None, results), 1):
                 self.report(stage, done, len(items))
                 yield result

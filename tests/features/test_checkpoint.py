@@ -2,13 +2,16 @@
 
 import hashlib
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import huggingface_hub
 import pytest
 
 from fwt_search.cache import CACHE_VARIABLE, cached_file
 from fwt_search.errors import ModelError
-from fwt_search.features.siglip.checkpoint import FOLDER_VARIABLE, Published, download, fetch
+from fwt_search.features.siglip.checkpoint import REPOSITORY, REVISION, fetch
+from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, Published, download
 from fwt_search.features.siglip.encoder import VERSION, Encoder
 
 CONTENT = bytes(range(256)) * 20_000
@@ -17,6 +20,12 @@ FILE = Published("weights.bin", len(CONTENT), hashlib.sha256(CONTENT).hexdigest(
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.authorizations.append(self.headers["Authorization"])
+        if self.server.moved_to:
+            self.send_response(302)
+            self.send_header("Location", self.server.moved_to)
+            self.end_headers()
+            return
         start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-")) if self.server.ranges else 0
         self.server.starts.append(start)
         self.send_response(206 if self.server.ranges else 200)
@@ -30,14 +39,22 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def server():
+@contextmanager
+def serving():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.ranges, server.breaks_at, server.starts = True, None, []
+        server.moved_to, server.authorizations = None, []
         server.url = f"http://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    with serving() as server:
+        yield server
 
 
 @pytest.mark.parametrize("ranges", [True, False])
@@ -64,6 +81,35 @@ def test_a_damaged_download_is_not_kept(server, tmp_path):
     with pytest.raises(ModelError, match="damaged"):
         download(server.url, FILE, draft, None)
     assert not draft.exists()
+
+
+def test_the_token_goes_to_the_hub_and_not_where_it_redirects(server, tmp_path):
+    (draft := tmp_path / "draft").write_bytes(CONTENT[:1000])
+    with serving() as storage:
+        server.moved_to = storage.url
+        download(server.url, FILE, draft, None)
+    assert draft.read_bytes() == CONTENT
+    assert (server.authorizations, storage.authorizations, storage.starts) == (["Bearer made-up"], [None], [1000])
+
+
+def test_an_unusable_proxy_gets_one_line(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("all_proxy", server.url.replace("http", "socks4"))
+    monkeypatch.setenv("no_proxy", "")
+    huggingface_hub.close_session()
+    with pytest.raises(ModelError, match=r"^cannot download the model .*check the proxy[^\n]*$"):
+        download(server.url, FILE, tmp_path / "draft", None)
+
+
+def test_a_copy_in_the_hubs_cache_is_used_only_if_it_is_whole(tmp_path, monkeypatch):
+    monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    copy = tmp_path / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION / FILE.name
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(CONTENT)
+    assert fetch(FILE, tmp_path / "downloads", offline=True) == copy
+    copy.write_bytes(CONTENT[::-1])
+    with pytest.raises(ModelError, match="not on this machine yet"):
+        fetch(FILE, tmp_path / "downloads", offline=True)
 
 
 def test_offline_says_what_to_do(tmp_path, monkeypatch):

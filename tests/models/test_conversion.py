@@ -19,7 +19,7 @@ import fwt_search
 from fwt_search import InputError, ModelError
 from fwt_search.arrays import unit
 from fwt_search.cache import CACHE_VARIABLE
-from fwt_search.features.siglip.checkpoint import FOLDER_VARIABLE, Published
+from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, Published
 from fwt_search.features.siglip.features import QUALITIES
 from fwt_search.features.siglip.geometry import geometry_of
 from fwt_search.features.siglip.inspection import find_checkpoint

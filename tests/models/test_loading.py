@@ -9,7 +9,8 @@ import fwt_search
 from fwt_search import InputError, ModelError
 from fwt_search.cache import CACHE_VARIABLE
 from fwt_search.features.siglip import inspection
-from fwt_search.features.siglip.checkpoint import TOKENIZER, WEIGHTS, Published
+from fwt_search.features.siglip.checkpoint import TOKENIZER, WEIGHTS
+from fwt_search.features.siglip.downloads import Published
 from fwt_search.features.siglip.features import QUALITIES
 from fwt_search.models.interface import Text
 

@@ -1,46 +1,17 @@
 """Getting the files of a SigLIP checkpoint: from a local folder, the hub's cache or the hub."""
 
-import hashlib
 import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from fwt_search.cache import cache_folder, cached_file
 from fwt_search.errors import ModelError
+from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, WAYS_OUT, Published, download
 from fwt_search.features.siglip.geometry import BASE, Geometry
-from fwt_search.progress import Progress, Step
+from fwt_search.progress import Progress
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
-FOLDER_VARIABLE = "FWT_SEARCH_ENCODER"
-
-_WAYS_OUT = f"connect and run again, or set {FOLDER_VARIABLE} to a folder with a copy of the checkpoint"
-
-
-@dataclass(frozen=True)
-class Published:
-    name: str
-    size: int
-    sha256: str
-
-    def __post_init__(self) -> None:
-        # Both come from model files, and become parts of paths.
-        if not (re.fullmatch(r"\w+\.\w+", self.name) and re.fullmatch("[0-9a-f]{64}", self.sha256)):
-            raise ValueError(f"{self.name!r} is no plain file name, or has no SHA-256")
-
-    @classmethod
-    def of(cls, path: Path) -> "Published":
-        with path.open("rb") as file:
-            return cls(path.name, path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest())
-
-    def matches(self, path: Path) -> bool:
-        if not path.is_file() or path.stat().st_size != self.size:
-            return False
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
 
 
 @dataclass(frozen=True)
@@ -96,45 +67,11 @@ def fetch(
 
     import huggingface_hub
 
-    if isinstance(copy := huggingface_hub.try_to_load_from_cache(repository, file.name, revision=revision), str):
+    copy = huggingface_hub.try_to_load_from_cache(repository, file.name, revision=revision)
+    if isinstance(copy, str) and file.matches(Path(copy)):  # The hub's client checks only a file's size.
         return Path(copy)
     path = downloads / file.name
-    if not path.exists() and (offline or huggingface_hub.constants.HF_HUB_OFFLINE):
-        raise ModelError(f"the model {repository} is not on this machine yet and downloads are off: {_WAYS_OUT}")
+    if not path.exists() and (offline or huggingface_hub.is_offline_mode()):
+        raise ModelError(f"the model {repository} is not on this machine yet and downloads are off: {WAYS_OUT}")
     url = huggingface_hub.hf_hub_url(repository, file.name, revision=revision)
     return cached_file(path, lambda draft: download(url, file, draft, progress))
-
-
-@contextmanager
-def hub_errors(problem: str, advice: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        # The hub's HTTP client, and so its exceptions, differ between versions.
-        if not type(error).__module__.startswith(("httpx", "huggingface_hub")):
-            raise
-        cause = re.split(r"\n|\. ", str(error))[0] or type(error).__name__
-        raise ModelError(f"{problem} ({cause}): {advice}") from error
-
-
-def download(url: str, file: Published, draft: Path, progress: Progress | None) -> None:
-    """Continue from what `draft` holds. `hf_hub_download` would start again from nothing."""
-    import huggingface_hub
-
-    with draft.open("ab") as output:
-        if output.tell() < file.size:
-            headers = {"Range": f"bytes={output.tell()}-", "Accept-Encoding": "identity"}
-            with (
-                hub_errors("cannot download the model", _WAYS_OUT),
-                huggingface_hub.get_session().stream("GET", url, headers=headers, timeout=60) as response,
-            ):
-                response.raise_for_status()
-                if "Content-Range" not in response.headers:
-                    output.truncate(output.seek(0))
-                for chunk in response.iter_bytes(1 << 20):
-                    output.write(chunk)
-                    if progress:
-                        progress(Step(f"Downloading {file.name} (MB)", output.tell() >> 20, file.size >> 20))
-    if not file.matches(draft):
-        draft.unlink()
-        raise ModelError(f"the download of {file.name} is damaged: run again to fetch it anew")

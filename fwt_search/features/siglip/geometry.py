@@ -112,5 +112,3 @@ def _size(config: Mapping[str, Any], name: str, default: int) -> int:
 
 BASE = geometry_of({"model_type": "siglip", "text_config": {"vocab_size": 256_000}}, {"resample": 2})
 """The default checkpoint's. Its two files say no more than this, so they need not be fetched."""
-IMAGE_SIZE, TEXT_LENGTH = BASE.image_size, BASE.text_length
-"""Of the default checkpoint alone. Code for any model asks its features."""

@@ -3,21 +3,15 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fwt_exporters.npz import digest
 from fwt_search.cache import cache_folder, cached_file
 from fwt_search.errors import ModelError
-from fwt_search.features.siglip.checkpoint import (
-    DEFAULT_CHECKPOINT,
-    REPOSITORY,
-    TOKENIZER,
-    WEIGHTS,
-    Checkpoint,
-    Published,
-    hub_errors,
-)
+from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, REPOSITORY, TOKENIZER, WEIGHTS, Checkpoint
+from fwt_search.features.siglip.downloads import Published, hub_errors
 from fwt_search.features.siglip.geometry import Geometry, geometry_of
 from fwt_search.features.siglip.tokenizer import TOKENIZER_FILES
 from fwt_search.paths import absolute
@@ -56,7 +50,8 @@ def _holds(folder: Path, file: Published) -> bool:
     if not path.is_file() or (status := path.stat()).st_size != file.size:
         return False
     note = cache_folder() / "checksums" / digest((str(path), status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
-    return cached_file(note, lambda x: x.write_bytes(Published.of(path).sha256.encode())).read_text() == file.sha256
+    cached_file(note, lambda draft: draft.write_text(Published.of(path).sha256, "ascii"))
+    return note.read_text("ascii") == file.sha256
 
 
 def _in_folder(folder: Path) -> Checkpoint:
@@ -69,13 +64,15 @@ def _in_folder(folder: Path) -> Checkpoint:
 
 def _on_hub(source: str, offline: bool) -> Checkpoint:
     import huggingface_hub as hub
-    from huggingface_hub.constants import HF_HUB_OFFLINE
     from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.utils.tqdm import tqdm
 
     repository, _, asked = source.partition("@")
-    offline = offline or HF_HUB_OFFLINE
+    offline = offline or hub.is_offline_mode()
+    no_bar: Any = partial(tqdm, disable=True)
+    download = partial(hub.hf_hub_download, repository, local_files_only=offline, tqdm_class=no_bar)
     with hub_errors(f"{source} is no folder, and cannot be had from the hub", "check the name and the connection"):
-        config = hub.hf_hub_download(repository, _CONFIG, revision=asked or None, local_files_only=offline)
+        config = download(_CONFIG, revision=asked or None)
         revision = Path(config).parent.name
 
         def cached(name: str) -> Path | None:
@@ -94,7 +91,7 @@ def _on_hub(source: str, offline: bool) -> Checkpoint:
 
         def find(name: str) -> Path | None:
             if cached(name) is None and published(name):
-                hub.hf_hub_download(repository, name, revision=revision)
+                download(name, revision=revision)
             return cached(name)
 
         geometry, tokenizer = _describe(find)

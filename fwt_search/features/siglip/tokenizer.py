@@ -18,7 +18,8 @@ class Tokenizer:
     def __init__(self, path: Path, length: int) -> None:
         import sentencepiece
 
-        self._pieces = sentencepiece.SentencePieceProcessor(str(path))
+        # As bytes, since it cannot open every path that Python can.
+        self._pieces = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
         self._length = length
         self._is_first_generation = path.name == SIGLIP_1
 

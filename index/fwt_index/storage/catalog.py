@@ -36,12 +36,14 @@ def storage_errors(folder: Path) -> Iterator[None]:
     try:
         with interruptible():
             yield
-    except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
+    except (OSError, duckdb.Error) as error:
         cause = str(error).splitlines()[0]
+        if isinstance(error, duckdb.Error) and _DAMAGE.search(cause):  # A bad block has no class of its own.
+            cause = "its catalog is lost or damaged: restore the folder from a backup, or delete it and index again"
+        elif not isinstance(error, OSError | duckdb.OperationalError | duckdb.FatalException):
+            raise
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "space" in cause.rpartition(":")[2]:
             raise LibraryError(f"the disk that holds {folder} is full: free some space and try again") from error
-        if isinstance(error, duckdb.Error) and _DAMAGE.search(cause):
-            cause = "its catalog is lost or damaged: restore the folder from a backup, or delete it and index again"
         raise LibraryError(f"cannot use the library {folder}: {cause}") from error
 
 

@@ -1,6 +1,6 @@
 """Counting the photos of a result by word, year and folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,11 @@ from fwt_index.query.evidence import gather
 from fwt_index.query.tree import Term
 from fwt_index.records import PROBABILITY_STEPS, Docs
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import Field
+from fwt_index.storage.sql import from_stored
 from fwt_index.text.tokens import tokenize
+
+_BLOCK = 65_536
+"""Docs whose words are loaded together: so many that their places fill 16 bits, which NumPy sorts in linear time."""
 
 
 @dataclass(frozen=True)
@@ -27,80 +30,97 @@ class Facets:
 
 
 @dataclass(frozen=True)
-class _Pairs:
-    """Which docs have which values."""
+class _Block:
+    """The ids of the words that match each of some neighbouring docs."""
 
-    values: Sequence[str]
-    places: NDArray[np.int32]
-    """(pairs,): places in `values`."""
-    docs: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    """(docs + 1,): places in `words`."""
+    words: NDArray[np.unsignedinteger]
 
     @property
     def nbytes(self) -> int:
-        return self.places.nbytes + self.docs.nbytes
+        return self.starts.nbytes + self.words.nbytes
 
-    def count(self, chosen: NDArray[np.bool_]) -> dict[str, int]:
-        counts = np.bincount(self.places[chosen[self.docs]])
-        found = {self.values[place]: int(counts[place]) for place in np.flatnonzero(counts).tolist()}
-        return dict(sorted(found.items(), key=lambda item: (-item[1], item[0])))
+    def words_of(self, places: Docs) -> NDArray[np.unsignedinteger]:
+        starts, stops = self.starts[places], self.starts[places + 1]
+        lengths = stops - starts
+        shifts = np.repeat(stops - lengths.cumsum(dtype=np.int32), lengths)
+        return self.words.take(shifts + np.arange(len(shifts), dtype=np.int32))
+
+
+@dataclass(frozen=True)
+class _Folders:
+    names: Sequence[str]
+    places: NDArray[np.int32]
+    """(docs,): places in `names`, or -1 for a photo without a file."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.places.nbytes
 
 
 def count_facets(snapshot: Snapshot, docs: Docs, threshold: float) -> Facets:
-    """Words count from the threshold, or from the floor of the postings if that is higher."""
+    """Words count from the threshold, or from the floor of the postings if that is higher. `docs` are in order."""
     if not len(docs):
         return Facets({}, {}, {})
-    chosen = snapshot.mask(docs)
     years = np.bincount(snapshot.column("year(taken)", np.int16)[docs])
+    folders = snapshot.cached("folders", lambda: _folders(snapshot))
+    in_folders = np.bincount(folders.places[docs] + 1)[1:]
     return Facets(
         count_words(snapshot, docs, threshold),
         {int(year): int(years[year]) for year in np.flatnonzero(years)[::-1] if year},
-        snapshot.cached("folder pairs", lambda: _folder_pairs(snapshot)).count(chosen),
+        _commonest_first(zip(folders.names, in_folders.tolist(), strict=False)),
     )
 
 
 def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, int]:
     if not len(docs):
         return {}
-    return snapshot.cached(("word pairs", threshold), lambda: _word_pairs(snapshot, threshold)).count(
-        snapshot.mask(docs)
-    )
+    totals = np.zeros(max(snapshot.word_ids.values(), default=0) + 1, np.int64)
+    for start in range(0, snapshot.state.next_doc, _BLOCK):
+        if len(places := docs[slice(*docs.searchsorted([start, start + _BLOCK]))] - start):
+            words = _block(snapshot, start, threshold).words_of(places)
+            totals += np.bincount(words, minlength=len(totals))[: len(totals)]
+    counts = dict(zip(snapshot.word_ids, totals[list(snapshot.word_ids.values())].tolist(), strict=True))
 
-
-def _word_pairs(snapshot: Snapshot, threshold: float) -> _Pairs:
-    vocabulary = dict(snapshot.sql.rows("SELECT word, id FROM words ORDER BY id"))
-    size = snapshot.state.next_doc
-    ids, docs = snapshot.sql.arrays(
-        f"""SELECT word, doc FROM all_postings WHERE fused >= {round(threshold * PROBABILITY_STEPS, 6)}
-            AND word IN (SELECT id FROM words WHERE place IS NOT NULL)"""
-    )
-    pairs = [ids.astype(np.int64) * size + docs]
-    for field in (Field.MENTIONED, Field.TAGGED):
-        written = snapshot.text.starting_with(field, "") & vocabulary.keys()
-        pairs += [vocabulary[word] * size + snapshot.text.with_any(field, [word]) for word in written]
-    verdicts = {
-        vocabulary[word] * size + doc: present
-        for word, corrections in snapshot.all_corrections.items()
-        if word in vocabulary
-        for doc, present in corrections
-    }
-    pairs.append(np.array(list(verdicts), np.int64))
-    ruled_out = np.array([pair for pair, present in verdicts.items() if not present], np.int64)
-    found = np.sort(np.concatenate(pairs))  # Many times as fast as `np.unique`, which hashes.
-    found = found[(np.diff(found, prepend=-1) > 0) & ~np.isin(found, ruled_out)]
-    # The user's own words, and those that they hide, are counted as a search would count them.
-    same = (snapshot.model_lexicon.word(tokenize(word)) for word in snapshot.own_words)
-    hidden = [vocabulary[word] for word in same if word and snapshot.lexicon.key(word) in snapshot.own_words]
-    pairs = [found[~np.isin(found // size, hidden)]]
-    cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
+    # What the user has taught or corrected is counted as a search would count it, and may hide a word of the model's.
     for word in snapshot.own_words:
-        matching = np.flatnonzero(gather(snapshot, Term(word)).matches(cut))
-        pairs.append(vocabulary.setdefault(word, len(vocabulary)) * size + matching)
-    places, docs = np.divmod(np.concatenate(pairs), size)
-    return _Pairs(list(vocabulary), places.astype(np.int32), docs.astype(np.int32))
+        if (same := snapshot.model_lexicon.word(tokenize(word))) and snapshot.lexicon.key(same) in snapshot.own_words:
+            counts.pop(same, None)
+    cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
+    chosen = np.packbits(snapshot.mask(docs))
+    for word in snapshot.own_words.keys() | (snapshot.all_corrections.keys() & counts.keys()):
+        counts[word] = int(np.bitwise_count(_matching_bits(snapshot, word, cut) & chosen).sum())
+    return _commonest_first(counts.items())
 
 
-def _folder_pairs(snapshot: Snapshot) -> _Pairs:
-    files = "(SELECT doc, parse_dirpath(path, 'system') AS folder FROM photos WHERE path IS NOT NULL)"
-    folders = [folder for (folder,) in snapshot.sql.rows(f"SELECT DISTINCT folder FROM {files} ORDER BY folder")]
-    places, docs = snapshot.sql.arrays(f"SELECT (dense_rank() OVER (ORDER BY folder) - 1)::INTEGER, doc FROM {files}")
-    return _Pairs(folders, places, docs)
+def _matching_bits(snapshot: Snapshot, word: str, cut: float) -> NDArray[np.uint8]:
+    return snapshot.cached(("bits", word, cut), lambda: np.packbits(gather(snapshot, Term(word)).matches(cut)))
+
+
+def _commonest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    return dict(sorted((item for item in counts if item[1]), key=lambda item: (-item[1], item[0])))
+
+
+def _block(snapshot: Snapshot, start: int, threshold: float) -> _Block:
+    stop = min(start + _BLOCK, snapshot.state.next_doc)
+    cache = snapshot.lasting if stop - start == _BLOCK else snapshot.cache
+    block: _Block | None = cache.get(key := ("words of docs", start, threshold))
+    if block is None:
+        places, words = snapshot.sql.arrays(
+            f"""SELECT (doc - {start})::USMALLINT, word FROM all_postings WHERE doc >= {start} AND doc < {stop}
+                AND (fused >= {max(round(threshold * PROBABILITY_STEPS, 6), 1)} OR written > 0)"""
+        )
+        starts = np.append(0, np.bincount(places, minlength=stop - start).cumsum()).astype(np.int32)
+        words = words.astype(np.min_scalar_type(words.max(initial=0)))
+        cache.put(key, block := _Block(starts, words[places.argsort(kind="stable")]))
+    return block
+
+
+def _folders(snapshot: Snapshot) -> _Folders:
+    query = "SELECT parse_dirpath(path, 'system'), list(doc) FROM photos WHERE path IS NOT NULL GROUP BY 1"
+    names, members = snapshot.sql.arrays(query)
+    places = np.full(snapshot.state.next_doc, -1, np.int32)
+    for place, docs in enumerate(members):
+        places[docs] = place
+    return _Folders([from_stored(name) for name in names], places)

@@ -1,6 +1,7 @@
 """Scoring a term from the stored codes, for what the postings do not hold."""
 
 from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ from fwt_index.storage.snapshot import Cache, Vectors
 from fwt_index.storage.vectors import Rows
 
 Scanner = Callable[[Rows, Rows], Floats]
-"""(codes, summaries) → probabilities. One that has a `note` has it shown with the results."""
+"""(codes, summaries) → probabilities. Threads share it. If it has a `note`, that is shown with the results."""
 
 _CHUNK = 4096
 
@@ -46,10 +47,13 @@ def scan_from(vectors: Vectors, first: int, scanner: Scanner) -> Floats:
     """The probabilities of the docs from `first` on."""
     scores = np.zeros(len(vectors.pictures), np.float32)
     docs = first + np.flatnonzero(vectors.pictures[first:] >= 0)
-    for start in range(0, len(docs), _CHUNK):
-        chunk = docs[start : start + _CHUNK]
+
+    def score(chunk: Docs) -> None:
         pictures = vectors.pictures[chunk]
         # A slice is a view of the file, where a list of rows is a copy.
         rows = slice(pictures[0], pictures[-1] + 1) if (np.diff(pictures) == 1).all() else pictures
         scores[chunk] = scanner(vectors.codes[rows], vectors.summaries[rows])
+
+    with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
+        list(pool.map(score, (docs[start : start + _CHUNK] for start in range(0, len(docs), _CHUNK))))
     return scores[first:]

@@ -48,7 +48,7 @@ def search(store: Store, read_query: Callable[[Lexicon], Query], options: Option
     def attempt(snapshot: Snapshot) -> Page | Callable[[], None]:
         """The results, or else the slow work that has to come first, outside the lock that writers wait for."""
         query = read_query(snapshot.lexicon)
-        execution = Execution(snapshot, options, scanners, store.scans, likes)
+        execution = Execution(snapshot, options, scanners, store.lasting, likes)
         missing = {key for leaf in leaves(query) if (key := execution.scan_key(*leaf)) and key not in scanners}
         if not missing:
             if options.unique and not spare:
@@ -64,7 +64,7 @@ def search(store: Store, read_query: Callable[[Lexicon], Query], options: Option
                     scanner = scanners[key] = resolver.likeness(model, key.sought)
                     scan(vectors, key, scanner, likes)
                 elif found := scanners.setdefault(key, resolver.scanner(model, key.sought)):
-                    scan(vectors, key, found, store.scans)
+                    scan(vectors, key, found, store.lasting)
 
         return prepare
 

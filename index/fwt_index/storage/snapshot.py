@@ -90,6 +90,8 @@ class Vectors:
     """(docs,): each doc's row in the two arrays below, or -1."""
     codes: Rows
     summaries: Rows
+    cores: int
+    """How many a scan may use."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ class Snapshot:
     state: State
     layout: Layout
     cache: Cache
+    lasting: Cache
     opened: OpenSegments
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -189,7 +192,8 @@ class Snapshot:
             pictures = self.column(f"if(generation = {generation}, picture, NULL)", np.int32, missing=-1)
             count = int(pictures.max(initial=-1)) + 1
             codes, summaries = self.layout.codes(model), self.layout.summaries(model, generation)
-            return Vectors(generation, pictures, codes.map(count), summaries.map(count))
+            cores = self.sql.value("SELECT current_setting('threads')")  # DuckDB knows a container's quota.
+            return Vectors(generation, pictures, codes.map(count), summaries.map(count), cores)
 
         return self.cached("vectors", load)
 
@@ -245,13 +249,19 @@ class Snapshot:
     def supplied_texts(self, paths: Sequence[str]) -> dict[str, str]:
         return dict(self.sql.rows(f"FROM supplied_texts WHERE path IN {STRINGS}", list(paths)))
 
+    @property
+    def word_ids(self) -> dict[str, int]:
+        """The present model's vocabulary, in its order."""
+        query = "SELECT word, id FROM words WHERE place IS NOT NULL ORDER BY place"
+        return self.cached("word ids", lambda: dict(self.sql.rows(query)))
+
     def postings(self, words: Iterable[str], *, seen: bool) -> tuple[Docs, Floats]:
         """The docs in which vocabulary words are at the floor or above, and their probabilities there."""
         return self.word_matches(words, seen=seen)[:2]
 
     def word_matches(self, words: Iterable[str], *, seen: bool) -> tuple[Docs, Floats, Docs, NDArray[np.uint8]]:
         """As `postings`, and then the docs whose text has one of the words, and how it is `Written` there."""
-        ids = self.cached("word ids", lambda: dict(self.sql.rows("SELECT word, id FROM words")))
+        ids = self.word_ids
         chosen = among("word", (ids[word] for word in words if word in ids))
         docs, pixels, fused, written = self.sql.arrays(f"SELECT * EXCLUDE (word) FROM all_postings WHERE {chosen}")
         visible, in_text = np.flatnonzero((pixels | fused) > 0), np.flatnonzero(written > 0)

@@ -28,8 +28,8 @@ class Store:
         self.layout = Layout(folder)
         self.locks = Locks(self.layout.locks)
         self.catalog = Catalog(self.layout.catalog, self.locks)
-        self.scans = Cache(96 << 20)
-        """Scores from the codes. A doc never changes, so they hold from one commit to the next."""
+        self.lasting = Cache(192 << 20)
+        """Scores from the codes, and the words of docs. A doc never changes, so they hold from commit to commit."""
         self._read_only = read_only
         self._closed = False
         self._opened = OpenSegments(self.layout.text)
@@ -51,7 +51,7 @@ class Store:
                 if self._latest[0] != state.version:
                     self._latest = (state.version, Cache())
                 cache = self._latest[1]
-            yield Snapshot(sql, state, self.layout, cache, self._opened)
+            yield Snapshot(sql, state, self.layout, cache, self.lasting, self._opened)
 
     @contextmanager
     def attached_apart(self) -> Iterator[DuckDBPyConnection]:
@@ -94,7 +94,7 @@ class Store:
     def close(self) -> None:
         self._closed = True
         self._latest = ("", Cache())
-        self.scans = Cache()
+        self.lasting = Cache()
         self._opened.close()
         self.catalog.close()
 

@@ -75,7 +75,7 @@ class Writer:
             state, lexicon = snapshot.state, snapshot.model_lexicon
             entries, displaced = _settled(snapshot, entries)
             known = snapshot.pictures(entry.fingerprint for entry in entries)
-            vocabulary = dict(snapshot.sql.rows("SELECT word, id FROM words WHERE place IS NOT NULL ORDER BY place"))
+            vocabulary = snapshot.word_ids
         if (model := state.model) is None or model.identity != identity:
             raise LibraryError("the library's model was changed meanwhile: try again")
         if not entries:

@@ -2,8 +2,15 @@
 
 import re
 
-_CUE = r"(?:no(?!\s+(?:\d|doubt|wonder|matter))|not(?!\s+(?:only|just)\b)|without|never|neither|nor|none\s+of"
-_CUE += r"|(?:is|are|was|were|do|does|did|has|have)n['’]t)"
+_CUES = (
+    r"(?<!\boh\s)no(?!\s+(?:\d|doubt|wonder|matter))",
+    r"not(?!\s+(?:only|just)\b)",
+    r"(?:is|are|was|were|do|does|did|has|have|had)n['’]?t",
+    r"(?:cannot|(?:ca|could|wo)n['’]?t)(?=\s+(?:be|see|find|spot)\b)",  # But "I can't believe Anna is five".
+    r"without|w/o|never|neither|nor|except(?:\s+for)?|(?:none|free|instead)\s+of",
+)
+# "Didn't get to see the lions": this `to` begins no new phrase.
+_CUE = rf"(?:{'|'.join(_CUES)})(?:\s+(?:get|got|manage|able)\s+to\b)?"
 # These begin a new phrase, so that "no dogs on the beach" keeps its beach.
 _ENDERS = (
     "above across against along although among around at because behind below beside between but by during except "
@@ -11,10 +18,13 @@ _ENDERS = (
     "to under until when where which while who with yet"
 )
 _ENDER = rf"(?:{'|'.join(_ENDERS.split())}|and\s+(?:an?|the|some|lots|many|one|two|three))(?![\w-])"
-_WORD = rf"(?:[ \t]+(?!{_ENDER})\w[\w'’/-]*+)"
+_WORD = rf"""(?:[ \t]+(?!{_ENDER})["“]?\w[\w'’/-]*+["”]?)"""
+# A verb with an object ends the span once that has a word: "a man without a shirt riding a horse" keeps its horse.
+_NEW_OBJECT = r"[ \t]+(?:(?:is|are|has|have)|\w+(?:ing|s)[ \t]+(?:an?|the|his|her|their|some|two))(?![\w-])"
 # A comma ends the span unless it is part of a list: "no cars, bikes or people".
 _LIST = rf"(?:(?:,{_WORD}{{1,2}}){{1,8}},?[ \t]+n?or{_WORD}{{1,3}})"
-_NEGATED = re.compile(rf"(?<![\w-]){_CUE}{_WORD}{{1,8}}{_LIST}?", re.IGNORECASE)
+_SPAN = rf"{_CUE}{_WORD}(?:(?!{_NEW_OBJECT}){_WORD}){{0,7}}{_LIST}?"
+_NEGATED = re.compile(rf"(?<![\w-])(?:{_SPAN}|\w++-free(?![\w-]))", re.IGNORECASE)
 
 
 def negates(text: str) -> bool:

@@ -7,23 +7,18 @@ or merges, and a segment comes into force in the same catalog transaction as its
 import os
 import threading
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, reduce
-from itertools import groupby
-from operator import itemgetter
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from whoosh import fields, formats, index
-from whoosh.codec.whoosh3 import W3Codec, W3TermInfo
 
 from fwt_index.errors import DamagedTextIndexError
 from fwt_index.records import Docs
-from fwt_index.text.fields import STEM_FIELDS, Field
+from fwt_index.text.fields import Field
 
 FULL_SEGMENT = 16_384
 """A segment of this many docs is merged no further, which bounds the pause that a merge causes."""
@@ -32,17 +27,7 @@ MERGE_FACTOR = 12
 FINAL_MERGE_FACTOR = 3
 """The same at the end of a run. Each segment repeats the common terms, which is most of a small one's size."""
 
-_SCHEMA = fields.Schema(
-    **{
-        field.value: fields.FieldType(formats.Positions() if field in STEM_FIELDS else formats.Existence(), None)
-        for field in Field
-    }
-)
-# Whoosh calls this method by the wrong name. It keeps a rare term's postings in its entry, in half the room.
-W3TermInfo.set_inline = W3TermInfo.set_inlined
-
 _NO_DOCS = np.empty(0, np.int64)
-_LONGEST_TERM = 200  # Whoosh's key table cannot hold terms of any length.
 
 
 @dataclass(frozen=True)
@@ -58,40 +43,15 @@ class Segment:
 
 def write_segment(folder: Path, start: int, documents: Iterable[tuple[int, dict[str, list[str]]]]) -> Segment:
     """Write the documents, which come in order of their docs, and make them durable."""
+    from fwt_index.text import whoosh_files
+
     path = folder / f"{start}-{os.urandom(4).hex()}"
     path.mkdir(parents=True)
-    codec = W3Codec(blocklimit=1024, inlinelimit=3)
-    codec.length_stats = False  # Whoosh scores nothing here, and would ask the disk for a length at every posting.
-    writer = index.create_in(str(path), _SCHEMA).writer(codec=codec)
-    count = 0
-    postings: dict[tuple[str, str], dict[int, list[int]]] = defaultdict(dict)
-    for doc, document in documents:
-        count += 1
-        while writer.doc_count() <= doc - start:
-            writer.add_document()
-        for name, terms in document.items():
-            for position, term in enumerate(terms):
-                postings[name, term[:_LONGEST_TERM]].setdefault(doc - start, []).append(position)
-    _write_postings(writer.fieldwriter, postings)
-    stop = start + writer.doc_count()
-    writer.commit(merge=False)
+    stop, count = whoosh_files.write(path, start, documents)
     for file in path.iterdir():
         with file.open("rb+") as stream:
             os.fsync(stream.fileno())
     return Segment(path.name, start, stop, count, _checksum(path), _modified_ns(path))
-
-
-def _write_postings(writer: Any, postings: dict[tuple[str, str], dict[int, list[int]]]) -> None:
-    """Term by term, which is twice as fast as letting Whoosh sort each posting of each document."""
-    for name, keys in groupby(sorted(postings), itemgetter(0)):
-        writer.start_field(name, _SCHEMA[name])
-        encode = cache(_SCHEMA[name].format.encode) if name in STEM_FIELDS else None
-        for key in keys:
-            writer.start_term(key[1].encode())
-            for number, positions in postings[key].items():
-                writer.add(number, 1.0, encode(tuple(positions)) if encode else b"", 0)
-            writer.finish_term()
-        writer.finish_field()
 
 
 def is_intact(folder: Path, segment: Segment, *, trust_times: bool = False) -> bool:
@@ -133,12 +93,14 @@ class OpenSegments:
 
     @contextmanager
     def reader(self, segment: Segment) -> Iterator[Any]:
+        from fwt_index.text.whoosh_files import open_reader
+
         with self._lock:
             try:
                 if segment not in self._readers:
                     if not is_intact(self._folder, segment, trust_times=True):
                         raise ValueError("wrong checksum")
-                    self._readers[segment] = index.open_dir(str(self._folder / segment.name), schema=_SCHEMA).reader()
+                    self._readers[segment] = open_reader(self._folder / segment.name)
                 yield self._readers[segment]
             except Exception as error:  # Whoosh has no error of its own for bad bytes.
                 raise DamagedTextIndexError(segment.name) from error
@@ -157,20 +119,24 @@ class TextIndex:
     opened: OpenSegments
 
     def with_any(self, field: Field, terms: Iterable[str]) -> Docs:
+        from fwt_index.text.whoosh_files import numbers
+
         terms = list(terms)
         found = [_NO_DOCS]
         for segment in self.segments:
             with self.opened.reader(segment) as reader:
-                found += [segment.start + _numbers(reader, field, term) for term in terms]
+                found += [segment.start + numbers(reader, field, term) for term in terms]
         return np.concatenate(found)
 
     def with_phrase(self, field: Field, terms: Sequence[str]) -> Docs:
+        from fwt_index.text.whoosh_files import phrase_numbers
+
         if len(terms) == 1:
             return self.with_any(field, terms)
         found = [_NO_DOCS]
         for segment in self.segments:
             with self.opened.reader(segment) as reader:
-                found.append(segment.start + _phrase_numbers(reader, field, terms))
+                found.append(segment.start + phrase_numbers(reader, field, terms))
         return np.concatenate(found)
 
     def starting_with(self, field: Field, prefix: str) -> set[str]:
@@ -180,32 +146,3 @@ class TextIndex:
                 if field.value in reader.indexed_field_names():
                     terms.update(term.decode() for term in reader.expand_prefix(field.value, prefix))
         return terms
-
-
-def _numbers(reader: Any, field: Field, term: str) -> Docs:
-    if (key := (field.value, term[:_LONGEST_TERM])) not in reader:
-        return _NO_DOCS
-    return np.fromiter(reader.postings(*key).all_ids(), np.int64)
-
-
-def _phrase_numbers(reader: Any, field: Field, terms: Sequence[str]) -> Docs:
-    keys = [(field.value, term[:_LONGEST_TERM]) for term in terms]
-    if not all(key in reader for key in keys):
-        return _NO_DOCS
-    rarest = min(keys, key=lambda key: reader.doc_frequency(*key))
-    matchers = [reader.postings(*key) for key in keys]
-    numbers = [
-        number
-        for number in reader.postings(*rarest).all_ids()
-        if set.intersection(*(_starts(matcher, number, offset) for offset, matcher in enumerate(matchers)))
-    ]
-    return np.array(numbers, np.int64)
-
-
-def _starts(matcher: Any, number: int, offset: int) -> set[int]:
-    """Where a phrase would start in a document if the matcher's term stood `offset` tokens into it."""
-    if matcher.is_active():
-        matcher.skip_to(number)
-    if not matcher.is_active() or matcher.id() != number:
-        return set()
-    return {position - offset for position in matcher.value_as("positions")}

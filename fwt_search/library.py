@@ -10,6 +10,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fwt_index.ids import PhotoId
+from fwt_index.query.limits import check_size
 from fwt_index.query.parser import parse
 from fwt_index.query.results import Hit, Options, Sort
 from fwt_index.query.search import search
@@ -179,6 +180,7 @@ class Library:
         require(query, str | Query | None, "a query is a string, a Term or a Filter")
         included, excluded = checked_strings(include, "include"), checked_strings(exclude, "exclude")
         listed = [*map(Term, included), *(~Term(term) for term in excluded)]
+        check_size(all_of(query, *listed) if isinstance(query, Query) else all_of(*listed))
 
         def read(lexicon: Lexicon) -> Query:
             if query is None:

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import version
 
 from distributed import Client, KilledWorker
+from distributed.comm import resolve_address
 
 from fwt_search.arguments import require
 from fwt_search.errors import ClusterError
@@ -105,7 +106,9 @@ class Cluster:
                 "install the same packages on its scheduler and workers"
             ) from error
         except (OSError, CancelledError) as error:
-            raise ClusterError(f"lost the scheduler at {self._address}: run the same command to go on") from error
+            raise ClusterError(
+                f"lost the scheduler at {self._address} ({reason(error)}): run the same command to go on"
+            ) from error
 
 
 @contextmanager
@@ -124,6 +127,7 @@ def _connect(address: str) -> Client:
     if not address.strip():  # Dask would start a cluster of its own.
         raise ClusterError(f"the cluster's address is empty: {advice}")
     try:
+        resolve_address(address)  # A client that is given a malformed one hangs when it is closed.
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # A bad address, or a peer that is no scheduler, fails in many ways.
         raise ClusterError(f"no Dask scheduler answers at {address}: {advice}") from error

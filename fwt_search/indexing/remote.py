@@ -8,7 +8,6 @@ from importlib.metadata import version
 
 from distributed import WorkerPlugin, get_worker
 
-from fwt_index.errors import FwtSearchError
 from fwt_index.records import Skipped
 from fwt_search.errors import ClusterError, ModelError
 from fwt_search.indexing.jobs import Failure, Job, Outcome, Recognised, Task, run_job
@@ -58,8 +57,8 @@ def run_batch(kit: str, jobs: bytes) -> tuple[str, list[Outcome | Recognised]]:
         return worker.address, [_other_file(job) or run_job(job, model, known) for job in pickle.loads(jobs)]
     except ClusterError:
         raise
-    except FwtSearchError as error:
-        raise ClusterError(f"on the worker {worker.address}, {error}") from error
+    except Exception as error:  # Or a full disk here would pass for a lost connection.
+        raise ClusterError(f"on the worker {worker.address}: {reason(error)}") from error
 
 
 def _other_file(job: Job) -> Failure | None:

@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 import subprocess
 import sys
 
@@ -42,6 +43,16 @@ def text_csv(tmp_path):
 @pytest.fixture(scope="session")
 def bytecode_folder(tmp_path_factory):
     return tmp_path_factory.mktemp("bytecode")
+
+
+@pytest.fixture(scope="session")
+def private_mounts(tmp_path_factory):
+    """The start of a command whose mounts no other process sees, and which end with it."""
+    prefix = ("unshare", "--map-root-user", "--mount")
+    trial = [*prefix, "mount", "-t", "tmpfs", "tmpfs", tmp_path_factory.mktemp("mount")]
+    if not shutil.which("unshare") or subprocess.run(trial, capture_output=True).returncode:
+        pytest.skip("needs to be allowed to mount")
+    return prefix
 
 
 @pytest.fixture

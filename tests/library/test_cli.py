@@ -111,3 +111,9 @@ def test_every_command_and_option_has_help_and_docs():
         for parameter in command.params:
             assert parameter.help
             assert all(option in manual for option in parameter.opts if option.startswith("--"))
+
+
+def test_show_reaches_an_integer_id(library, photos, run):
+    for id_ in (7, 8, "8"):
+        library.add(id_, (photos / "a.png").read_bytes())
+    assert [json.loads(run("show", name, "--json")[0])["id"] for name in ("7", "8")] == [7, "8"]

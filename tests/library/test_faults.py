@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from strips import counts, names, paint
+from strips import counts, names, paint_many
 
 from fwt_search import Library, LibraryBusyError, LibraryError
 
@@ -17,11 +17,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals 
 
 @pytest.fixture
 def many(tmp_path):
-    for number in range(COUNT):
-        path = paint(tmp_path / "many" / f"{number:03}.png", tiger=0.9, walrus=0.9 * (number % 3 == 0))
-        with open(path.replace(".png", ".txt"), "w") as caption:
-            caption.write("a river" if number % 2 else "a field")
-    return tmp_path / "many"
+    return paint_many(tmp_path / "many", COUNT)
 
 
 def check_whole(library):

@@ -33,23 +33,42 @@ def paint(path, salt=None, **probabilities):
     return str(path)
 
 
+def paint_many(folder, count):
+    """Tigers, every third with a walrus, whose captions take turns to name a field and a river."""
+    for number in range(count):
+        path = paint(folder / f"{number:03}.png", tiger=0.9, walrus=0.9 * (number % 3 == 0))
+        Path(path).with_suffix(".txt").write_text("a river" if number % 2 else "a field")
+    return folder
+
+
 class StripModel:
     code_dtype = np.dtype([("levels", np.uint8, WIDTH)])
     summary_dtype = np.dtype([("scale", np.float32)])
     decode_size = 1
 
-    def __init__(self, *, words=WORDS, scale=1.0, code_identity="strips", blind=False, delay=0.0):
+    def __init__(self, *, words=WORDS, scale=1.0, code_identity="strips", blind=False, delay=0.0, trace=None):
+        """`trace` is a file that gets a line, with the process, for each unpickling and each encoded photo."""
         self.vocabulary = Vocabulary(words, {"kid": "child", "frankfurter": "hot dog"}, BROADER)
         self.identity = f"{code_identity} {scale} {len(words)}"
         self.code_identity = code_identity
-        self.scale, self.blind, self.delay = scale, blind, delay
+        self.scale, self.blind, self.delay, self.trace = scale, blind, delay, trace
         self.encoded, self.scanned, self.texts = [], [], []
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        self._note("unpack")
+
+    def _note(self, event):
+        if self.trace:
+            with open(self.trace, "a") as file:
+                file.write(f"{event} {os.getpid()}\n")
 
     def prepare(self):
         pass
 
     def encode(self, image):
         time.sleep(self.delay)
+        self._note("encode")
         self.encoded.append(image.size)
         code = np.zeros(1, self.code_dtype)
         code["levels"] = np.asarray(image.convert("L").resize((WIDTH, 1)))
@@ -102,6 +121,8 @@ def counts(report):
 
 
 if __name__ == "__main__":
+    from strips import load_model  # Under the name by which a Dask worker finds it.
+
     from fwt_search.cli import main
 
     sys.modules["fwt_search.models.loading"] = types.SimpleNamespace(load_model=load_model)

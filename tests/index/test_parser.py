@@ -7,7 +7,7 @@ from fwt_index.query.parser import parse
 from fwt_index.query.tree import Filter, Term
 from fwt_index.text.lexicon import Lexicon
 
-LEXICON = Lexicon.build(["hot dog", "dog", "black and white", "no people", "picture"], {}, {})
+LEXICON = Lexicon.build(["hot dog", "dog", "black and white", "no people", "picture", "car", "orange"], {}, {})
 
 
 @pytest.mark.parametrize(
@@ -41,10 +41,45 @@ LEXICON = Lexicon.build(["hot dog", "dog", "black and white", "no people", "pict
         ('DATE:2023 OR folder:"a b"', 'date:2023 OR folder:"a b"'),
         ("tiger ? -& river", 'tiger AND -"&" AND river'),
         ("12:30", '"12:30"'),
+        ("cat | dog || cow", "cat OR dog OR cow"),
+        ("cat –dog !cow —(hen)", "cat AND -dog AND -cow AND -hen"),
+        ("cat w/o dog", "cat AND -dog"),
+        ("'tall tree' -text:‘a b’ dog's", """\"tall tree" AND -text:"a b" AND dog's"""),
+        ("cat photos", "cat"),
+        ("show me all the cats", "cats"),
+        ("where is my cat?", "cat"),
+        ("find pics of a bus next to a church", "bus AND church"),
+        ("cats that are not black", "cats AND -black"),
+        ("zebras with no other animals", "zebras AND -animals"),
+        ("wall with photos", "wall AND photos"),
+        ("wall without any photos -all", "wall AND -photos AND -all"),
+        ("photos AND cat AND over", "photos AND cat AND over"),
+        ("game over", "game AND over"),
+        ("neither cats nor dogs", "-cats AND -dogs"),
+        ("beach without people and cars", "beach AND -(people OR cars)"),
+        ("beach without people and a car", "beach AND -people AND car"),
+        ("beach without people AND cars", "beach AND -people AND cars"),
+        ("no cats, hot dogs, or birds", '-(cats OR "hot dogs" OR birds)'),
+        ("no people, beach", "-people AND beach"),
+        ("pet not cat or dog", "pet AND -(cat OR dog)"),
+        ("dog without red cars", 'dog AND -"red cars"'),
+        ("red, car", "red AND car"),
+        ("red AND car", "red AND car"),
+        ("orange car", "orange AND car"),
+        ("Brown Smith", "Brown AND Smith"),
+        ("photos taken in 2008", "text:2008 OR date:2008"),
+        ("dog -2008", "dog AND -(text:2008 OR date:2008)"),
+        ("from May 2008", "(text:may AND text:2008) OR date:2008-05"),
+        ('"2008" 1001 2008*', "text:2008 AND 1001 AND 2008*"),
     ],
 )
 def test_reading(text, reading):
     assert str(parse(text, LEXICON)) == reading
+
+
+def test_a_taught_word_is_never_an_operator_or_chatter():
+    lexicon = LEXICON.with_own(["no parking", "Her", "2019"])
+    assert str(parse("Her no parking 2019 no people", lexicon)) == 'Her AND "no parking" AND 2019 AND -people'
 
 
 def test_operators_build_the_parsers_tree():
@@ -64,7 +99,7 @@ def test_operators_build_the_parsers_tree():
         ("tiger without", "after 'without'"),
         ("tiger ()", "after '('"),
         ("tiger - river", "right before the word"),
-        ("tiger *", "no word to search for, at character 7"),
+        ("tiger *", "before '*', at character 7"),
         ("text: smith", "needs a value"),
         ("dat:2023", "'dat:' is not one of"),
         ("tiger date:2023-13", "expected a date"),
@@ -84,7 +119,8 @@ def test_a_mistake_is_one_line_that_points_at_it(text, message):
 
 
 PIECES = [
-    *"()\"-*:, \n.'é東\0\udcff",
+    *"()\"-*:, \n.'é東\0\udcff!–|",
+    *(f" {word} " for word in ("and", "not", "photos", "all", "next to", "w/o", "red", "car", "may")),
     " OR ",
     " or ",
     " no ",

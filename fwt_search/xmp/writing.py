@@ -34,8 +34,7 @@ if TYPE_CHECKING:
     from fwt_search.library import Library
 
 _PHOTOS_AT_ONCE = 5_000
-_WORDS = """SELECT path, word FROM annotations WHERE path IN (SELECT unnest(?::VARCHAR[])) AND probability >= ?
-            ORDER BY path, word"""
+_WORDS = "SELECT id, word FROM annotations WHERE id IN (SELECT unnest(?::VARCHAR[])) AND probability >= ? ORDER BY ALL"
 
 
 @dataclass
@@ -62,21 +61,22 @@ def write_xmp(
 ) -> XmpReport:
     if not (isinstance(threshold, int | float) and POSTING_FLOOR <= threshold <= 1):
         raise InputError(f"the threshold must be between {POSTING_FLOOR} and 1, not {threshold!r}")
-    paths = [hit.path for hit in library.search(query) if hit.path]
-    report, wanted = XmpReport(), set(paths)
+    ids = {hit.path: str(hit.id) for hit in library.search(query) if hit.path}
+    report = XmpReport()
     targets: dict[str, _Target] = {}
     for root in (roots := library.status().roots):
         files = walk(root.path, Walk(), exclude=root.exclude, skip=[str(library.path), *(x.path for x in roots)])
-        targets |= {target.photo: target for target in _targets(files) if target.photo in wanted}
-    report.failed = {f"{path}.xmp": "its photo is missing or offline" for path in paths if path not in targets}
+        targets |= {target.photo: target for target in _targets(files) if target.photo in ids}
+    report.failed = {f"{path}.xmp": "its photo is missing or offline" for path in ids if path not in targets}
     photos = list(targets)
     for start in range(0, len(photos), _PHOTOS_AT_ONCE):
-        words: dict[str, list[str]] = {photo: [] for photo in photos[start : start + _PHOTOS_AT_ONCE]}
+        batch = photos[start : start + _PHOTOS_AT_ONCE]
+        words: dict[str, list[str]] = {ids[photo]: [] for photo in batch}
         for row in library.sql(_WORDS, list(words), threshold):
-            words[row["path"]].append(row["word"])
-        for done, photo in enumerate(words, start + 1):
+            words[row["id"]].append(row["word"])
+        for done, photo in enumerate(batch, start + 1):
             try:
-                _write(targets[photo], words[photo], dry_run, report)
+                _write(targets[photo], words[ids[photo]], dry_run, report)
             except (OSError, ValueError, struct.error) as error:
                 report.failed[targets[photo].sidecar] = reason(error)
             if progress:

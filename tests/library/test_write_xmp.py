@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -193,3 +194,12 @@ def test_exiftool_finds_nothing_lost_from_real_files(library, shared_data, tmp_p
                 assert set(new[name]) == set(value), (path, name)
             else:
                 assert new[name] == (pytest.approx(value) if isinstance(value, float) else value), (path, name)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_utf8_gets_its_sidecar(library, photos):
+    odd = photos / os.fsdecode(b"caf\xe9.png")
+    strips.paint(odd, tiger=0.7)
+    library.index(photos)
+    assert len(library.write_xmp().created) == 4
+    assert field(f"{odd}.xmp") == {"fwt-search|tiger", "fwt-search|animal"}

@@ -1,5 +1,6 @@
 """The commands by which a library gets the user's own words."""
 
+import os
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -26,7 +27,7 @@ def teach(
     as_json: JsonOption = False,
 ) -> None:
     """Teach a new word, or correct a known one, from a few indexed photos."""
-    if word.startswith("--"):
+    if word.startswith("--") or (os.path.isfile(word) and os.path.splitext(word)[1]):
         raise InputError("the word comes first: teach WORD PHOTO... [--not PHOTO...]")
     # A shell expands `--not cats/*` to many photos, where an option would take only the first.
     shown: list[str] = []

@@ -70,6 +70,7 @@ def test_the_commands(run, photos, tmp_path):
     output, errors = run("teach", "tiger", c, "--not", a, b, "--json")
     assert (json.loads(output)["counter_examples"], json.loads(output)["matches"]) == (2, 2)
     assert "the model has the word 'tiger'" in errors
+    assert "the word comes first" in run("teach", a, b, status=2)[1]
     assert "--not needs a photo" in run("teach", "tiger", a, "--not", status=2)[1]
     assert len(run("search", "tiger", "--unique")[0].splitlines()) == 1
     assert [line.split()[0] for line in run("duplicates")[0].strip().splitlines()] == ["best", "exact"]

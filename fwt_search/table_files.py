@@ -3,7 +3,6 @@
 import csv
 import json
 import math
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -17,6 +16,7 @@ from fwt_index.storage.sql import Sql
 from fwt_index.storage.store import Store
 from fwt_index.storage.views import Selection, select
 from fwt_search.arguments import checked_path, require
+from fwt_search.atomic import replacing
 from fwt_search.errors import InputError
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.reports import Rows
@@ -79,15 +79,11 @@ def draft_of(file: AnyPath, endings: Sequence[str] = (".csv", ".jsonl", ".parque
     path = Path(absolute(checked_path(file, "the file to write")))
     if path.suffix.lower() not in endings:
         raise InputError(f"{path} must end in {' or '.join(filter(None, (', '.join(endings[:-1]), endings[-1])))}")
-    draft = path.with_name(f".{os.urandom(6).hex()}{path.suffix.lower()}")
     try:
-        draft.touch()
-        try:
+        with replacing(path) as draft:
+            draft.touch()  # The system names a missing folder better than DuckDB does.
             draft.unlink()  # DuckDB would replace it by way of a third file, which it is not allowed.
             yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except (OSError, duckdb.IOException) as error:
         raise InputError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from error
 

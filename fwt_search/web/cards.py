@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote
@@ -10,6 +11,7 @@ from urllib.parse import quote, unquote
 from fwt_index.ids import PhotoId, file_number, host_id_of, key_of
 from fwt_index.query.results import Hit
 from fwt_index.records import Record
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.lexicon import Lexicon
 from fwt_search.cli.terminal import printable
 from fwt_search.errors import UnknownPhotoError
@@ -64,9 +66,14 @@ def id_of(handle: str) -> PhotoId:
         raise UnknownPhotoError(_GONE) from None
 
 
+def reading(library: Library) -> AbstractContextManager[Snapshot]:
+    """For what the page needs and the public calls do not give: fingerprints, verdicts, the lexicon, the version."""
+    return library._store.reading()
+
+
 def cards_of(library: Library, ids: Sequence[PhotoId]) -> dict[PhotoId, Card]:
     """Without the photos that have gone."""
-    with library._store.reading() as snapshot:
+    with reading(library) as snapshot:
         found = snapshot.with_ids(ids)
         fingerprints = snapshot.fingerprints(stored.picture for stored in found.values())
     return {photo_id: Card(stored.record, fingerprints[stored.picture]) for photo_id, stored in found.items()}
@@ -81,11 +88,11 @@ def named_cards(library: Library, handles: Sequence[str]) -> list[Card]:
 
 
 def lexicon_of(library: Library) -> Lexicon:
-    with library._store.reading() as snapshot:
+    with reading(library) as snapshot:
         return snapshot.lexicon
 
 
 def library_version(library: Library) -> str:
     """Changes with every commit."""
-    with library._store.reading() as snapshot:
+    with reading(library) as snapshot:
         return snapshot.state.version

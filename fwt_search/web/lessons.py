@@ -8,7 +8,7 @@ from typing import Self
 from fwt_index.ids import PhotoId
 from fwt_search.errors import InputError
 from fwt_search.library import Library
-from fwt_search.web.cards import Card, Json, handle_of, lexicon_of, named_cards
+from fwt_search.web.cards import Card, Json, handle_of, lexicon_of, named_cards, reading
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def teach(library: Library, lesson: Lesson) -> Json:
 
 def verdicts(library: Library, cards: Sequence[Card]) -> dict[str, dict[PhotoId, bool]]:
     """What the user has said of these photos, by the word's key."""
-    with library._store.reading() as snapshot:
+    with reading(library) as snapshot:
         found = snapshot.with_ids([card.record.photo_id for card in cards])
         corrections = snapshot.all_corrections
     ids = {stored.doc: photo_id for photo_id, stored in found.items()}

@@ -30,7 +30,7 @@ from fwt_search.features.siglip.features import CODEC_FILE, SiglipFeatures
 from fwt_search.features.siglip.measuring import run_in_float
 from fwt_search.models import builtin
 from fwt_search.models.conversion import region_vectors, spread, write_embeddings
-from fwt_search.models.topics import fit_topics
+from fwt_search.models.topics import fit_topics, word_prior
 from fwt_search.models.vocabulary import build_vocabulary, content_lines, split_list
 from fwt_search.training.options import TrainingOptions
 from photo_sets import PhotoSet, decoded
@@ -79,11 +79,10 @@ def topics(data: Path) -> None:
     for row, scene in zip(counts, scenes, strict=True):
         row[[ids[x] for word in scene for x in (word, *vocabulary.broader.get(word, ()))]] = 1
     word_given_topic = fit_topics(csr_array(counts), TOPICS)
-    totals = counts.sum(axis=0) + 0.5
     np.savez_compressed(
         builtin.TOPICS_FILE,
         word_given_topic=np.where(word_given_topic < 1e-6, 0, word_given_topic),
-        word_prior=(totals / totals.sum()).astype(np.float32),
+        word_prior=word_prior(counts.sum(axis=0)),
     )
 
 

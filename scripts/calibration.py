@@ -1,18 +1,17 @@
 """Fitting the few weights of the default model. All words share them, so none is fitted to any one word."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import joblib
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
 from fwt_search.models.interface import Text
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import pool
 from fwt_search.models.tempered import log_priors
-from photo_sets import PhotoSet, decoded
+from fwt_search.training.logistic import logistic_loss
+from fwt_search.training.options import TrainingOptions
+from photo_sets import PhotoSet, decoded, f1
 
 LEAST_PHOTOS = 3
 ROUNDS = 3
@@ -20,8 +19,8 @@ ROUNDS = 3
 
 
 def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, float]]:
-    with ThreadPoolExecutor(joblib.cpu_count()) as threads:
-        codes = [np.concatenate(list(threads.map(lambda x: model.encode(decoded(x)), s.files))) for s in sets]
+    encoded = (TrainingOptions().map("Encoding", lambda x: model.encode(decoded(x)), s.files) for s in sets)
+    codes = [np.concatenate(list(photos)) for photos in encoded]
     for _ in range(ROUNDS):
         evidence, truth, importance = [], [], []
         for photos, code in zip(sets, codes, strict=True):
@@ -60,15 +59,11 @@ def fit(evidence: list[np.ndarray], truth: list[np.ndarray], importance: list[fl
         [(1 + t) * share / (t.sum() + 3) ** 0.8 for t, share in zip(truth, importance, strict=True)]
     )
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = x @ weights
-        return counts @ (np.logaddexp(0, logits) - y * logits), (counts * (expit(logits) - y)) @ x
-
-    weights = minimize(loss, np.zeros(x.shape[1]), jac=True).x
+    weights = minimize(logistic_loss, np.zeros(x.shape[1]), (x, y, counts), jac=True).x
 
     def mean_f1(shift: float) -> float:
         found = [word @ weights + shift >= 0 for word in evidence]
-        return np.dot(importance, [2 * (f & t).sum() / (f.sum() + t.sum()) for f, t in zip(found, truth, strict=True)])
+        return np.dot(importance, [f1(*pair) for pair in zip(found, truth, strict=True)])
 
     # The top of the curve is flat and noisy, so it is read from a parabola.
     shifts = np.linspace(-0.5, 2, 26)

@@ -19,10 +19,12 @@ from fwt_search.features.dct import DctFeatures
 from fwt_search.models.interface import Text
 from fwt_search.models.model import Model
 from fwt_search.models.topics import fit_topics
-from fwt_search.training.examples import Examples, TrainingOptions, load_examples
+from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.mixtures import scores_of
+from fwt_search.training.options import TrainingOptions
 from fwt_search.training.paper_context import Validation
 from fwt_search.training.run import train_on
+from markdown_tables import print_header, print_row
 from photo_sets import decoded
 
 FIGURE = Path(__file__).parents[1] / "docs" / "figure9.png"
@@ -35,6 +37,7 @@ RUNS = {
     "FWT, the paper's C, L, K and M": ("fwt", PAPER_SIZES | {"topics": 250, "candidates": 20, "rarity": 0}),
 }
 MEASURES = ("label_map_5", "label_map_20", "label_map", "image_map", "f1")
+HEADINGS = ("Label mAP, top 5", "Top 20", "All words", "Image mAP", "F1 at 5")
 TOPICS = (10, 25, 50, 100, 150, 200, 250)
 LENGTHS = {5: "#0072b2", 10: "#009e73", 20: "#d55e00"}
 ATTEMPTS = 3
@@ -44,9 +47,9 @@ def main(data: Path) -> None:
     common = TrainingOptions()
     training, test = (load_examples(data / "corel5k" / name, DctFeatures()) for name in ("train.csv", "test.csv"))
     assert training.words == test.words
-    print("| Corel5k, DCT | Label mAP, top 5 | Top 20 | All words | Image mAP | F1 at 5 | Training CPU | Annotation |")
-    print("| --- " * 8 + "|")
-    print("| SML, published | 0.164 | | | | | | |\n| FWT, published | | 0.213 | | | | | |")
+    print_header("Corel5k, DCT", *HEADINGS, "Training CPU", "Annotation")
+    print_row("SML, published", 0.164, *[""] * 6)
+    print_row("FWT, published", "", 0.213, *[""] * 5)
     results = {}
     for name, (method, options) in RUNS.items():
         start = time.process_time()
@@ -54,8 +57,8 @@ def main(data: Path) -> None:
         seconds = time.process_time() - start
         scored = Validation(scores_of(model.scorer, test, common), test.labels)
         figures = metrics.summary(scored.probabilities(model.context), test.labels)
-        cells = " | ".join(f"{figures[measure]:.3f}" for measure in MEASURES)
-        print(f"| {name} | {cells} | {seconds:.0f} s | {milliseconds_a_photo(model, test):.0f} ms |", flush=True)
+        times = f"{seconds:.0f} s", f"{milliseconds_a_photo(model, test):.0f} ms"
+        print_row(name, *(figures[measure] for measure in MEASURES), *times)
         results[name] = model, scored
     (sml, _), (fwt, scored) = results["SML"], results["FWT"]
     chosen = fwt.context

@@ -11,10 +11,17 @@ from fwt_search.features.siglip.geometry import BASE
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 from fwt_search.tables import read_table
+from fwt_search.training.labels import read_labels
+from fwt_search.training.options import TrainingOptions
 
 
 def decoded(path: str | Path) -> Image:
     return read_photo(photo_file(str(path))).decode(BASE.image_size)
+
+
+def f1(found: np.ndarray, truth: np.ndarray) -> float:
+    """Of one set of photos."""
+    return float(2 * (found & truth).sum() / (found.sum() + truth.sum()))
 
 
 @dataclass(frozen=True)
@@ -25,11 +32,10 @@ class PhotoSet:
 
     @classmethod
     def read(cls, labels: Path) -> "PhotoSet":
-        rows = read_table(labels, ("file", "keywords"))
+        photos = read_labels(labels, TrainingOptions())
         captions = labels.with_name("text.csv")
         texts = {x.file: x.values["text"] for x in read_table(captions, ("file", "text"))} if captions.exists() else {}
-        keywords = [list(filter(None, row.values["keywords"].split(";"))) for row in rows]
-        return cls([row.file for row in rows], keywords, [texts.get(row.file, "") for row in rows])
+        return cls([x.file for x in photos], [list(x.words) for x in photos], [texts.get(x.file, "") for x in photos])
 
     def part(self, rows: slice) -> "PhotoSet":
         return PhotoSet(self.files[rows], self.keywords[rows], self.texts[rows])

@@ -7,7 +7,7 @@ import argparse
 import csv
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import get_args
@@ -18,7 +18,9 @@ from scipy import ndimage
 from threadpoolctl import threadpool_limits
 
 from fwt_index.records import MATCH_PROBABILITY
-from fwt_search.evaluation.correspondence import Masks, correspondence, frequent_word_scores
+from fwt_search.evaluation.correspondence import correspondence
+from fwt_search.evaluation.frequent_words import frequent_word_scores
+from fwt_search.evaluation.masks import Masks
 from fwt_search.features.interface import Floats
 from fwt_search.features.registry import load_features
 from fwt_search.models.blobs import BlobContext, BlobScorer
@@ -28,7 +30,9 @@ from fwt_search.models.model import Model
 from fwt_search.training.blob_tables import Matrix, TableName, word_given_blob
 from fwt_search.training.blobs import BlobOptions, Space, count_blobs, link, train_blobs
 from fwt_search.training.clusters import k_means, weighted_k_means
-from fwt_search.training.examples import Examples, TrainingOptions, load_examples
+from fwt_search.training.examples import Examples, load_examples
+from fwt_search.training.options import TrainingOptions
+from markdown_tables import print_table
 from photo_sets import decoded
 
 PUBLISHED = {
@@ -53,12 +57,6 @@ COMMON = TrainingOptions("blob")
 
 Figures = dict[tuple[str, str], list[list[float]]]
 """(method, clustering) → precision, recall and E for each seed."""
-
-
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 def triple(runs: Sequence[Sequence[float]]) -> str:
@@ -113,7 +111,8 @@ def corel(data: Path, name: str, seeds: int) -> None:
 
 def original_tokens(data: Path, seeds: int) -> None:
     rows = [
-        list(csv.DictReader((data / "corel_blobs" / f"{x}.csv").read_text().splitlines())) for x in ("train", "test")
+        list(csv.DictReader((data / "corel_blobs" / f"{x}.csv").read_text("utf-8").splitlines()))
+        for x in ("train", "test")
     ]
 
     def counts(column: str) -> list[Matrix]:

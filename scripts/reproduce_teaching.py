@@ -24,7 +24,7 @@ from fwt_search import Library
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.model import Model
 from large_library import COPY_EVERY, DATA, real_entries
-from photo_sets import PhotoSet
+from photo_sets import PhotoSet, f1
 
 NAME = "Zorblax"
 EXAMPLES = 5
@@ -49,10 +49,6 @@ def library_of(labels: Path, folder: Path, keyworded: Collection[int] = ()) -> L
         writer.put(entries, model.identity)
     store.close()
     return Library(folder)
-
-
-def f1(found: Mask, truth: Mask) -> float:
-    return float(2 * (found & truth).sum() / (found.sum() + truth.sum()))
 
 
 def taught_f1(library: Library, truth: Mask, seed: int) -> tuple[float, float]:

@@ -17,18 +17,16 @@ from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.model import Model
-from fwt_search.training.examples import Examples, TrainingOptions, encode_examples, load_examples
+from fwt_search.training.examples import Examples, encode_examples, load_examples
 from fwt_search.training.labels import Labelled, as_text
-from fwt_search.training.regions import RegionOptions, fit_examples, with_context
+from fwt_search.training.options import TopicOptions, TrainingOptions
+from fwt_search.training.regions import fit_examples, with_context
 from fwt_search.training.run import train_on
+from markdown_tables import print_header, print_row
 from photo_sets import PhotoSet
 
 COLUMNS = ("label_map", "label_map_5", "label_map_20", "image_map", "precision", "recall", "f1", "n_plus", "match_f1")
 COMMON = TrainingOptions()
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(f"{x:.3f}" if isinstance(x, float) else str(x) for x in cells), "|", flush=True)
 
 
 def print_figures(name: str, model: Model, test: Examples) -> None:
@@ -39,18 +37,18 @@ def print_figures(name: str, model: Model, test: Examples) -> None:
 def compare(name: str, training: Examples, test: Examples) -> None:
     start, clock = time.process_time(), time.perf_counter()
     fitted = fit_examples(training, COMMON)
-    model = with_context(training, fitted, RegionOptions(), COMMON)
+    model = with_context(training, fitted, TopicOptions(), COMMON)
     spent = f"{time.process_time() - start:.0f} s of CPU, {time.perf_counter() - clock:.0f} s by the clock"
     topics = model.context.topics
     print(f"\n{name}: {spent}; K = {len(topics.word_given_topic)}, M = {topics.candidates}")
-    print_row(name, *COLUMNS)
+    print_header(name, *COLUMNS)
     default = load_model()
     photos = [Labelled(file, (), Text()) for file in test.files]
     usual = replace(test, code_files=encode_examples(photos, default.features, COMMON).code_files)
     print_figures("Default model, not trained", default, usual)
     print_figures("Default training", model, test)
     print_figures("on the default model's codes", model, usual)
-    print_figures("without topics", with_context(training, fitted, RegionOptions(topics=1), COMMON), test)
+    print_figures("without topics", with_context(training, fitted, TopicOptions(topics=1), COMMON), test)
     model.context = replace(model.context, floors=np.zeros_like(model.context.floors))
     print_figures("without floors", model, test)
 
@@ -67,7 +65,7 @@ def with_and_without_text(photos: Examples) -> None:
         found["Both"].append(scores_and_truth(model, test, COMMON)[0])
         truth.append(test.labels)
     print()
-    print_row(f"ADE20K, {len(described)} photos with text", "label_map", "image_map")
+    print_header(f"ADE20K, {len(described)} photos with text", "label_map", "image_map")
     for name, halves in found.items():
         scores = np.vstack(halves)
         print_row(name, metrics.label_map(scores, np.vstack(truth)), metrics.image_map(scores, np.vstack(truth)))
@@ -77,7 +75,7 @@ def default_training(data: Path) -> None:
     features, scenes = SiglipFeatures(quality="best"), data / "ade20k" / "labels.csv"
     compare("Corel5k", *(load_examples(data / "corel5k" / name, features) for name in ("train.csv", "test.csv")))
     photos = load_examples(scenes, features)
-    compare("ADE20K, 700 + 300 photos", *photos.split(0.3))
+    compare("ADE20K, 700 + 300 photos", *map(photos.subset, photos.split_rows(0.3, seed=0)))
     with_and_without_text(replace(photos, texts=tuple(as_text([text]) for text in PhotoSet.read(scenes).texts)))
 
 

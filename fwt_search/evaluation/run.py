@@ -7,15 +7,20 @@ import numpy as np
 
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_search.errors import InputError
-from fwt_search.evaluation import correspondence, metrics
+from fwt_search.evaluation import metrics
+from fwt_search.evaluation.correspondence import correspondence
+from fwt_search.evaluation.frequent_words import frequent20
+from fwt_search.evaluation.masks import Masks
+from fwt_search.evaluation.terms import term_of
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
 from fwt_search.paths import AnyPath
 from fwt_search.progress import Progress
-from fwt_search.training.examples import Examples, TrainingOptions, load_examples
+from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.labels import listed
+from fwt_search.training.options import TrainingOptions
 
 
 def evaluate(
@@ -33,10 +38,10 @@ def evaluate(
     options = TrainingOptions(threads=threads, progress=progress, warn=warn)
     model = as_model(model, offline=offline, progress=progress)
     if masks is not None:
-        correspondence.Masks.read(masks)  # A mistyped folder should not cost the encoding.
+        Masks.read(masks)  # A mistyped folder should not cost the encoding.
     examples = load_examples(labels, model.features, options)
     figures = evaluate_on(model, examples, options, text=text)
-    return figures if masks is None else figures | correspondence.correspondence(model, examples, masks, options)
+    return figures if masks is None else figures | correspondence(model, examples, masks, options)
 
 
 def evaluate_on(model: Model, examples: Examples, options: TrainingOptions, *, text: bool = True) -> dict[str, float]:
@@ -48,7 +53,7 @@ def evaluate_on(model: Model, examples: Examples, options: TrainingOptions, *, t
         **metrics.summary(scores, truth),
         "match_f1": metrics.annotation_scores(matches, truth)["f1"],
         "match_length": float(matches.sum(axis=1).mean()),
-        **correspondence.frequent20(model, examples, options),
+        **frequent20(model, examples, options),
     }
 
 
@@ -56,7 +61,7 @@ def scores_and_truth(
     model: Model, examples: Examples, options: TrainingOptions, *, text: bool = True
 ) -> tuple[Floats, metrics.Truth]:
     """Both (photos, words). All of a trained model's words compete; of the built-in ones, only those of the labels."""
-    terms = [word if model.word_id(word) is not None else model.lexicon.key(word) for word in examples.words]
+    terms = [term_of(model, word) for word in examples.words]
     ids = {term: model.word_id(term) for term in terms}
     if model.frequencies is not None:
         ids |= {word: number for number, word in enumerate(model.vocabulary.words)}

@@ -18,6 +18,7 @@ from fwt_search import arrays
 from fwt_search.arrays import Array
 from fwt_search.cache import cache_folder, cached_file
 from fwt_search.features.interface import Features, Records
+from fwt_search.models import region_scorer
 from fwt_search.models.interface import (
     POSTING_FLOOR,
     Annotations,
@@ -198,7 +199,8 @@ class Model:
         with self._lock:
             if self._session is None:
                 # Tracing takes over a second, so the graph is kept for as long as its weights and its code stay.
-                sources = (Path(inspect.getfile(x)).read_text(encoding="utf-8") for x in (type(self.scorer), arrays))
+                code = (type(self.scorer), region_scorer, arrays)  # The trained scorer builds on the region scorer.
+                sources = (Path(inspect.getfile(x)).read_text(encoding="utf-8") for x in code)
                 path = cache_folder() / "graphs" / f"{digest((self.scorer, *sources))}.onnx"
                 self._session = open_session(cached_file(path, self._write_scorer_graph))
             return self._session

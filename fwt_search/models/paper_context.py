@@ -13,7 +13,7 @@ from fwt_search.arrays import Array, largest, logsumexp, normalized, sigmoid, so
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
-from fwt_search.models.topics import fold_in_topics, smoothed, topic_table
+from fwt_search.models.topics import candidate_columns, expected_words, fold_in_topics, smoothed, tag_match, topic_table
 
 ROUNDS = 10
 TAG_WEIGHT = 1.0
@@ -69,7 +69,7 @@ class PaperTopics:
         xp = scores.__array_namespace__()
         weights = self.weigh(scores)
         topics = self._topics(weights) if text is None else self._topics_with_text(weights, text)
-        expected = xp.sum(topics[:, None] * xp.asarray(self.word_given_topic), axis=0)
+        expected = expected_words(topics, self.word_given_topic)
         return Inference(self._rerank(weights, smoothed(expected, xp.asarray(self.word_prior))), topics)
 
     def weigh(self, scores: Array) -> Array:
@@ -86,8 +86,7 @@ class PaperTopics:
         return np.asarray(self._rerank(self.weigh(scores), self.word_prior))
 
     def tag_probability(self, topics: Floats, tag: int) -> Floats:
-        expected = topics @ self.tag_given_topic[:, tag]
-        return np.asarray(expected / (expected + self.tag_cuts[tag]))
+        return tag_match(topics, self.tag_given_topic[:, tag], self.tag_cuts[tag])
 
     def tables(self) -> Mapping[str, Table]:
         tables = {"word_given_topic": topic_table(self.word_given_topic)}
@@ -99,22 +98,18 @@ class PaperTopics:
     def _topics(self, weights: Array) -> Array:
         xp = weights.__array_namespace__()
         words = largest(weights, min(self.candidates, len(self.word_prior)))
-        return fold_in_topics(xp.take(weights, words), self._columns(words), ROUNDS)
+        columns = candidate_columns(words, self.word_given_topic, self.word_prior)
+        return fold_in_topics(xp.take(weights, words), columns, ROUNDS)
 
     def _topics_with_text(self, weights: Floats, text: TextEvidence) -> Array:
         """Section 7.5: the text's tags, and the words that it names, join the candidates."""
         weights = weights + TAG_WEIGHT * text.mentions
         words = np.flatnonzero(weights)
-        weights, columns = weights[words], self._columns(words)
+        weights, columns = weights[words], candidate_columns(words, self.word_given_topic, self.word_prior)
         if tags := [number for number, tag in enumerate(self.tags) if tag in text.tokens]:
             weights = np.append(weights, np.full(len(tags), TAG_WEIGHT, np.float32))
             columns = np.hstack([columns, self.tag_given_topic[:, tags]])
         return fold_in_topics(weights, columns, ROUNDS) if len(weights) else self._topics(text.mentions)
-
-    def _columns(self, words: Array) -> Array:
-        xp = words.__array_namespace__()
-        columns = xp.take(xp.asarray(self.word_given_topic), words, axis=1)
-        return smoothed(columns, xp.take(xp.asarray(self.word_prior), words))
 
     def _rerank(self, weights: Array, expected: Array) -> Array:
         """Equation 11, from ψ and Σ p(word | topic) p(topic | photo)."""

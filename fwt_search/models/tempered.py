@@ -12,7 +12,7 @@ from fwt_search.arrays import Array, largest, normalized, sigmoid
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
-from fwt_search.models.topics import fold_in_topics, topic_table
+from fwt_search.models.topics import candidate_columns, expected_words, fold_in_topics, smoothed, topic_table
 
 CANDIDATES = 100
 MAIN_TOPICS = 16
@@ -45,15 +45,14 @@ class TemperedTopics:
             weights = weights + _TEXT_SHARE * said / max(said.sum(), 1)
             scores = scores + self.mention_weight * text.mentions + self.related_weight * text.relatedness
         topics = self.topics_of(weights)
-        expected = xp.sum(topics[:, None] * xp.asarray(self.word_given_topic), axis=0)
+        expected = expected_words(topics, self.word_given_topic)
         return Inference(self.probabilities(scores, expected, xp.asarray(self.word_prior)), topics)
 
     def topics_of(self, weights: Array) -> Array:
         """ψ (words,) → p(topic | photo), zero for all but the main topics."""
         xp = weights.__array_namespace__()
         candidates = largest(weights, CANDIDATES)
-        columns = xp.take(xp.asarray(self.word_given_topic), candidates, axis=1)
-        columns = _smoothed(columns, xp.take(xp.asarray(self.word_prior), candidates))
+        columns = candidate_columns(candidates, self.word_given_topic, self.word_prior, _SMOOTHING)
         topics = fold_in_topics(xp.take(weights, candidates), columns, _ROUNDS)
         is_main = xp.any(xp.arange(len(self.word_given_topic))[:, None] == largest(topics, MAIN_TOPICS), axis=1)
         return normalized(xp.where(is_main, topics, xp.zeros_like(topics)))
@@ -72,8 +71,4 @@ class TemperedTopics:
 
 def log_priors(expected: Array, prior: Array) -> tuple[Array, Array]:
     xp = expected.__array_namespace__()
-    return xp.log(_smoothed(expected, prior)), xp.log(prior)
-
-
-def _smoothed(probabilities: Array, prior: Array) -> Array:
-    return (1 - _SMOOTHING) * probabilities + _SMOOTHING * prior
+    return xp.log(smoothed(expected, prior, _SMOOTHING)), xp.log(prior)

@@ -9,6 +9,7 @@ import numpy as np
 from fwt_search.arrays import Array, normalized
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from scipy.sparse import csr_array
 
     from fwt_search.features.interface import Floats
@@ -51,7 +52,7 @@ def fold_in_topics(weights: Array, word_given_topic: Array, rounds: int) -> Arra
     xp = weights.__array_namespace__()
     topics = xp.ones_like(word_given_topic[:, 0])
     for _ in range(rounds):
-        expected = xp.sum(topics[:, None] * word_given_topic, axis=0)
+        expected = expected_words(topics, word_given_topic)
         topics = normalized(topics * xp.sum(word_given_topic * (weights / (expected + _TINY)), axis=1) + _TINY)
     return topics
 
@@ -64,9 +65,32 @@ def topics_of_photos(counts: csr_array, word_given_topic: Floats, rounds: int = 
     return np.asarray(topic_given_photo, np.float32)
 
 
-def smoothed(probabilities: Array, prior: Array) -> Array:
-    """Of words under topics, so that a word which no topic expects stays possible."""
-    return (1 - _SMOOTHING) * probabilities + _SMOOTHING * prior
+def word_prior(frequencies: NDArray[np.number]) -> Floats:
+    """p(word), from how many photos have each word."""
+    return np.asarray(normalized(frequencies + 0.5), np.float32)
+
+
+def smoothed(probabilities: Array, prior: Array, share: float = _SMOOTHING) -> Array:
+    """Of words under topics, with a share of p(word), so that a word which no topic expects stays possible."""
+    return (1 - share) * probabilities + share * prior
+
+
+def candidate_columns(words: Array, word_given_topic: Floats, prior: Floats, share: float = _SMOOTHING) -> Array:
+    """(topics, candidates): the smoothed p(word | topic) of these words, for `fold_in_topics`."""
+    xp = words.__array_namespace__()
+    return smoothed(xp.take(xp.asarray(word_given_topic), words, axis=1), xp.take(xp.asarray(prior), words), share)
+
+
+def expected_words(topics: Array, word_given_topic: Array) -> Array:
+    """(words,): Σ p(word | topic) p(topic | photo)"""
+    xp = topics.__array_namespace__()
+    return xp.sum(topics[:, None] * xp.asarray(word_given_topic), axis=0)
+
+
+def tag_match(topics: Floats, given_topic: Floats, cut: float) -> Floats:
+    """(photos,): p(tag | photo), on a scale where the tag's cut is 0.5."""
+    expected = topics @ given_topic
+    return np.asarray(expected / (expected + cut))
 
 
 def perplexity(counts: csr_array, word_given_topic: Floats, prior: Floats) -> float:

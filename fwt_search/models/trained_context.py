@@ -9,7 +9,7 @@ from fwt_search.arrays import Array, largest, sigmoid
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
-from fwt_search.models.topics import fold_in_topics, smoothed, topic_table
+from fwt_search.models.topics import candidate_columns, fold_in_topics, smoothed, tag_match, topic_table
 
 _ROUNDS = 5
 _TAG_WEIGHT = 1.0
@@ -40,8 +40,7 @@ class Topics:
         weights = xp.take(weights, words)
         if self.candidates < size:
             weights = weights - xp.min(weights)
-        columns = xp.take(xp.asarray(self.word_given_topic), words, axis=1)
-        columns = smoothed(columns, xp.take(xp.asarray(self.word_prior), words))
+        columns = candidate_columns(words, self.word_given_topic, self.word_prior)
         if text is not None and (tags := [number for number, tag in enumerate(self.tags) if tag in text.tokens]):
             weights = np.append(weights, np.full(len(tags), _TAG_WEIGHT / len(tags), np.float32))
             columns = np.hstack([columns, self.tag_given_topic[:, tags]])
@@ -84,8 +83,7 @@ class TrainedContext:
         return np.asarray(self._probabilities(scores, 0.0))
 
     def tag_probability(self, topics: Floats, tag: int) -> Floats:
-        expected = topics @ self.topics.tag_given_topic[:, tag]
-        return np.asarray(expected / (expected + self.tag_cuts[tag]))
+        return tag_match(topics, self.topics.tag_given_topic[:, tag], self.tag_cuts[tag])
 
     def tables(self) -> Mapping[str, Table]:
         return {"word_given_topic": topic_table(self.topics.word_given_topic)}

@@ -1,6 +1,7 @@
-"""Adding words to a mixture model. Each word is fitted to its own photos, so the others stay as they are."""
+"""Adding words to a trained model. Each word is fitted alone, so the others keep their scores."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,28 +13,59 @@ from fwt_search.models.interface import Text
 from fwt_search.models.mixtures import MixtureScorer, MultiViewScorer
 from fwt_search.models.model import Model
 from fwt_search.models.paper_context import PaperTopics, WordPrior
-from fwt_search.models.topics import topics_of_photos
+from fwt_search.models.topics import topics_of_photos, word_prior
+from fwt_search.models.trained_context import TrainedContext
+from fwt_search.models.trained_model import TrainedModel
 from fwt_search.paths import AnyPath
-from fwt_search.training.examples import Examples, TrainingOptions, load_examples
+from fwt_search.training.examples import Examples, load_examples, warn_of_single_examples
 from fwt_search.training.hierarchies import PhotoMixtures
-from fwt_search.training.mixtures import Density, MixtureOptions, scores_of
+from fwt_search.training.mixture_options import MixtureOptions
+from fwt_search.training.mixtures import Density, scores_of
+from fwt_search.training.options import TopicOptions, TrainingOptions
+from fwt_search.training.regions import fit_examples, with_context
+
+_CANNOT_GROW = "words can be added only to a model that was trained by the method fwt or sml"
 
 
 def add_words(model: Model, labels: AnyPath, common: TrainingOptions | None = None) -> Model:
     """A model that also knows the new words of a labels file or folder. The old training photos are not needed."""
-    scorer, context, common = model.scorer, model.context, common or TrainingOptions()
+    common = common or TrainingOptions()
+    if isinstance(model, TrainedModel):
+        return _add_to_regions(model, labels, common)
+    return _add_to_mixtures(model, labels, common)
+
+
+def _add_to_regions(model: TrainedModel, labels: AnyPath, common: TrainingOptions) -> TrainedModel:
+    """The other words keep their very probabilities."""
+    if not isinstance(old := model.context, TrainedContext) or model.frequencies is None:
+        raise InputError(_CANNOT_GROW)
+    examples = load_examples(labels, model.features, common).new_to(model.vocabulary)
+    warn_of_single_examples(examples, common)
+    if examples.labels.all():
+        raise InputError("every photo has every new word: add photos that do not show it, with empty keywords")
+    fitted = fit_examples(examples, common, model.scorer.frame)
+    new = with_context(examples, fitted, TopicOptions(topics=1), common).context
+    by_word: dict[str, Any] = {
+        x: np.concatenate([getattr(old, x), getattr(new, x)]) for x in ("slopes", "biases", "floors")
+    }
+    vocabulary = replace(model.vocabulary, words=(*model.vocabulary.words, *examples.words))
+    grown = TrainedModel(vocabulary, model.features, model.scorer.joined(fitted.scorer), replace(old, **by_word))
+    grown.frequencies = np.concatenate([model.frequencies, examples.frequencies])
+    return grown
+
+
+def _add_to_mixtures(model: Model, labels: AnyPath, common: TrainingOptions) -> Model:
+    scorer, context = model.scorer, model.context
     if not (
         isinstance(scorer, MixtureScorer | MultiViewScorer)
         and isinstance(context, WordPrior | PaperTopics)
         and model.frequencies is not None
     ):
-        raise InputError("words can be added only to a mixture model: train this one again with all its labels")
+        raise InputError(_CANNOT_GROW)
     examples = load_examples(labels, model.features, common)
-    new = [number for number, word in enumerate(examples.words) if model.word_id(word) is None]
-    if not new:
-        raise InputError(f"{labels} has no word that the model lacks")
-    examples = examples.subset(np.flatnonzero(examples.labels[:, new].any(axis=1)))
-    words, shown = [examples.words[number] for number in new], examples.labels[:, new]
+    examples = examples.subset(np.flatnonzero(examples.new_to(model.vocabulary).labels.any(axis=1)))
+    new = examples.new_to(model.vocabulary)
+    words, shown = new.words, new.labels
 
     views = scorer.views if isinstance(scorer, MultiViewScorer) else (scorer,)
     photos = PhotoMixtures.fit(examples, views[0].centre, views[0].spread, MixtureOptions.photo_components, common)
@@ -45,13 +77,13 @@ def add_words(model: Model, labels: AnyPath, common: TrainingOptions | None = No
         weights, means, variances = map(np.concatenate, zip(old, added, strict=True))
         return replace(view, weights=weights, means=means, variances=variances)
 
-    frequencies = np.append(model.frequencies, shown.sum(axis=0))
-    prior = normalized(frequencies + 0.5).astype(np.float32)
+    frequencies = np.append(model.frequencies, new.frequencies)
+    prior = word_prior(frequencies)
     if isinstance(context, PaperTopics):
         # p(word | topic) = p(topic | word) p(word) / p(topic), where a word's topics are those of its photos.
         topic_given_word = normalized(shown.T @ _topics_of(examples, model, context, common))
         topic_prior = topics_of_photos(csr_array(context.word_prior[None]), context.word_given_topic)[0]
-        columns = (topic_given_word * prior[-len(new) :, None] / np.maximum(topic_prior, 0.1 / len(topic_prior))).T
+        columns = (topic_given_word * prior[-len(words) :, None] / np.maximum(topic_prior, 0.1 / len(topic_prior))).T
         table = normalized(np.hstack([context.word_given_topic, columns])).astype(np.float32)
         context = replace(context, word_given_topic=table)
     grown = replace(scorer, views=tuple(map(grow, views))) if isinstance(scorer, MultiViewScorer) else grow(scorer)

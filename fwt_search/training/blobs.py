@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.errors import InputError
 from fwt_search.features.interface import Floats
 from fwt_search.models.blobs import BlobContext, BlobScorer, RelevanceScorer
 from fwt_search.models.model import Model
 from fwt_search.training.blob_tables import Matrix, MatrixName, TableName, word_given_blob
 from fwt_search.training.clusters import Clusters, k_means, weighted_k_means
-from fwt_search.training.examples import Examples, TrainingOptions
-
-Clustering = Literal["ptk", "pts"]
-Annotation = Literal["table", "cmrm"]
+from fwt_search.training.examples import Examples
+from fwt_search.training.options import TrainingOptions, check_settings
 
 MOST_AXES = 64
 """Features with more dimensions are clustered on this many principal axes."""
@@ -31,22 +28,17 @@ _MOST_REGIONS = 10.0
 class BlobOptions:
     blobs: int = 500
     """How many blob tokens to make."""
-    clustering: Clustering = "pts"
+    clustering: Literal["ptk", "pts"] = "pts"
     """`ptk` is plain K-means; `pts` gives each blob its own feature weights."""
     matrix: MatrixName = "m2"
     """`m1` counts words and blobs; `m2` weighs them by tf-idf."""
     table: TableName = "em"
     """How p(word | blob) is estimated."""
-    annotation: Annotation = "cmrm"
+    annotation: Literal["table", "cmrm"] = "cmrm"
     """`table` gives each region its blob's word; `cmrm` chooses the words from all of a photo's blobs together."""
 
     def __post_init__(self) -> None:
-        if self.blobs < 1:
-            raise InputError(f"blobs must be a whole number from 1 up, not {self.blobs}")
-        choices = {"clustering": Clustering, "matrix": MatrixName, "table": TableName, "annotation": Annotation}
-        for name, kind in choices.items():
-            if (value := getattr(self, name)) not in get_args(kind):
-                raise InputError(f"there is no {name} {value!r}: choose from {', '.join(get_args(kind))}")
+        check_settings(self, {"blobs": 1})
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from fwt_search.evaluation.metrics import annotation_scores, top_words
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import POSTING_FLOOR
 from fwt_search.models.parts import TextEvidence
+from fwt_search.models.topics import word_prior
 from fwt_search.models.trained_context import Topics, TrainedContext, with_floors
 from fwt_search.training.logistic import fit_shared_weights, log_frequencies
 from fwt_search.training.options import TrainingOptions
-from fwt_search.training.paper_context import word_prior
 from fwt_search.training.tags import Tags, fit_tagged_topics, tag_cuts
 
 TOPICS = (1, 8, 32, 96, 256)
@@ -43,12 +43,13 @@ class HeldOut:
     def topics(self, rows: NDArray[np.intp], count: int, seed: int) -> Topics:
         """Fitted to these photos."""
         labels = self.labels[rows]
+        prior = word_prior(labels.sum(axis=0))
         if count == 1 or not labels.any():
-            return Topics(word_prior(labels)[None], word_prior(labels), CANDIDATES[0])
+            return Topics(prior[None], prior, CANDIDATES[0])
         rows = rows[labels.any(axis=1)]
         counts = csr_array(self.labels[rows].astype(np.float64))
         word_given_topic, tag_given_topic = fit_tagged_topics(counts, self.tags.counts[rows], count, False, seed)
-        return Topics(word_given_topic, word_prior(labels), CANDIDATES[0], self.tags.names, tag_given_topic)
+        return Topics(word_given_topic, prior, CANDIDATES[0], self.tags.names, tag_given_topic)
 
     def lifts(self, rows: NDArray[np.intp], topics: Topics) -> Array:
         return topics.lift(np.array([topics.infer(self.scores[row], self.texts[row]) for row in rows]))

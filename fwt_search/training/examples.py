@@ -14,10 +14,8 @@ from fwt_search.paths import AnyPath
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 from fwt_search.training.feature_cache import FeatureCache, read_code
-from fwt_search.training.labels import Labelled, read_labels
+from fwt_search.training.labels import Labelled, listed, read_labels
 from fwt_search.training.options import TrainingOptions
-
-__all__ = ["Examples", "TrainingOptions", "load_examples"]
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Examples:
             raise InputError("the labels have no word that the model lacks")
         return replace(self, words=tuple(self.words[number] for number in new), labels=self.labels[:, new])
 
-    def split_rows(self, share: float = 0.1, seed: int = 0) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def split_rows(self, share: float, seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The rows to fit on and to validate on. Every word keeps a photo to fit on, so the second may be empty."""
         left, held = self.frequencies, np.zeros(len(self), bool)
         wanted = round(share * len(self))
@@ -79,10 +77,6 @@ class Examples:
             if wanted and (left[self.labels[row]] > 1).all():
                 left, held[row], wanted = left - self.labels[row], True, wanted - 1
         return np.flatnonzero(~held), np.flatnonzero(held)
-
-    def split(self, share: float = 0.1, seed: int = 0) -> tuple["Examples", "Examples"]:
-        fitting, validation = self.split_rows(share, seed)
-        return self.subset(fitting), self.subset(validation)
 
 
 def load_examples(labels: AnyPath, features: Features, options: TrainingOptions | None = None) -> Examples:
@@ -108,3 +102,8 @@ def encode_examples(photos: Sequence[Labelled], features: Features, options: Tra
         row[[ids[word] for word in photo.words]] = True
     texts, files = tuple(photo.text for photo in photos), tuple(photo.file for photo in photos)
     return Examples(words, labels, texts, files, features, code_files)
+
+
+def warn_of_single_examples(examples: Examples, options: TrainingOptions) -> None:
+    if single := [word for word, count in zip(examples.words, examples.frequencies, strict=True) if count == 1]:
+        options.warn(f"Only one photo shows {listed(single)}. One example is too few to learn a word well: add more.")

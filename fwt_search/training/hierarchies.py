@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from fwt_search.arrays import normalized
 from fwt_search.features.interface import Floats
 from fwt_search.models.mixtures import coefficients, moments
-from fwt_search.training.examples import Examples, TrainingOptions
+from fwt_search.training.examples import Examples
+from fwt_search.training.options import TrainingOptions
 
 PHOTO_ROUNDS = 10
 WORD_ROUNDS = 15

@@ -27,9 +27,8 @@ def fit_shared_weights(
     counts = np.broadcast_to(importance, labels.shape)[kept] * np.where(y, 1, 1 / share)
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        logits, shift = x @ weights, weights - usual
-        value = counts @ (np.logaddexp(0, logits) - y * logits) + _PRIOR_STRENGTH * shift @ shift / 2
-        return value, (counts * (expit(logits) - y)) @ x + _PRIOR_STRENGTH * shift
+        (value, gradient), shift = logistic_loss(weights, x, y, counts), weights - usual
+        return float(value + _PRIOR_STRENGTH * shift @ shift / 2), gradient + _PRIOR_STRENGTH * shift
 
     def curvature(weights: NDArray[np.float64]) -> NDArray[np.float64]:
         p = expit(x @ weights)
@@ -37,6 +36,12 @@ def fit_shared_weights(
 
     result = minimize(loss, np.array(usual), jac=True, hess=curvature, method="trust-exact", options={"gtol": 0.01})
     return result.x, float(result.fun)
+
+
+def logistic_loss(weights: Array, x: Array, y: Array, counts: Array) -> tuple[float, NDArray[np.float64]]:
+    """The loss and its gradient, for rows `x` (n, terms) with labels `y`, each counted so many times."""
+    logits = x @ weights
+    return counts @ (np.logaddexp(0, logits) - y * logits), (counts * (expit(logits) - y)) @ x
 
 
 def log_frequencies(labels: NDArray[np.bool_]) -> NDArray[np.float64]:

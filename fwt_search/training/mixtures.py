@@ -13,19 +13,18 @@ from fwt_search.models.mixtures import MixtureScorer, MultiViewScorer, stride_fo
 from fwt_search.models.model import Model
 from fwt_search.models.paper_context import WordPrior
 from fwt_search.models.parts import Context, Scorer
-from fwt_search.training.examples import Examples, TrainingOptions
+from fwt_search.models.topics import word_prior
+from fwt_search.training.examples import Examples
 from fwt_search.training.hierarchies import PhotoMixtures
 from fwt_search.training.mixture_options import MixtureOptions
+from fwt_search.training.options import TrainingOptions
 from fwt_search.training.paper_context import (
     Validation,
     climb,
     fit_paper_topics,
     fit_word_prior,
     validation_rows,
-    word_prior,
 )
-
-__all__ = ["MixtureOptions", "train_mixtures", "with_paper_topics"]
 
 VIEW_WEIGHTS = (1.0, 0.25, 0.5, 2.0, 4.0)
 _SAMPLE_PHOTOS = 100
@@ -66,7 +65,7 @@ def train_mixtures(examples: Examples, options: MixtureOptions, common: Training
     fitting, held = validation_rows(examples, common.seed)
     trial = fit_views(examples.labels & np.isin(np.arange(len(examples)), fitting)[:, None])
     scores = [scores_of(view, examples.subset(held), common) for view in trial]
-    weights = _weigh_views(scores, examples.labels[held], word_prior(examples.labels))
+    weights = _weigh_views(scores, examples.labels[held], word_prior(examples.frequencies))
     validation = Validation(MultiViewScorer(trial, weights).combine(scores), examples.labels[held])
     context: Context
     if common.method == "sml":

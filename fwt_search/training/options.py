@@ -1,11 +1,12 @@
-"""The settings that every trainer shares."""
+"""The settings that trainers share."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from numbers import Integral
+from typing import Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from fwt_search.errors import InputError
 from fwt_search.indexing.workers import run_in_order
@@ -14,6 +15,16 @@ from fwt_search.training.blas import one_blas_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def check_settings(options: object, least: Mapping[str, int]) -> None:
+    """A setting in `least` is None or a whole number from there up. One of a `Literal` type is among its choices."""
+    for name, kind in get_type_hints(type(options)).items():
+        value, option = getattr(options, name), name.replace("_", "-")
+        if name in least and value is not None and not (isinstance(value, Integral) and int(value) >= least[name]):
+            raise InputError(f"{option} must be a whole number from {least[name]} up, not {value}")
+        if get_origin(kind) is Literal and value not in get_args(kind):
+            raise InputError(f"{option} must be one of {', '.join(get_args(kind))}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -27,10 +38,7 @@ class TrainingOptions:
     """Told, in a line, of each thing that was left out or is doubtful."""
 
     def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise InputError(f"the seed must be a whole number from 0 up, not {self.seed}")
-        if self.threads is not None and self.threads < 1:
-            raise InputError(f"threads must be a whole number from 1 up, not {self.threads}")
+        check_settings(self, {"seed": 0, "threads": 1})
 
     def report(self, stage: str, done: int, total: int | None) -> None:
         if self.progress:
@@ -48,3 +56,22 @@ class TrainingOptions:
             for done, (result,) in enumerate(filter(None, results), 1):
                 self.report(stage, done, len(items))
                 yield result
+
+
+@dataclass(frozen=True)
+class TopicOptions:
+    """The settings of the method `fwt`. What is None is chosen on the training photos."""
+
+    topics: int | None = None
+    """K. With 1, topics have no effect."""
+    candidates: int | None = None
+    """M: how many of a photo's words choose its topics."""
+    rarity: float | None = None
+    """More weight for rare words, from 0 (the paper) to 1."""
+    tag_photos: int = 5
+    """A tag must be in the text of so many photos."""
+
+    def __post_init__(self) -> None:
+        check_settings(self, {"topics": 1, "candidates": 2, "tag_photos": 1})
+        if self.rarity is not None and not 0 <= self.rarity <= 1:
+            raise InputError(f"rarity must be from 0 to 1, not {self.rarity}")

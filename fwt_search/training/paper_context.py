@@ -11,13 +11,13 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from fwt_search.arrays import normalized
 from fwt_search.evaluation import metrics
 from fwt_search.features.interface import Floats
 from fwt_search.models.paper_context import PaperTopics, WordPrior
-from fwt_search.models.topics import perplexity, topics_of_photos
-from fwt_search.training.examples import Examples, TrainingOptions
+from fwt_search.models.topics import perplexity, topics_of_photos, word_prior
+from fwt_search.training.examples import Examples
 from fwt_search.training.mixture_options import MixtureOptions
+from fwt_search.training.options import TrainingOptions
 from fwt_search.training.tags import Tags, fit_tagged_topics, tag_cuts
 
 C = TypeVar("C", WordPrior, PaperTopics)
@@ -36,10 +36,6 @@ def validation_rows(examples: Examples, seed: int) -> tuple[Rows, Rows]:
     """The rows to fit on and to validate on. With no labelled photo to spare, they are the same."""
     fitting, held = examples.split_rows(min(0.25, _MOST_VALIDATION / len(examples)), seed)
     return (fitting, held) if examples.labels[held].any() else (np.arange(len(examples)),) * 2
-
-
-def word_prior(labels: NDArray[np.bool_]) -> Floats:
-    return np.asarray(normalized(labels.sum(axis=0) + 0.5), np.float32)
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,7 @@ def climb(choices: Mapping[str, Sequence[Any]], quality: Callable[..., float]) -
 
 
 def fit_word_prior(labels: NDArray[np.bool_], validation: Validation) -> WordPrior:
-    prior = word_prior(labels)
+    prior = word_prior(labels.sum(axis=0))
     context = max((WordPrior(prior, sharpness) for sharpness in validation.sharpnesses()), key=validation.quality)
     return replace(context, **validation.calibration(context))
 
@@ -108,7 +104,7 @@ def fit_paper_topics(
 ) -> PaperTopics:
     """Settings are chosen with topics of the `fitting` rows; the topics returned are of all the examples."""
     tags = Tags.read(examples, len(examples) + 1 if options.tags == "none" else options.tag_photos)
-    labels, prior = csr_array(examples.labels.astype(np.float64)), word_prior(examples.labels[fitting])
+    labels, prior = csr_array(examples.labels.astype(np.float64)), word_prior(examples.labels[fitting].sum(axis=0))
 
     def fit(rows: Rows, topics: int) -> tuple[Floats, Floats]:
         rows = rows[examples.labels[rows].any(axis=1)]
@@ -138,4 +134,4 @@ def fit_paper_topics(
     if tags.names:
         cuts = tag_cuts(topics_of_photos(labels, word_given_topic), tag_given_topic, tags.counts)
         settings |= {"tags": tags.names, "tag_given_topic": tag_given_topic, "tag_cuts": cuts}
-    return PaperTopics(word_given_topic, word_prior(examples.labels), posterior=posterior, **settings)
+    return PaperTopics(word_given_topic, word_prior(examples.frequencies), posterior=posterior, **settings)

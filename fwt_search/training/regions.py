@@ -1,64 +1,27 @@
 """The default training: word scores on SigLIP regions, under topics and a calibration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.errors import InputError
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.builtin import builtin_model
 from fwt_search.models.open_model import OpenModel, embed_phrase
 from fwt_search.models.text_evidence import read_text
-from fwt_search.models.trained_context import TrainedContext
 from fwt_search.models.trained_model import TrainedMeanings, TrainedModel
 from fwt_search.models.trained_scorer import Frame
 from fwt_search.training.calibration import CANDIDATES, RARITIES, HeldOut, fit_context, topic_choices
-from fwt_search.training.examples import Examples, TrainingOptions
-from fwt_search.training.mixture_options import MixtureOptions
+from fwt_search.training.examples import Examples
+from fwt_search.training.options import TopicOptions, TrainingOptions
 from fwt_search.training.tags import Tags
 from fwt_search.training.words import FittedWords, fit_words
 
 
-@dataclass(frozen=True)
-class RegionOptions:
-    """What is None is chosen on the training photos."""
-
-    topics: int | None = None
-    """K. With 1, topics have no effect."""
-    candidates: int | None = None
-    """M"""
-    rarity: float | None = None
-    """More weight for rare words, from 0 to 1."""
-    tag_photos: int = 5
-    """A tag must be in the text of so many photos."""
-
-    def __post_init__(self) -> None:
-        MixtureOptions(**vars(self))  # They have the same limits.
-
-
-def train_regions(examples: Examples, options: RegionOptions, common: TrainingOptions) -> TrainedModel:
+def train_regions(examples: Examples, options: TopicOptions, common: TrainingOptions) -> TrainedModel:
     return with_context(examples, fit_examples(examples, common), options, common)
-
-
-def add_region_words(model: TrainedModel, examples: Examples, common: TrainingOptions) -> TrainedModel:
-    """A model that also has the examples' words, all of them new. Its other words keep their very probabilities."""
-    if not isinstance(old := model.context, TrainedContext) or model.frequencies is None:
-        raise InputError("words cannot be added to this model: train it again with all its labels")
-    if examples.labels.all():
-        raise InputError("every photo has every new word: add photos that do not show it, with empty keywords")
-    fitted = fit_examples(examples, common, model.scorer.frame)
-    new = with_context(examples, fitted, RegionOptions(topics=1), common).context
-    by_word: dict[str, Any] = {
-        x: np.concatenate([getattr(old, x), getattr(new, x)]) for x in ("slopes", "biases", "floors")
-    }
-    vocabulary = replace(model.vocabulary, words=(*model.vocabulary.words, *examples.words))
-    grown = TrainedModel(vocabulary, model.features, model.scorer.joined(fitted.scorer), replace(old, **by_word))
-    grown.frequencies = np.concatenate([model.frequencies, examples.frequencies])
-    return grown
 
 
 def embed_words(default: OpenModel, words: Sequence[str], common: TrainingOptions) -> Floats:
@@ -78,7 +41,7 @@ def fit_examples(examples: Examples, common: TrainingOptions, frame: Frame | Non
 
 
 def with_context(
-    examples: Examples, fitted: FittedWords, options: RegionOptions, common: TrainingOptions
+    examples: Examples, fitted: FittedWords, options: TopicOptions, common: TrainingOptions
 ) -> TrainedModel:
     features = _siglip(examples)
     lexicon, meanings = Lexicon.build(examples.words, {}, {}), TrainedMeanings(features, fitted.scorer)

@@ -2,22 +2,18 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import fields
-from pkgutil import resolve_name
 from typing import Any
 
 from fwt_search.errors import InputError
 from fwt_search.features.registry import load_features
 from fwt_search.models.files import check_destination, save_model
 from fwt_search.models.loading import as_model
-from fwt_search.models.mixtures import MixtureScorer, MultiViewScorer
 from fwt_search.models.model import Model
-from fwt_search.models.trained_model import TrainedModel
 from fwt_search.paths import AnyPath
 from fwt_search.progress import Progress
-from fwt_search.training.examples import Examples, load_examples
-from fwt_search.training.labels import listed
-from fwt_search.training.methods import REGIONS, trainer_for
+from fwt_search.training.added_words import add_words
+from fwt_search.training.examples import Examples, load_examples, warn_of_single_examples
+from fwt_search.training.methods import REGIONS, own_options, trainer_for
 from fwt_search.training.options import TrainingOptions
 
 
@@ -54,7 +50,7 @@ def train(
     elif options or (method, features) != ("fwt", "siglip"):
         raise InputError("added words take the method, features and options of the model: leave those out")
     else:
-        model = _add_words(as_model(add_to, offline=offline, progress=progress), labels, common)
+        model = add_words(as_model(add_to, offline=offline, progress=progress), labels, common)
     if out is not None:
         save_model(model, out)
     return model
@@ -66,36 +62,7 @@ def train_on(examples: Examples, common: TrainingOptions, **options: Any) -> Mod
     trainer = trainer_for(common.method, examples.features.name)
     if len(examples.words) < 2 and trainer is not REGIONS:
         raise InputError("this method chooses between words, so it needs two or more: label the other photos too")
-    model: Model = resolve_name(trainer.function)(
-        examples, own_options(common.method, examples.features.name, options), common
-    )
+    model = trainer.train(examples, own_options(common.method, examples.features.name, options), common)
     if model.frequencies is None:
         model.frequencies = examples.frequencies
     return model
-
-
-def _add_words(model: Model, labels: AnyPath, common: TrainingOptions) -> Model:
-    from fwt_search.training.added_words import add_words
-    from fwt_search.training.regions import add_region_words
-
-    if isinstance(model, TrainedModel):
-        examples = load_examples(labels, model.features, common).new_to(model.vocabulary)
-        warn_of_single_examples(examples, common)
-        return add_region_words(model, examples, common)
-    if not isinstance(model.scorer, MixtureScorer | MultiViewScorer):
-        raise InputError("words can be added only to a model that was trained by the method fwt or sml")
-    return add_words(model, labels, common)
-
-
-def own_options(method: str, features: str, options: dict[str, Any]) -> Any:
-    kind = resolve_name(trainer_for(method, features).options)
-    known = [field.name for field in fields(kind)]
-    if unknown := [name for name in options if name not in known]:
-        wrong, right = (", ".join(name.replace("_", "-") for name in names) for names in (unknown, known))
-        raise InputError(f"the method {method} on {features} features has no option {wrong}: it has {right}")
-    return kind(**options)
-
-
-def warn_of_single_examples(examples: Examples, common: TrainingOptions) -> None:
-    if single := [word for word, count in zip(examples.words, examples.frequencies, strict=True) if count == 1]:
-        common.warn(f"Only one photo shows {listed(single)}. One example is too few to learn a word well: add more.")

@@ -9,11 +9,12 @@ from PIL import Image
 from fwt_search import Library
 from fwt_search.cli import main
 from fwt_search.errors import InputError
-from fwt_search.evaluation.correspondence import correspondence, frequent20, frequent_word_scores
+from fwt_search.evaluation.correspondence import correspondence
+from fwt_search.evaluation.frequent_words import frequent20, frequent_word_scores
 from fwt_search.models.files import save_model
 from fwt_search.models.loading import load_model
 from fwt_search.overlay import save_overlay
-from fwt_search.training.examples import TrainingOptions
+from fwt_search.training.options import TrainingOptions
 from fwt_search.training.run import train_on
 
 COMMON = TrainingOptions("blob", threads=1)

@@ -17,8 +17,9 @@ from fwt_search.models.files import save_model
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.training.added_words import add_words
-from fwt_search.training.examples import TrainingOptions, load_examples
+from fwt_search.training.examples import load_examples
 from fwt_search.training.mixtures import with_paper_topics
+from fwt_search.training.options import TrainingOptions
 from fwt_search.training.run import train_on
 
 COLOURS = {

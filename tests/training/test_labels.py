@@ -5,8 +5,9 @@ import pytest
 
 import fwt_search
 from fwt_search.features.dct import DctFeatures
-from fwt_search.training.examples import TrainingOptions, load_examples
+from fwt_search.training.examples import load_examples
 from fwt_search.training.labels import read_labels
+from fwt_search.training.options import TrainingOptions
 
 KEYWORDS = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:subject><rdf:Bag><rdf:li>Espresso</rdf:li></rdf:Bag>

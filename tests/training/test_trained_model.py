@@ -3,7 +3,6 @@ import subprocess
 import sys
 from dataclasses import fields
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -14,7 +13,8 @@ from fwt_search.cli.app import app
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.interface import Text
 from fwt_search.training import methods
-from fwt_search.training.examples import TrainingOptions, load_examples
+from fwt_search.training.examples import load_examples
+from fwt_search.training.options import TrainingOptions
 from fwt_search.training.words import fit_words
 
 
@@ -102,7 +102,7 @@ def test_a_photo_of_unknown_label_is_scored_as_the_scorer_scores_it(trained, lab
 def test_train_has_an_option_for_every_setting():
     options = {parameter.name for parameter in typer.main.get_command(app).commands["train"].params}
     for trainer in (methods.REGIONS, methods.MIXTURES, methods.BLOBS):
-        assert {field.name for field in fields(resolve_name(trainer.options))} <= options
+        assert {field.name for field in fields(trainer.options)} <= options
 
 
 def test_the_commands(labels, unseen, tmp_path):

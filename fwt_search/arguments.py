@@ -8,7 +8,7 @@ from typing import Any
 
 from fwt_index.ids import PhotoId
 from fwt_search.errors import ArgumentTypeError, InputError
-from fwt_search.paths import AnyPath
+from fwt_search.paths import AnyPath, is_possible
 
 
 def require(value: object, kind: Any, rule: str) -> None:
@@ -18,6 +18,8 @@ def require(value: object, kind: Any, rule: str) -> None:
 
 def checked_path(value: AnyPath, name: str) -> AnyPath:
     require(value, str | os.PathLike, f"{name} is a path")
+    if not is_possible(value):
+        raise InputError(f"{os.fspath(value)!a} cannot be a path")
     return value
 
 

@@ -9,7 +9,7 @@ from fwt_index.query.results import Hit
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_search.arguments import checked_id, require
 from fwt_search.errors import InputError, UnknownPhotoError
-from fwt_search.paths import AnyPath, Speller, absolute, real
+from fwt_search.paths import AnyPath, Speller, absolute, is_possible, real
 
 PhotoRef = Hit | PhotoId | os.PathLike[str]
 """A hit, an id or a path. A string is an id if the library has that id, and otherwise a path."""
@@ -33,7 +33,7 @@ def find(snapshot: Snapshot, photo: PhotoRef) -> Stored:
 
 def listed_photos(photos: PhotoRef | Iterable[PhotoRef]) -> list[PhotoRef]:
     """A lone photo is a list of one."""
-    return list(photos) if isinstance(photos, Iterable) and not isinstance(photos, str) else [photos]
+    return list(photos) if isinstance(photos, Iterable) and not isinstance(photos, str | bytes) else [photos]
 
 
 def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[Stored]:
@@ -53,12 +53,13 @@ def _id_of(photo: Hit | PhotoId) -> PhotoId:
 
 
 def _at_path(snapshot: Snapshot, path: AnyPath) -> Stored:
-    if "\0" not in os.fsdecode(path):
-        spelled = Speller(root.path for root in snapshot.roots()).spell(path)
-        if found := snapshot.photos("path = ?", spelled) or snapshot.photos("path = ?", real(path)):
-            return found[0]
-        if skipped := snapshot.sql.rows("SELECT reason FROM skipped WHERE path = ?", spelled):
-            raise UnknownPhotoError(f"{absolute(path)} was skipped: {skipped[0][0]}")
+    if not is_possible(path):
+        raise _unknown_id(snapshot, os.fsdecode(path))
+    spelled = Speller(root.path for root in snapshot.roots()).spell(path)
+    if found := snapshot.photos("path = ?", spelled) or snapshot.photos("path = ?", real(path)):
+        return found[0]
+    if skipped := snapshot.sql.rows("SELECT reason FROM skipped WHERE path = ?", spelled):
+        raise UnknownPhotoError(f"{absolute(path)} was skipped: {skipped[0][0]}")
     if isinstance(path, str) and not os.path.lexists(path) and os.sep not in path:
         raise _unknown_id(snapshot, path)
     raise UnknownPhotoError(f"{absolute(path)} is not in the library")

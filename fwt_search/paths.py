@@ -19,6 +19,14 @@ def real(path: AnyPath) -> str:
     return os.path.realpath(os.path.expanduser(os.fsdecode(path)))
 
 
+def is_possible(path: AnyPath) -> bool:
+    """False for text that the system would refuse as any file's name."""
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 

@@ -13,7 +13,7 @@ from fwt_search.features.interface import Records
 from fwt_search.library_model import as_records, outdated_error
 from fwt_search.lookup import PhotoRef, find
 from fwt_search.models.interface import Annotator
-from fwt_search.paths import absolute
+from fwt_search.paths import absolute, is_possible
 from fwt_search.personal.detector import Eyes, wholes
 
 _ALIKE = 0.5
@@ -43,7 +43,9 @@ def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> 
     except UnknownPhotoError:
         if not read_files:  # The same words for every path, so that they do not tell which files exist.
             raise UnknownPhotoError("like: takes only photos of the library here") from None
-        if not isinstance(photo, str | os.PathLike) or not os.path.isfile(path := absolute(photo)):
+        if not (
+            isinstance(photo, str | os.PathLike) and is_possible(photo) and os.path.isfile(path := absolute(photo))
+        ):
             raise
     from fwt_search.photos.read import read_photo
     from fwt_search.photos.walk import photo_file

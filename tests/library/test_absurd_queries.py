@@ -1,8 +1,9 @@
 from functools import reduce
 
 import pytest
+from PIL import Image
 
-from fwt_search import Filter, QueryError, Term
+from fwt_search import Filter, InputError, Library, QueryError, Term, UnknownPhotoError
 
 TIGER = Term("tiger")
 ABSURD = {
@@ -27,4 +28,16 @@ def test_it_is_refused_before_any_scan(library, model, photos, name):
 def test_the_largest_strings_that_are_allowed_work(library, photos):
     library.index(photos)
     assert library.search("-" * 1_990 + "tiger").total == 2
-    assert library.search("-(lion OR " * 20 + "tiger" + ")" * 20).total == 2
+    assert library.search("-(lion OR " * 10 + "tiger" + ")" * 10).total == 2
+
+
+@pytest.mark.parametrize("name", ["/a\0b", "~a\0", "/\ud800", "~\ud800"], ids=ascii)
+def test_a_name_that_no_file_can_have(library, photos, tmp_path, name):
+    library.index(photos)
+    with pytest.raises(QueryError, match="no folder can have this name"):
+        library.search(f"folder:{name}")
+    with pytest.raises(InputError, match="cannot be a path"):
+        library.index(name)
+    with Library(tmp_path / "real") as real, pytest.raises(UnknownPhotoError):
+        real.add(1, Image.new("RGB", (8, 8)))
+        real.search(f"like:{name}")

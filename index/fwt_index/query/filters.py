@@ -94,9 +94,12 @@ def _is_keyword(value: str) -> Callable[[str], bool]:
 
 def _is_folder(value: str) -> Callable[[str], bool]:
     """The test is given a photo's root and its folder, joined by `_ROOT_END`."""
-    path = os.path.expanduser(value)
-    if os.path.isabs(path):
-        spellings = (os.path.abspath(path), os.path.realpath(path))
+    try:
+        path = os.path.expanduser(value)
+        spellings = (os.path.abspath(path), os.path.realpath(path)) if os.path.isabs(path) else ()
+    except ValueError:  # NUL, or a lone surrogate.
+        raise QueryError("no folder can have this name") from None
+    if spellings:
         return lambda text: any(map(PurePath(_split_root(text)[1]).is_relative_to, spellings))
 
     def names(text: str) -> tuple[str, ...]:

@@ -13,7 +13,8 @@ from fwt_index.query.tree import FILLERS, NEGATIONS, Not, Query, all_of, any_of
 from fwt_index.text.lexicon import Lexicon
 
 LONGEST_QUERY = 2_000
-DEEPEST_QUERY = 20
+DEEPEST_QUERY = 10
+"""Each level takes about 50 of Python's 1,000 frames, and the caller needs some too."""
 
 
 def parse(text: str, lexicon: Lexicon) -> Query:

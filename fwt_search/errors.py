@@ -1,6 +1,11 @@
 """Errors of photos, models and input files. Each message is one line that names the cause."""
 
-from fwt_index.errors import FwtSearchError
+from fwt_index.errors import FwtSearchError as FwtSearchError
+from fwt_index.errors import LibraryBusyError as LibraryBusyError
+from fwt_index.errors import LibraryClosedError as LibraryClosedError
+from fwt_index.errors import LibraryError as LibraryError
+from fwt_index.errors import QueryError as QueryError
+from fwt_index.errors import ReadOnlyError as ReadOnlyError
 
 
 class ModelError(FwtSearchError):

@@ -1,0 +1,54 @@
+# The one list of public names: type checkers read it, and so does `__init__.py`.
+
+from .errors import ArgumentTypeError as ArgumentTypeError
+from .errors import CancelledError as CancelledError
+from .errors import ClusterError as ClusterError
+from .errors import FwtSearchError as FwtSearchError
+from .errors import InputError as InputError
+from .errors import LibraryBusyError as LibraryBusyError
+from .errors import LibraryClosedError as LibraryClosedError
+from .errors import LibraryError as LibraryError
+from .errors import ModelError as ModelError
+from .errors import QueryError as QueryError
+from .errors import ReadOnlyError as ReadOnlyError
+from .errors import UnknownPhotoError as UnknownPhotoError
+from .errors import UnreadablePhotoError as UnreadablePhotoError
+from .evaluation.run import evaluate as evaluate
+from .extensions.duckdb_tables import DuckDBWords as DuckDBWords
+from .extensions.tagger import Tagger as Tagger
+from .extensions.whoosh_field import WordsField as WordsField
+from .extensions.whoosh_field import exact_exclusions as exact_exclusions
+from .library import Library as Library
+from .model_calls import annotate as annotate
+from .model_calls import export as export
+from .model_calls import topics as topics
+from .models.conversion import convert as convert
+from .models.interface import Contributions as Contributions
+from .models.interface import Location as Location
+from .models.loading import load_model as load_model
+from .new_photo import NewPhoto as NewPhoto
+from .progress import Step as Step
+from .queries import Facets as Facets
+from .queries import Filter as Filter
+from .queries import Hit as Hit
+from .queries import Like as Like
+from .queries import Query as Query
+from .queries import Reason as Reason
+from .queries import Term as Term
+from .reports import AddReport as AddReport
+from .reports import CheckReport as CheckReport
+from .reports import Copy as Copy
+from .reports import IndexReport as IndexReport
+from .reports import LearnedWord as LearnedWord
+from .reports import PhotoInfo as PhotoInfo
+from .reports import Rejected as Rejected
+from .reports import Rows as Rows
+from .reports import Status as Status
+from .reports import TaughtWord as TaughtWord
+from .reports import TeachReport as TeachReport
+from .reports import Topic as Topic
+from .results import Results as Results
+from .training.run import train as train
+from .xmp.writing import XmpReport as XmpReport
+
+__version__: str

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from fwt_index.ids import PhotoId
+from fwt_index.query.english import DENIALS
 from fwt_index.query.tree import NEGATIONS, And, Filter, Like, Not, Or, Query, Term
 from fwt_search.library import Library
 from fwt_search.web.cards import Json
 
 _MOST_COMPLETIONS = 8
 _LONGEST_PHRASE = 3
+_DENIAL = re.compile(rf"(?<![^\s(])(?:{'|'.join(NEGATIONS | DENIALS)})\s+(?:(?:an?|any|the)\s+)?$", re.IGNORECASE)
 
 
 def parts_of(query: Query) -> tuple[Query, ...]:
@@ -53,11 +55,12 @@ def completions(library: Library, text: str) -> list[Json]:
     # The last words may be the start of one phrase: `hot d`.
     for piece in list(re.finditer(r"(?<![^\s(])(-?)(?=\w[\w' -]*$)", text))[-_LONGEST_PHRASE:]:
         before, start = text[: piece.start()], text[piece.end() :]
-        negated = before.lower().split()[-1:] in ([word] for word in NEGATIONS)
+        plain = _DENIAL.sub("", before)
+        excluded = bool(piece[1]) or plain != before
         for word, count in library.words(start, limit=_MOST_COMPLETIONS):
-            same, other = ("-", "") if piece[1] else ("", "-")
-            forms = {"query": f"{before}{same}{Term(word)}", "opposite": f"{before}{other}{Term(word)}"}
-            found.setdefault(word, {"word": word, "count": count, "excluded": bool(piece[1]) != negated} | forms)
+            term = Term(word)
+            forms = {"query": f"{before}{piece[1]}{term}", "opposite": f"{plain}{term if excluded else ~term}"}
+            found.setdefault(word, {"word": word, "count": count, "excluded": excluded} | forms)
     return list(found.values())[:_MOST_COMPLETIONS]
 
 

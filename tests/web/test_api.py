@@ -81,6 +81,14 @@ def test_completions_are_the_words_that_photos_have(client, typed, first):
     assert next(iter(offered), None) == first
 
 
+@pytest.mark.parametrize("typed", ["tiger -riv", "tiger without riv", "tiger but not a riv", "tiger w/o riv"])
+def test_an_excluded_completion_turns_round(client, typed):
+    [offered] = ask(client, "completions", text=typed)
+    assert offered["excluded"]
+    for form, last in (("query", "-river"), ("opposite", "river")):
+        assert [chip["query"] for chip in ask(client, "search", q=offered[form])["chips"]] == ["tiger", last]
+
+
 def test_each_topic_leads_to_its_photos(client):
     [topic] = ask(client, "topics")
     assert ask(client, "search", q=topic["query"])["total"] == topic["count"] == 4

@@ -19,14 +19,16 @@ def _listed(text: str) -> list[str]:
 
 
 _PICTURES = frozenset(_listed("photo, photos, photograph, photographs, picture, pictures, image, images, pic, pics"))
+_AFTERTHOUGHTS = frozenset(_listed("in it, in them, in the photo, in the picture, in the background, in sight"))
 _CHATTER = _PICTURES.union(
+    _AFTERTHOUGHTS,
     _listed("please, show me, give me, find me, find, search for, looking for, i want, where, where's, taken"),
     _listed("all, every, other, that, which, who, there, was, were, has, have, having, showing, containing"),
     _listed("his, her, its, our, their, next to, close to, in front of, on top of, beside, behind, under, over"),
     _listed("above, below, inside, into, onto, around, between, during, for, while"),
 )
 _LONGEST_CHATTER = 3
-_DENIALS = frozenset({"w/o", "neither", "excluding", "minus"})
+DENIALS = frozenset({"w/o", "neither", "excluding", "minus"})
 _COLOURS = frozenset(_listed("black, blue, brown, gray, green, grey, orange, pink, purple, red, white, yellow"))
 _MONTHS = _listed("january, february, march, april, may, june, july, august, september, october, november, december")
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
@@ -80,10 +82,11 @@ def _without_chatter(pieces: Sequence[Piece], lexicon: Lexicon) -> list[Piece]:
             is_thing = piece.word == "picture" or any(x.word in ("with", *NEGATIONS) for x in kept[-2:])
             spare = (not is_thing and (leads or trails)) or any(x.word == "of" for x in ahead)
         else:
-            spare = piece.word in _CHATTER and leads and not _is_known(piece.word, lexicon)
+            is_chatter = piece.word in _CHATTER and not _is_known(piece.word, lexicon)
+            spare = is_chatter and (leads or (trails and piece.word in _AFTERTHOUGHTS))
         if any(x.kind == "-" for x in kept[-1:]):
             kept.append(piece)
-        elif piece.word in _DENIALS and leads:
+        elif piece.word in DENIALS and leads:
             kept.append(replace(piece, text="without"))
         elif not spare:
             kept.append(piece)
@@ -94,12 +97,18 @@ def _with_colours(pieces: Sequence[Piece], lexicon: Lexicon) -> list[Piece]:
     """`red car` is one thing. As two terms it would ask for a car in a photo that is red all over."""
     joined: list[Piece] = []
     for piece in pieces:
-        colour = joined[-1].text.lower() if joined and joined[-1].word else ""
-        if colour in _COLOURS and not _is_known(colour, lexicon) and _is_thing(piece, lexicon):
-            joined[-1] = _phrase([joined[-1], piece])
+        start = len(joined) - 1
+        if joined and _is_colour(joined[start], lexicon) and _is_thing(piece, lexicon):
+            while start >= 2 and joined[start - 1].text == "and" and _is_colour(joined[start - 2], lexicon):
+                start -= 2
+            joined[start:] = [_phrase([*joined[start:], piece])]
         else:
             joined.append(piece)
     return joined
+
+
+def _is_colour(piece: Piece, lexicon: Lexicon) -> bool:
+    return piece.text.lower() in _COLOURS and not _is_known(piece.text, lexicon)
 
 
 def _is_thing(piece: Piece, lexicon: Lexicon) -> bool:

@@ -45,6 +45,7 @@ class DuckDBWords:
         self, connection: duckdb.DuckDBPyConnection, tagger: Tagger, *, id_type: str = "BIGINT", prefix: str = "fwt"
     ) -> None:
         require(connection, duckdb.DuckDBPyConnection, "connection is a DuckDB connection")
+        require(tagger, Tagger, "tagger is a Tagger")
         for name, value in (("prefix", prefix), ("id_type", id_type)):
             if not (isinstance(value, str) and re.fullmatch(r"[A-Za-z]\w*", value)):
                 raise InputError(f"{name} must be one plain word, not {value!r}")
@@ -56,16 +57,26 @@ class DuckDBWords:
             self._create(sql, tagger, id_type)
         elif sql.value(f"SELECT identity FROM {prefix}_model") != tagger.model.identity:
             raise ModelError(f"the {prefix}_ tables hold another model's words: drop them, or choose another prefix")
+        self._id_type = sql.value(f"SELECT column_type FROM (DESCRIBE SELECT id FROM {prefix}_photos)")
 
     def put(self, id: Any, words: Mapping[str, float]) -> None:
         """Store what `Tagger.words` returned, in place of any earlier words for this id."""
         require(words, Mapping, "words is what Tagger.words returns")
         items = [{"word": word, "probability": probability} for word, probability in words.items()]
-        self._connection.execute(f"INSERT OR REPLACE INTO {self._prefix}_photos VALUES (?, ?)", [id, items])
+        self._connection.execute(
+            f"INSERT OR REPLACE INTO {self._prefix}_photos VALUES (?, ?)", [self._checked(id), items]
+        )
 
     def remove(self, id: Any) -> None:
         """Drop a photo's words, if there are any."""
-        self._connection.execute(f"DELETE FROM {self._prefix}_photos WHERE id = ?", [id])
+        self._connection.execute(f"DELETE FROM {self._prefix}_photos WHERE id = ?", [self._checked(id)])
+
+    def _checked(self, id: Any) -> Any:
+        """Asked first, since a failed statement would abort the host's transaction, and 1.6 would become the id 2."""
+        [(stored,)] = self._connection.execute(f"SELECT try_cast(? AS {self._id_type})", [id]).fetchall()
+        if stored is None or (isinstance(id, float) and stored != id):
+            raise InputError(f"the id {id!r:.60} does not fit the id_type {self._id_type}")
+        return stored
 
     def _create(self, sql: Sql, tagger: Tagger, id_type: str) -> None:
         prefix, model = self._prefix, tagger.model

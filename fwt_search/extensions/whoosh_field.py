@@ -19,6 +19,7 @@ class WordsField(fields.FieldType):  # type: ignore[misc]
     """
 
     def __init__(self, tagger: Tagger, *, threshold: float = MATCH_PROBABILITY, stored: bool = False) -> None:
+        require(tagger, Tagger, "tagger is a Tagger")
         # Whoosh scores a field that is not `scorable` by the weights of its postings.
         super().__init__(formats.Existence(), None, scorable=False, stored=stored)
         self.lexicon = tagger.lexicon

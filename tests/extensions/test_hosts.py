@@ -154,3 +154,16 @@ def test_every_public_name_is_documented():
     page = (REPOSITORY / "docs" / "python.md").read_text("utf-8")
     verbs = [name for kind in (fwt.Library, fwt.Results) for name in vars(kind) if not name.startswith("_")]
     assert [name for name in (*fwt.__all__, *verbs) if not re.search(rf"[`.]{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("wrong", ["a'b", 1.6, None])
+def test_an_id_of_the_wrong_type_changes_nothing_and_spares_the_transaction(wrong):
+    with duckdb.connect() as connection:
+        words = fwt.DuckDBWords(connection, TAGGER)
+        connection.begin()
+        words.put(2, {"tiger": 0.75})
+        for call in (lambda: words.put(wrong, {"river": 0.5}), lambda: words.remove(wrong)):
+            with pytest.raises(fwt.InputError, match="id_type BIGINT"):
+                call()
+        connection.commit()
+        assert connection.sql("FROM fwt_annotations").fetchall() == [(2, "tiger", 0.75)]

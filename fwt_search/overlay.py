@@ -1,7 +1,7 @@
 """A picture of a photo with its words drawn in their places."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import cycle
 from pathlib import Path
@@ -11,7 +11,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage.store import Store
-from fwt_search.errors import InputError
+from fwt_search.errors import InputError, ModelError, UnreadablePhotoError
 from fwt_search.library import Library
 from fwt_search.lookup import PhotoRef
 from fwt_search.models.interface import Location
@@ -33,9 +33,13 @@ def save_overlay(library: Library, photo: PhotoRef, file: AnyPath) -> list[str]:
     path = Path(absolute(file))
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"{path} must end in one of {', '.join(_FORMATS)}")
-    if (thumbnail := library.thumbnail(photo, _SIZE)) is None:
+    try:
+        thumbnail = library.thumbnail(photo, _SIZE)
+    except UnreadablePhotoError as error:
+        raise UnreadablePhotoError(f"cannot draw on {library.show(photo).path}: {error}") from error
+    if thumbnail is None:
         raise InputError("this photo was added without a thumbnail, so there is nothing to draw on")
-    places = _grouped({word: library.locate(photo, word) for word in _most_specific_words(library, photo)})
+    places = _grouped(dict(_located(library, photo)))
     draw_places(Image.open(io.BytesIO(thumbnail)), places).save(data := io.BytesIO(), _FORMATS[path.suffix.lower()])
     try:
         with path.open("xb") as stream:
@@ -67,6 +71,16 @@ def draw_places(image: Image.Image, places: Mapping[str, Location]) -> Image.Ima
         pen.rounded_rectangle(box, radius=4, fill=colour, outline="black")
         pen.text((box[0] + size[0] / 2, box[1] + size[1] / 2), label, fill="black", font=font, anchor="mm")
     return picture
+
+
+def _located(library: Library, photo: PhotoRef) -> Iterator[tuple[str, Location]]:
+    taught = {word.word for word in library.taught()}
+    for word in _most_specific_words(library, photo):
+        try:
+            yield word, library.locate(photo, word)
+        except ModelError:
+            if word not in taught:  # Without SigLIP codes, a taught word has no place.
+                raise
 
 
 def _most_specific_words(library: Library, photo: PhotoRef) -> list[str]:

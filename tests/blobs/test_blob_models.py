@@ -8,7 +8,7 @@ from PIL import Image
 
 from fwt_search import Library
 from fwt_search.cli import main
-from fwt_search.errors import InputError
+from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.evaluation.correspondence import correspondence
 from fwt_search.evaluation.frequent_words import frequent20, frequent_word_scores
 from fwt_search.models.files import save_model
@@ -131,3 +131,15 @@ def test_the_overlay_replaces_no_file(library, examples, tmp_path):
             save_overlay(library, photo, file)
     assert photo.read_bytes() == before
     assert not list(tmp_path.iterdir())
+
+
+def test_the_overlay_passes_over_a_taught_word_and_names_a_missing_photo(model, examples, tmp_path):
+    (tmp_path / "photos").mkdir()
+    photo = Path(shutil.copy(examples.files[0], tmp_path / "photos"))
+    with Library(tmp_path / "library", model=model) as library:
+        library.index(photo.parent)
+        library.teach("Biscuit", photo)
+        assert len(save_overlay(library, photo, tmp_path / "a.png")) == 2
+        photo.unlink()
+        with pytest.raises(UnreadablePhotoError, match=photo.name):
+            save_overlay(library, photo, tmp_path / "b.png")

@@ -63,6 +63,13 @@ def test_cells_bring_near_sketches_together():
     assert sum(len(cell) ** 2 for cell in cells) < 6_000**2 / 5
 
 
+def test_an_image_is_not_taken_for_a_list_of_ids(library, photos):
+    library.add(1, (photos / "a.png").read_bytes())
+    with pytest.raises(TypeError, match="not bytes"):
+        library.teach("Tom", b"\x01")
+    assert library.taught() == []
+
+
 def test_the_commands(run, photos, tmp_path):
     a, b, c = (str(photos / name) for name in ("a.png", "b.png", "trip/c.png"))
     shutil.copy(c, photos / "copy.png")

@@ -3,8 +3,8 @@
 Each photo is a perturbed copy of a real one's code, sketch and words, stored through the real write path. Without
 --files its path names no file, so do not run `index` on the result: it would only mark the root offline.
 
-Most photos go in a segment at a time. The first and the last two segments' worth go in as the indexer commits them, merges
-included, and what they cost is printed.
+Most photos go in a segment at a time. The first and the last two segments' worth go in as the indexer commits them,
+merges included, and what they cost is printed.
 """
 
 import argparse

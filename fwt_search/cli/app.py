@@ -1,5 +1,7 @@
 """The commands put together, and how a process ends."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -57,6 +59,9 @@ def _options(
 
 
 def main() -> None:
+    # Looking for garbage among the modules, as they load and at exit, would take a seventh of a search.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -27,7 +27,7 @@ def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
     """The mean of three prompts: as a label, as the subject, and as something that merely happens to be there."""
     article = "an" if phrase[:1] in "aeiou" else "a"
     prompts = (phrase, f"a photo of {article} {phrase}.", f"{phrase} in the background")
-    return np.asarray(unit(sum(map(encoder.embed, prompts))))
+    return np.asarray(unit(sum(encoder.embed_all(prompts))))
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Sense:
 
     def shares(self, codes: Records, summaries: Records) -> Floats:
         """(1 + regions, photos): log shares, against the same normalisers as the vocabulary's."""
-        return np.asarray(self.products(codes) * SHARPNESS - summaries["normalisers"]).T
+        return np.ascontiguousarray((self.products(codes) * SHARPNESS - summaries["normalisers"]).T)
 
     def expected(self, summaries: Records) -> Floats:
         """(photos,): Σ p(word | topic) p(topic | photo)"""

@@ -2,7 +2,8 @@
 
 import shutil
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -79,7 +80,18 @@ class Encoder:
 
     def embed(self, text: str) -> Floats:
         """(width,): a unit vector. Text beyond the checkpoint's length, mostly 63 tokens, is not read."""
-        tokens = embeddings_of(self._token_table[self._tokenizer.ids(text)])
+        return self._run_text(self._tokens(text))
+
+    def embed_all(self, texts: Sequence[str]) -> list[Floats]:
+        """As `embed`, for a few texts side by side."""
+        tokens = list(map(self._tokens, texts))  # On this thread, where Ctrl-C can stop a download.
+        with ThreadPoolExecutor(len(texts), "fwt-search") as pool:
+            return list(pool.map(self._run_text, tokens))
+
+    def _tokens(self, text: str) -> Floats:
+        return embeddings_of(self._token_table[self._tokenizer.ids(text)])
+
+    def _run_text(self, tokens: Floats) -> Floats:
         (vector,) = self._session("text.onnx").run(None, {"tokens": tokens})
         return np.asarray(vector[0])
 

@@ -39,7 +39,7 @@ class Conversion:
 
 
 class SiglipFeatures:
-    """A bag's first vector is the whole photo's. Codes of every quality are alike, and may share a library."""
+    """A bag's first vector is the whole photo's. Codes of every quality are alike, so any model reads them."""
 
     name = "siglip"
 
@@ -105,7 +105,7 @@ class SiglipFeatures:
             products = np.empty((len(codes), 1 + REGIONS), np.float32)
             for start in range(0, len(codes), _PHOTOS_IN_CACHE):
                 some, rows = codes[start : start + _PHOTOS_IN_CACHE], products[start : start + _PHOTOS_IN_CACHE]
-                rows[:, 0] = np.einsum("pw,w->p", some["whole"], vector) * some["whole_scale"]
+                rows[:, 0] = np.vecdot(some["whole"].astype(np.float32), vector) * some["whole_scale"]
                 rows[:, 1:] = multiply_regions(some["regions"])
             return products
 

@@ -59,8 +59,8 @@ class Evidence:
         return (self.probability >= np.float32(threshold)) | (self.source > 0)
 
     def scores(self, docs: Docs) -> Floats:
-        scores: Floats = np.maximum(self.probability[docs], 0)
-        backed = np.flatnonzero(self.source[docs])
+        scores: Floats = np.maximum(self.probability.take(docs), 0)
+        backed = np.flatnonzero(self.source.take(docs) > 0)
         probability, source = scores[backed], self.source[docs[backed]]
         scores[backed] = np.where(self.stemmed[docs[backed]], _STEMMED_FACTOR, 1) * np.where(
             probability >= MATCH_PROBABILITY,

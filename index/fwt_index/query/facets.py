@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,9 @@ from numpy.typing import NDArray
 from fwt_index.query.evidence import gather
 from fwt_index.query.tree import Term
 from fwt_index.records import PROBABILITY_STEPS, Docs
-from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.snapshot import BLOCK, Snapshot
 from fwt_index.storage.sql import from_stored
 from fwt_index.text.tokens import tokenize
-
-_BLOCK = 65_536
-"""Docs whose words are loaded together: so many that their places fill 16 bits, which NumPy sorts in linear time."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class _Block:
         starts, stops = self.starts[places], self.starts[places + 1]
         lengths = stops - starts
         shifts = np.repeat(stops - lengths.cumsum(dtype=np.int32), lengths)
-        return self.words.take(shifts + np.arange(len(shifts), dtype=np.int32))
+        return np.asarray(self.words.take(shifts + np.arange(len(shifts), dtype=np.int32)))
 
 
 @dataclass(frozen=True)
@@ -77,10 +75,10 @@ def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, i
     if not len(docs):
         return {}
     totals = np.zeros(max(snapshot.word_ids.values(), default=0) + 1, np.int64)
-    for start in range(0, snapshot.state.next_doc, _BLOCK):
-        if len(places := docs[slice(*docs.searchsorted([start, start + _BLOCK]))] - start):
-            words = _block(snapshot, start, threshold).words_of(places)
-            totals += np.bincount(words, minlength=len(totals))[: len(totals)]
+    for start in range(0, snapshot.state.next_doc, BLOCK):
+        if len(places := docs[slice(*docs.searchsorted([start, start + BLOCK]))] - start):
+            block = snapshot.cached_block(("words", threshold), start, partial(_block, snapshot, threshold))
+            totals += np.bincount(block.words_of(places), minlength=len(totals))[: len(totals)]
     counts = dict(zip(snapshot.word_ids, totals[list(snapshot.word_ids.values())].tolist(), strict=True))
 
     # What the user has taught or corrected is counted as a search would count it, and may hide a word of the model's.
@@ -102,19 +100,13 @@ def _commonest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
     return dict(sorted((item for item in counts if item[1]), key=lambda item: (-item[1], item[0])))
 
 
-def _block(snapshot: Snapshot, start: int, threshold: float) -> _Block:
-    stop = min(start + _BLOCK, snapshot.state.next_doc)
-    cache = snapshot.lasting if stop - start == _BLOCK else snapshot.cache
-    block: _Block | None = cache.get(key := ("words of docs", start, threshold))
-    if block is None:
-        places, words = snapshot.sql.arrays(
-            f"""SELECT (doc - {start})::USMALLINT, word FROM all_postings WHERE doc >= {start} AND doc < {stop}
-                AND (fused >= {max(round(threshold * PROBABILITY_STEPS, 6), 1)} OR written > 0)"""
-        )
-        starts = np.append(0, np.bincount(places, minlength=stop - start).cumsum()).astype(np.int32)
-        words = words.astype(np.min_scalar_type(words.max(initial=0)))
-        cache.put(key, block := _Block(starts, words[places.argsort(kind="stable")]))
-    return block
+def _block(snapshot: Snapshot, threshold: float, start: int, stop: int) -> _Block:
+    places, words = snapshot.sql.arrays(
+        f"""SELECT (doc - {start})::USMALLINT, word FROM all_postings WHERE doc >= {start} AND doc < {stop}
+            AND (fused >= {max(round(threshold * PROBABILITY_STEPS, 6), 1)} OR written > 0)"""
+    )
+    starts = np.append(0, np.bincount(places, minlength=stop - start).cumsum()).astype(np.int32)
+    return _Block(starts, words.astype(np.min_scalar_type(words.max(initial=0)))[places.argsort(kind="stable")])
 
 
 def _folders(snapshot: Snapshot) -> _Folders:

@@ -52,7 +52,7 @@ def scan_from(vectors: Vectors, first: int, scanner: Scanner) -> Floats:
         pictures = vectors.pictures[chunk]
         # A slice is a view of the file, where a list of rows is a copy.
         rows = slice(pictures[0], pictures[-1] + 1) if (np.diff(pictures) == 1).all() else pictures
-        scores[chunk] = scanner(vectors.codes[rows], vectors.summaries[rows])
+        scores[chunk] = scanner(vectors.passing_codes()[rows], vectors.summaries[rows])
 
     with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
         list(pool.map(score, (docs[start : start + _CHUNK] for start in range(0, len(docs), _CHUNK))))

@@ -17,8 +17,8 @@ from fwt_index.query.scan import Resolver, Scanner, scan
 from fwt_index.query.spelling import respelled
 from fwt_index.query.tree import And, Filter, Like, Not, Or, Query, Term, leaves, terms
 from fwt_index.records import Docs, Floats
+from fwt_index.storage.listing import listed
 from fwt_index.storage.snapshot import Cache, Snapshot
-from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import tokenize
@@ -168,19 +168,16 @@ class Execution:
 
     def _hits(self, query: Query, docs: Docs, scores: Floats) -> list[Hit]:
         snapshot = self._snapshot
-        rows = snapshot.sql.rows(f"SELECT doc, path, id, key, taken FROM photos WHERE {among('doc', docs)}")
-        photos = {row[0]: row[1:] for row in rows}
+        photos = listed(snapshot, docs)
         offline = snapshot.cached(
             "offline", lambda: tuple(os.path.join(root.path, "") for root in snapshot.roots() if root.offline)
         )
         explained = {leaf: self._evidence(*leaf) for leaf in terms(query) if self._options.explain}
         hits = []
-        for doc, score in zip(docs.tolist(), scores.tolist(), strict=True):
-            path, number, key, taken = photos[doc]
+        for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
+            path, key, taken = photos[doc]
             reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
-            hits.append(
-                Hit(path, score, photo_id(number, key), taken, bool(path) and path.startswith(offline), reasons)
-            )
+            hits.append(Hit(path, score, photo_id(number, key), taken, (path or "").startswith(offline), reasons))
         return hits
 
     def _reason(self, term: Term, excluded: bool, evidence: Evidence, doc: int) -> Reason:

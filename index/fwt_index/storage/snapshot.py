@@ -13,6 +13,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
+from fwt_index.errors import LibraryError
 from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
 from fwt_index.records import (
     MATCH_PROBABILITY,
@@ -27,12 +28,15 @@ from fwt_index.records import (
 )
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote_name
-from fwt_index.storage.vectors import Rows
+from fwt_index.storage.vectors import Rows, VectorFile
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.segments import OpenSegments, Segment, TextIndex
 from fwt_index.text.tokens import tokenize
 
 T = TypeVar("T")
+
+BLOCK = 65_536
+"""Docs that are loaded together. Their places fill 16 bits, which NumPy sorts in linear time."""
 
 _RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(Record))
 
@@ -47,6 +51,11 @@ class Cache:
     def get(self, key: Hashable) -> Any:
         with self._lock:
             return self._values.get(key)
+
+    def computed(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if (value := self.get(key)) is None:
+            self.put(key, value := compute())
+        return cast(T, value)
 
     def put(self, key: Hashable, value: Any) -> None:
         with self._lock:
@@ -90,8 +99,16 @@ class Vectors:
     """(docs,): each doc's row in the two arrays below, or -1."""
     codes: Rows
     summaries: Rows
+    code_file: VectorFile
     cores: int
     """How many a scan may use."""
+
+    def passing_codes(self) -> Rows:
+        """As `codes`, in a mapping of the caller's own: what is read through it leaves memory with it."""
+        try:
+            return self.code_file.map(len(self.codes))
+        except (LibraryError, FileNotFoundError):  # A change of model has deleted the file since.
+            return self.codes
 
 
 @dataclass(frozen=True)
@@ -107,9 +124,16 @@ class Snapshot:
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute a value once for each commit."""
-        if (value := self.cache.get(key)) is None:
-            self.cache.put(key, value := compute())
-        return cast(T, value)
+        return self.cache.computed(key, compute)
+
+    def block_cache(self, start: int) -> Cache:
+        """What is known of a block outlasts the commit, unless docs are still being added to it."""
+        return self.lasting if start + BLOCK <= self.state.next_doc else self.cache
+
+    def cached_block(self, key: Hashable, start: int, load: Callable[[int, int], T]) -> T:
+        """`load` is given the first doc and the one after the last."""
+        stop = min(start + BLOCK, self.state.next_doc)
+        return self.block_cache(start).computed((key, start), lambda: load(start, stop))
 
     def column(self, expression: str, dtype: type[np.generic], missing: int = 0) -> NDArray[Any]:
         """(docs,): an expression over the table `photos`."""
@@ -193,7 +217,7 @@ class Snapshot:
             count = int(pictures.max(initial=-1)) + 1
             codes, summaries = self.layout.codes(model), self.layout.summaries(model, generation)
             cores = self.sql.value("SELECT current_setting('threads')")  # DuckDB knows a container's quota.
-            return Vectors(generation, pictures, codes.map(count), summaries.map(count), cores)
+            return Vectors(generation, pictures, codes.map(count), summaries.map(count), codes, cores)
 
         return self.cached("vectors", load)
 

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_LEAST_CACHE = 160 << 20
+_CACHE_PER_DOC = 400
+"""Bytes, which hold about 60 terms."""
+
 
 class Store:
     """Any number of threads and processes may read and write one library. Each read sees the latest commit."""
@@ -28,8 +32,8 @@ class Store:
         self.layout = Layout(folder)
         self.locks = Locks(self.layout.locks)
         self.catalog = Catalog(self.layout.catalog, self.locks)
-        self.lasting = Cache(192 << 20)
-        """Scores from the codes, and the words of docs. A doc never changes, so they hold from commit to commit."""
+        self.lasting = Cache(256 << 20)
+        """Scores from the codes, and blocks of docs. A doc never changes, so they hold from commit to commit."""
         self._read_only = read_only
         self._closed = False
         self._opened = OpenSegments(self.layout.text)
@@ -49,7 +53,7 @@ class Store:
             state = State.read(sql)
             with self._mutex:
                 if self._latest[0] != state.version:
-                    self._latest = (state.version, Cache())
+                    self._latest = (state.version, Cache(max(_LEAST_CACHE, _CACHE_PER_DOC * state.next_doc)))
                 cache = self._latest[1]
             yield Snapshot(sql, state, self.layout, cache, self.lasting, self._opened)
 

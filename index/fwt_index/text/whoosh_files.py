@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from whoosh import fields, formats, index
 from whoosh.codec.whoosh3 import W3Codec, W3TermInfo
+from whoosh.filedb.filestore import FileStorage
 
 from fwt_index.records import Docs
 from fwt_index.text.fields import STEM_FIELDS, Field
@@ -62,7 +63,8 @@ def _write_postings(writer: Any, postings: dict[tuple[str, str], dict[int, list[
 
 
 def open_reader(path: Path) -> Any:
-    return index.open_dir(str(path), schema=_SCHEMA).reader()
+    # Whoosh would copy the whole of a mapped file into memory.
+    return FileStorage(str(path), supports_mmap=False).open_index(schema=_SCHEMA).reader()
 
 
 def numbers(reader: Any, field: Field, term: str) -> Docs:

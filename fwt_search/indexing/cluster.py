@@ -1,15 +1,15 @@
 """Handing jobs to Dask workers that see the same folders. Only this process touches the library."""
 
+import asyncio
 import pickle
 import socket
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import version
 
-from distributed import Client, KilledWorker
-from distributed.comm import resolve_address
+from distributed import Client, KilledWorker, Security, rpc
 
 from fwt_search.arguments import require
 from fwt_search.errors import ClusterError
@@ -127,10 +127,18 @@ def _connect(address: str) -> Client:
     if not address.strip():  # Dask would start a cluster of its own.
         raise ClusterError(f"the cluster's address is empty: {advice}")
     try:
-        resolve_address(address)  # A client that is given a malformed one hangs when it is closed.
+        with ThreadPoolExecutor(1) as aside:  # A notebook's thread has an event loop already.
+            aside.submit(asyncio.run, asyncio.wait_for(_knock(address), CONNECT_SECONDS)).result()
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # A bad address, or a peer that is no scheduler, fails in many ways.
         raise ClusterError(f"no Dask scheduler answers at {address}: {advice}") from error
+
+
+async def _knock(address: str) -> None:
+    """A client hangs on a malformed address, and on a port that answers but is no scheduler, such as the dashboard."""
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as peer:
+        if (kind := (await peer.identity())["type"]) != "Scheduler":
+            raise ValueError(f"it is a {kind}")
 
 
 def _tried_here(failure: Failure, worker: str, model: Annotator, codes: KnownCodes | None) -> Outcome:

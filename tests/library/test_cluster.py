@@ -157,12 +157,15 @@ def test_a_cluster_that_goes_away_keeps_what_was_done(tmp_path, monkeypatch, los
             assert 16 <= library.status().photos < 100
 
 
-def test_no_scheduler_and_no_extra(library, photos, monkeypatch):
+def test_no_scheduler_and_no_extra(address, library, photos, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as unanswered:
-        unanswered.bind(("127.0.0.1", 0))
-        with pytest.raises(ClusterError, match=r"no Dask scheduler answers at 127\.0\.0\.1"):
-            library.index(photos, cluster=f"127.0.0.1:{unanswered.getsockname()[1]}")
+    with distributed.Client(address, set_as_default=False) as client:
+        [a_worker] = client.nthreads()
+    with socket.socket() as closed, socket.create_server(("127.0.0.1", 0)) as silent:
+        closed.bind(("127.0.0.1", 0))
+        for wrong in (a_worker, *(f"127.0.0.1:{port.getsockname()[1]}" for port in (closed, silent))):
+            with pytest.raises(ClusterError, match=f"no Dask scheduler answers at {wrong}"):
+                library.index(photos, cluster=wrong)
     with pytest.raises(ClusterError, match="address is empty"):
         library.index(photos, cluster="")
     monkeypatch.setattr(crew, "find_spec", lambda name: None)

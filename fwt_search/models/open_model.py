@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -21,6 +21,10 @@ from fwt_search.models.text_evidence import Meanings
 from fwt_search.models.vocabulary import PERSON, credence
 
 _NEIGHBOUR_SHARPNESS = 200.0
+_ANY_NAME = "a photo of alex."
+_NAMELIKE = (-0.07, -0.045)
+"""A phrase's likeness to that name less its likeness to the nearest word: where doubt starts, and where it is full."""
+_NAME_DOUBT = 1.5
 
 
 def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
@@ -40,6 +44,8 @@ class Sense:
     prior: Floats
     """()"""
     is_role: bool = False
+    doubt: float = 0.0
+    """Taken from the logit."""
 
     def shares(self, codes: Records, summaries: Records) -> Floats:
         """(1 + regions, photos): log shares, against the same normalisers as the vocabulary's."""
@@ -82,7 +88,7 @@ class OpenModel(Model):
             return super().explain(code, text, term)
         (sense,) = self.senses(term)
         summary = self.annotate(code, [Text()]).summaries
-        alone = self.context.probabilities(self.scorer.combine(sense.shares(code, summary)), sense.prior, sense.prior)
+        alone = self.context.probabilities(self._scores(sense, code, summary), sense.prior, sense.prior)
         seen = float(self._probabilities(sense, code, summary)[0])
         return Contributions(float(alone[0]), seen, seen)
 
@@ -99,12 +105,22 @@ class OpenModel(Model):
             ]
         vector = embed_phrase(self.features.encoder, term)
         # A phrase belongs to the topics of the words nearest to it in meaning.
-        neighbours = softmax(embeddings @ vector * _NEIGHBOUR_SHARPNESS)
-        return [Sense(self.features.products(vector), given_topic @ neighbours, prior @ neighbours)]
+        likeness = embeddings @ vector
+        neighbours = softmax(likeness * _NEIGHBOUR_SHARPNESS)
+        # `Emma` has no look, but is a faint match for any woman, which would bury the photos that text names her in.
+        doubt = float(np.interp(self._any_name @ vector - likeness.max(), _NAMELIKE, (0, _NAME_DOUBT)))
+        return [Sense(self.features.products(vector), given_topic @ neighbours, prior @ neighbours, doubt=doubt)]
+
+    @cached_property
+    def _any_name(self) -> Floats:
+        return self.features.encoder.embed(_ANY_NAME)
 
     def _probabilities(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
-        scores = self.scorer.combine(sense.shares(codes, summaries))
+        scores = self._scores(sense, codes, summaries)
         return np.asarray(self.context.probabilities(scores, sense.expected(summaries), sense.prior))
+
+    def _scores(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
+        return np.asarray(self.scorer.combine(sense.shares(codes, summaries)) - sense.doubt)
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
         main = largest(seen.topics, MAIN_TOPICS)

@@ -56,6 +56,7 @@ def find(model, sample_photos, tmp_path_factory):
         ("coffee OR rocket -person", {COFFEE, ROCKET}),
         ("grass with no people", {GRASS}),
         ('"espresso on a wooden table"', {COFFEE}),
+        ("Emma OR Anna OR Hugh OR Smith", set()),
         ("penguin OR walrus OR quokka", set()),
     ],
 )
@@ -111,6 +112,11 @@ def test_text_raises_what_it_names_but_invents_nothing(model, codes, annotations
     assert result.fused[0, zebra] < POSTING_FLOOR
     assert (result.seen == annotations.seen[COFFEE]).all()
     assert (result.fused >= result.seen).all()
+
+
+def test_names_are_doubted_and_descriptions_are_not(model):
+    assert all(model.senses(name)[0].doubt > 1 for name in ("emma", "mohammed", "pruhonice"))
+    assert all(model.senses(text)[0].doubt == 0 for text in ("quokka", "smiling", "girl with red hair"))
 
 
 def test_a_prop_and_its_name_make_no_person(model, codes):

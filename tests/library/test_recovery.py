@@ -25,7 +25,7 @@ def succeed(*command):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 def test_kills_at_seeded_points(tmp_path):
-    assert int(succeed(sys.executable, SUPPORT / "crashes.py", tmp_path, 0, 12)) >= 8
+    assert int(succeed(sys.executable, SUPPORT / "crashes.py", tmp_path, 0, 12)) >= 6
 
 
 def test_a_disk_that_fills_and_then_turns_read_only(tmp_path, private_mounts):

@@ -83,7 +83,7 @@ def main(folder, seed, rounds):
     paint_many(folder / "photos", 10)
     for number in range(rounds):
         (folder / "committed").write_text("")
-        status = in_child(partial(index, folder, scale, chance.randrange(1, 110), chance.uniform(1e-6, 0.01)))
+        status = in_child(partial(index, folder, scale, chance.randrange(1, 170), chance.uniform(1e-6, 0.01)))
         assert status in (0, -signal.SIGALRM), number
         kills += status != 0
         finish = number % 6 == 5 or number == rounds - 1

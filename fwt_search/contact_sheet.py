@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
-from pathlib import Path
 
 from fwt_index.errors import FwtSearchError
 from fwt_index.query.results import Hit, Page
 from fwt_search.cli.terminal import counted, printable
-from fwt_search.errors import InputError
 from fwt_search.library import Library
-from fwt_search.paths import AnyPath, absolute
+from fwt_search.paths import AnyPath
+from fwt_search.table_files import draft_of
 from fwt_search.web.cards import Card, cards_of
 from fwt_search.web.pictures import picture, side_for
 
@@ -41,19 +40,8 @@ figcaption { font-size: 12px; overflow-wrap: anywhere; }
 
 def write_contact_sheet(library: Library, results: Page, file: AnyPath) -> None:
     """The file is replaced whole or not at all."""
-    path = Path(absolute(file))
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path} must end in .html")
-    draft = path.with_name(f".{os.urandom(6).hex()}.html")
-    try:
-        try:
-            with draft.open("w", encoding="utf-8") as stream:
-                stream.writelines(_pieces(library, results))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    with draft_of(file, (".html", ".htm")) as draft, draft.open("w", encoding="utf-8") as stream:
+        stream.writelines(_pieces(library, results))
 
 
 def _pieces(library: Library, results: Page) -> Iterator[str]:

@@ -22,6 +22,7 @@ from fwt_index.storage.vectors import Rows
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.negation import affirmed
 from fwt_search.arguments import require
+from fwt_search.atomic import replacing
 from fwt_search.errors import InputError, ModelError
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
 from fwt_search.paths import AnyPath, absolute
@@ -190,11 +191,8 @@ class LibraryModel:
             if not ((kept := self._store.layout.folder / source).exists() and filecmp.cmp(path, kept, shallow=False)):
                 kept.parent.mkdir(exist_ok=True)
                 original.seek(0)
-                with (draft := kept.with_name("draft")).open("wb") as file:
+                with replacing(kept) as draft, draft.open("wb") as file:
                     shutil.copyfileobj(original, file)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(kept)
         return source
 
 

@@ -48,7 +48,8 @@ def export_rows(file: AnyPath, columns: Mapping[str, str], rows: Sequence[Mappin
     """`columns` holds each column's type in SQL."""
     with draft_of(file) as draft:
         if draft.suffix == ".parquet":
-            with duckdb.connect() as connection:
+            with duckdb.connect(config={"temp_directory": ""}) as connection:  # Or it spills into the current folder.
+                connection.execute("SET enable_progress_bar = false")
                 connection.execute(f"CREATE TABLE export ({', '.join(map(' '.join, columns.items()))})")
                 Sql(connection).insert("export", rows)
                 connection.table("export").write_parquet(str(draft))

@@ -11,12 +11,11 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from photo_sets import PhotoSet
-
 from fwt_search import Library
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.open_model import OpenModel
+from photo_sets import PhotoSet
 
 SETS = ("ade20k", "coco")
 

@@ -144,6 +144,7 @@ def test_did_you_mean(album):
     assert str(album.search("tigre -river").suggestion) == "tiger AND -river"
     assert str(album.search("pruhonise").suggestion) == "pruhonice"
     assert album.search("xylophone").suggestion is None
+    assert str(album.search("lion riding a dog -river").suggestion) == '"lion riding dog" AND -river'
 
 
 def test_the_model_gets_no_negated_text_and_no_credits(library, model, tmp_path):

@@ -14,7 +14,7 @@ from fwt_index.query.facets import count_facets
 from fwt_index.query.filters import filtered_docs
 from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.scan import Resolver, Scanner, scan
-from fwt_index.query.spelling import respelled
+from fwt_index.query.spelling import suggested
 from fwt_index.query.tree import And, Filter, Like, Not, Or, Query, Term, leaves, terms
 from fwt_index.records import Docs, Floats
 from fwt_index.storage.listing import listed
@@ -90,7 +90,7 @@ class Execution:
         scores = self._scores(query, docs, excluded=False)
         page = self._page(docs, scores)
         hits = self._hits(query, docs[page], scores[page])
-        suggestion = query if len(docs) else respelled(self._snapshot, query)
+        suggestion = query if len(docs) else suggested(self._snapshot, query)
         offset, notes = self._options.offset, self._notes(query)
         facets = count_facets(self._snapshot, docs, self._options.threshold) if self._options.facets else None
         return Page(hits, len(docs), offset, query, notes, None if suggestion == query else suggestion, facets)

@@ -2,10 +2,20 @@
 
 from difflib import get_close_matches
 
-from fwt_index.query.tree import And, Not, Or, Query, Term
+from fwt_index.query.tree import And, Not, Or, Query, Term, all_of
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.fields import WORD_FIELDS, Field
 from fwt_index.text.tokens import tokenize
+
+
+def suggested(snapshot: Snapshot, query: Query) -> Query:
+    """What to try when nothing matches: another spelling, or else the words of a sentence as one phrase."""
+    if (other := respelled(snapshot, query)) != query or not isinstance(query, And):
+        return other
+    words = [part for part in query.parts if isinstance(part, Term) and part == Term(part.text)]
+    if len(words) < 3:
+        return query
+    return all_of(Term(" ".join(word.text for word in words)), *(part for part in query.parts if part not in words))
 
 
 def respelled(snapshot: Snapshot, query: Query) -> Query:

@@ -16,6 +16,7 @@ from fwt_index.storage.sql import Sql, quote
 # Small blocks make it cheap to read scattered rows, and these are the smallest in which DuckDB packs the bits of an
 # INTEGER. The version keeps the file open to older DuckDBs.
 _FILE_OPTIONS = "BLOCK_SIZE 32768, STORAGE_VERSION 'v1.4.0'"
+_FULL = re.compile("No space left on device|not enough space on the disk|Dis[kc] quota exceeded")
 _DAMAGE = re.compile("Corrupt database|not a valid DuckDB|Could not read (all|enough) bytes|database does not exist")
 
 
@@ -42,7 +43,7 @@ def storage_errors(folder: Path) -> Iterator[None]:
             cause = "its catalog is lost or damaged: restore the folder from a backup, or delete it and index again"
         elif not isinstance(error, OSError | duckdb.OperationalError | duckdb.FatalException):
             raise
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "space" in cause.rpartition(":")[2]:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or _FULL.search(cause):
             raise LibraryError(f"the disk that holds {folder} is full: free some space and try again") from error
         raise LibraryError(f"cannot use the library {folder}: {cause}") from error
 

@@ -1,6 +1,7 @@
 """File locks, which hold between threads as between processes, and end with the process."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -9,6 +10,12 @@ import portalocker
 from portalocker import LockFlags
 
 from fwt_index.errors import LibraryBusyError, LibraryError
+
+if sys.platform == "win32":
+    # The default there tries an exclusive lock once a second, and gives up after ten.
+    _locker = portalocker.portalocker.Win32Locker()
+else:
+    _locker = portalocker
 
 
 class Locks:
@@ -50,9 +57,10 @@ class Locks:
             self._folder.mkdir(exist_ok=True)
             path.touch()
         # NFS locks only a file that is open for writing, but the library may be read-only.
-        with path.open("ab+" if os.access(path, os.W_OK) else "rb") as file:
+        # Windows needs no such right, and its `access` ignores ACLs.
+        with path.open("ab+" if sys.platform != "win32" and os.access(path, os.W_OK) else "rb") as file:
             try:
-                portalocker.lock(file, flags)
+                _locker.lock(file, flags)
             except portalocker.AlreadyLocked:
                 raise
             except portalocker.LockException as error:
@@ -60,4 +68,4 @@ class Locks:
             try:
                 yield
             finally:
-                portalocker.unlock(file)
+                _locker.unlock(file)

@@ -1,5 +1,6 @@
 """A library's storage as a whole."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -29,6 +30,9 @@ class Store:
     """Any number of threads and processes may read and write one library. Each read sees the latest commit."""
 
     def __init__(self, folder: Path, *, create: bool = True, read_only: bool = False) -> None:
+        # DuckDB takes `?` for the start of a URL's query and `\` for a separator, and would open other files.
+        if misread := {"?", "\\"} & (set(str(folder).removeprefix(folder.drive)) - {os.sep}):
+            raise LibraryError(f"a library's path cannot hold {min(misread)}: choose another than {folder}")
         self.layout = Layout(folder)
         self.locks = Locks(self.layout.locks)
         self.catalog = Catalog(self.layout.catalog, self.locks)

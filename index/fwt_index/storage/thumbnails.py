@@ -1,6 +1,7 @@
 """Small JPEGs of the pictures that have no file, named by fingerprint."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,8 @@ class Thumbnails:
             path = self._path(fingerprint)
             path.parent.mkdir(parents=True, exist_ok=True)
             (draft := self.folder / "draft").write_bytes(jpeg)
-            draft.replace(path)
+            with suppress(PermissionError):  # Windows: someone is reading this same picture's thumbnail.
+                draft.replace(path)
 
     def read(self, fingerprint: bytes) -> bytes | None:
         try:
@@ -25,7 +27,8 @@ class Thumbnails:
 
     def delete(self, fingerprints: Iterable[bytes]) -> None:
         for fingerprint in fingerprints:
-            self._path(fingerprint).unlink(missing_ok=True)
+            with suppress(PermissionError):  # Windows deletes no open file, and the commit has been made.
+                self._path(fingerprint).unlink(missing_ok=True)
 
     def _path(self, fingerprint: bytes) -> Path:
         return self.folder / fingerprint[:1].hex() / f"{fingerprint.hex()}.jpg"

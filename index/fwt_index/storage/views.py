@@ -54,7 +54,7 @@ def select(
         )
         try:
             _check(connection, query)
-            values = [to_stored(value) if isinstance(value, str) else value for value in parameters]
+            values = [to_stored(value) if isinstance(value, str | list) else value for value in parameters]
             # DuckDB does not hear Ctrl-C during a query, so this thread stays free to stop it.
             with ThreadPoolExecutor(1, "fwt-search") as pool:
                 try:

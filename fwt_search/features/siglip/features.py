@@ -24,7 +24,7 @@ QUALITIES = {"fast": (64, 40, 24, 14, 10), "balanced": (32, 28, 0, 20, 16), "bes
 """Tokens merged in each merge layer of the default checkpoint. Fewer tokens are faster, and blur small things."""
 DEFAULT_QUALITY = "balanced"
 
-_PHOTOS_IN_CACHE = 128
+_PHOTOS_IN_CACHE = 256
 
 
 @dataclass(frozen=True)

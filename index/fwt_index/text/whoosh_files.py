@@ -77,14 +77,18 @@ def phrase_numbers(reader: Any, field: Field, terms: Sequence[str]) -> Docs:
     keys = [(field.value, term[:_LONGEST_TERM]) for term in terms]
     if not all(key in reader for key in keys):
         return _NO_DOCS
-    rarest = min(keys, key=lambda key: reader.doc_frequency(*key))
-    matchers = [reader.postings(*key) for key in keys]
-    found = [
-        number
-        for number in reader.postings(*rarest).all_ids()
-        if set.intersection(*(_starts(matcher, number, offset) for offset, matcher in enumerate(matchers)))
-    ]
-    return np.array(found, np.int64)
+    # The rarest terms first, so that the long postings of the commonest are seldom read.
+    ordered = sorted(enumerate(keys), key=lambda item: reader.doc_frequency(*item[1]))
+    starts: dict[int, set[int] | None] = dict.fromkeys(reader.postings(*ordered[0][1]).all_ids())
+    for offset, key in ordered:
+        matcher, earlier, starts = reader.postings(*key), starts, {}
+        for number, possible in earlier.items():
+            found = _starts(matcher, number, offset)
+            if left := found if possible is None else found & possible:
+                starts[number] = left
+        if not starts:
+            break
+    return np.fromiter(starts, np.int64)
 
 
 def _starts(matcher: Any, number: int, offset: int) -> set[int]:

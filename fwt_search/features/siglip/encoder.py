@@ -80,16 +80,16 @@ class Encoder:
 
     def embed(self, text: str) -> Floats:
         """(width,): a unit vector. Text beyond the checkpoint's length, mostly 63 tokens, is not read."""
-        return self._run_text(self._tokens(text))
+        return self._run_text(embeddings_of(self._token_table[self._tokenizer.ids(text)]))
 
     def embed_all(self, texts: Sequence[str]) -> list[Floats]:
         """As `embed`, for a few texts side by side."""
-        tokens = list(map(self._tokens, texts))  # On this thread, where Ctrl-C can stop a download.
+        table = self._token_table  # On this thread, where Ctrl-C can stop a download.
         with ThreadPoolExecutor(len(texts), "fwt-search") as pool:
+            loading = pool.submit(self._session, "text.onnx")  # Meanwhile the tokenizer loads.
+            tokens = [embeddings_of(table[self._tokenizer.ids(text)]) for text in texts]
+            loading.result()
             return list(pool.map(self._run_text, tokens))
-
-    def _tokens(self, text: str) -> Floats:
-        return embeddings_of(self._token_table[self._tokenizer.ids(text)])
 
     def _run_text(self, tokens: Floats) -> Floats:
         (vector,) = self._session("text.onnx").run(None, {"tokens": tokens})

@@ -25,6 +25,7 @@ _ANY_NAME = "a photo of alex."
 _NAMELIKE = (-0.07, -0.045)
 """A phrase's likeness to that name less its likeness to the nearest word: where doubt starts, and where it is full."""
 _NAME_DOUBT = 1.5
+_LONGEST_NAME = 2
 
 
 def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
@@ -108,7 +109,9 @@ class OpenModel(Model):
         likeness = embeddings @ vector
         neighbours = softmax(likeness * _NEIGHBOUR_SHARPNESS)
         # `Emma` has no look, but is a faint match for any woman, which would bury the photos that text names her in.
-        doubt = float(np.interp(self._any_name @ vector - likeness.max(), _NAMELIKE, (0, _NAME_DOUBT)))
+        doubt = 0.0
+        if len(term.split()) <= _LONGEST_NAME:
+            doubt = float(np.interp(self._any_name @ vector - likeness.max(), _NAMELIKE, (0, _NAME_DOUBT)))
         return [Sense(self.features.products(vector), given_topic @ neighbours, prior @ neighbours, doubt=doubt)]
 
     @cached_property

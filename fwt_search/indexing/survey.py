@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import BinaryIO, TypeVar
+from typing import IO, TypeVar
 
 import numpy as np
 import xxhash
@@ -31,7 +31,7 @@ _STAGE = "Looking for photos"
 class Spool:
     """Tasks that wait in a temporary file, so that memory does not grow with the collection."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._chunks = 0
         self.count = 0

@@ -145,3 +145,8 @@ def test_any_text_is_refused_or_read_as_it_is_shown(text):
     except QueryError:
         return
     assert parse(str(query), LEXICON) == query
+
+
+def test_a_filter_names_a_value_of_the_wrong_type():
+    with pytest.raises(QueryError, match="as a string, not int"):
+        Filter("rating", 4)

@@ -133,7 +133,9 @@ FILTERS = sorted({*_RANGES, *_TEXTS})
 def check_filter(name: str, value: str) -> None:
     if name not in FILTERS:
         raise QueryError(f"there is no filter {name!r}: choose from {', '.join(FILTERS)}")
-    if not isinstance(value, str) or not value.strip():
+    if not isinstance(value, str):
+        raise QueryError(f"{name}: needs its value as a string, not {type(value).__name__}")
+    if not value.strip():
         raise QueryError(f"{name}: needs a value")
     (_RANGES[name] if name in _RANGES else _TEXTS[name][1])(value)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from fwt_index.query.tree import Like
 from fwt_index.records import Docs, Floats, ModelInfo
-from fwt_index.storage.snapshot import Cache, Vectors
+from fwt_index.storage.cache import Cache
+from fwt_index.storage.snapshot import Vectors
 from fwt_index.storage.vectors import Rows
 
 Scanner = Callable[[Rows, Rows], Floats]

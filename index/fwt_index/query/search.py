@@ -17,8 +17,9 @@ from fwt_index.query.scan import Resolver, Scanner, scan
 from fwt_index.query.spelling import suggested
 from fwt_index.query.tree import And, Filter, Like, Not, Or, Query, Term, leaves, terms
 from fwt_index.records import Docs, Floats
+from fwt_index.storage.cache import Cache
 from fwt_index.storage.listing import listed
-from fwt_index.storage.snapshot import Cache, Snapshot
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import tokenize

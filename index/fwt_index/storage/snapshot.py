@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
-from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from fwt_index.errors import LibraryError
@@ -26,6 +24,7 @@ from fwt_index.records import (
     Root,
     Skipped,
 )
+from fwt_index.storage.cache import Cache
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote_name
 from fwt_index.storage.vectors import Rows, VectorFile
@@ -39,28 +38,6 @@ BLOCK = 65_536
 """Docs that are loaded together. Their places fill 16 bits, which NumPy sorts in linear time."""
 
 _RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(Record))
-
-
-class Cache:
-    """The most recently used values, up to a size in bytes. Safe for threads."""
-
-    def __init__(self, limit: int = 160 << 20) -> None:
-        self._values: LRUCache[Hashable, Any] = LRUCache(limit, lambda value: getattr(value, "nbytes", 0) + 4096)
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable) -> Any:
-        with self._lock:
-            return self._values.get(key)
-
-    def computed(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if (value := self.get(key)) is None:
-            self.put(key, value := compute())
-        return cast(T, value)
-
-    def put(self, key: Hashable, value: Any) -> None:
-        with self._lock:
-            if self._values.getsizeof(value) <= self._values.maxsize:
-                self._values[key] = value
 
 
 @dataclass(frozen=True)

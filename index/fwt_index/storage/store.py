@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, TypeVar
 from duckdb import DuckDBPyConnection
 
 from fwt_index.errors import DamagedTextIndexError, LibraryClosedError, LibraryError, ReadOnlyError
+from fwt_index.storage.cache import Cache
 from fwt_index.storage.catalog import Catalog, interruptible, storage_errors
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.locks import Locks
-from fwt_index.storage.snapshot import Cache, Snapshot, State
+from fwt_index.storage.snapshot import Snapshot, State
 from fwt_index.text.segments import OpenSegments
 
 if TYPE_CHECKING:

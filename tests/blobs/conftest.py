@@ -32,7 +32,7 @@ def scenes(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # Any wider, and later tests would fetch the encoder into this cache.
 def examples(scenes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(CACHE_VARIABLE, str(scenes / "cache"))

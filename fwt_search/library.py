@@ -21,10 +21,10 @@ from fwt_index.text.lexicon import Lexicon
 from fwt_search.arguments import checked_count, checked_path, checked_strings, require
 from fwt_search.library_model import LibraryModel, checked_model
 from fwt_search.lookup import PhotoRef, find
-from fwt_search.new_photo import ImageSource, NewPhoto
 from fwt_search.paths import AnyPath, real
 from fwt_search.personal import browsing
 from fwt_search.personal.resolver import LibraryResolver
+from fwt_search.photos.new_photo import ImageSource, NewPhoto
 from fwt_search.progress import Progress, cancellable
 from fwt_search.reports import (
     AddReport,
@@ -273,13 +273,13 @@ class Library:
 
     def sql(self, query: str, *parameters: Any) -> Rows:
         """The rows of one SELECT over the library's views. Each `?` takes a parameter. It can change nothing."""
-        from fwt_search.table_files import query_rows
+        from fwt_search.output.table_files import query_rows
 
         return query_rows(self._store, query, parameters)
 
     def export(self, file: AnyPath, query: str = "FROM annotations", *parameters: Any) -> None:
         """Write all annotations, or the rows of another SELECT, to a `.csv`, `.jsonl` or `.parquet` file."""
-        from fwt_search.table_files import export_query
+        from fwt_search.output.table_files import export_query
 
         export_query(file, self._store, query, parameters)
 

@@ -27,13 +27,13 @@ class Results(Page):
 
     def export(self, file: AnyPath) -> None:
         """Write the rows to a `.csv`, `.jsonl` or `.parquet` file."""
-        from fwt_search.table_files import export_rows
+        from fwt_search.output.table_files import export_rows
 
         numbered = self.hits and all(isinstance(hit.id, int) and hit.id.bit_length() < 64 for hit in self.hits)
         export_rows(file, _COLUMNS | {"id": "BIGINT"} if numbered else _COLUMNS, self.rows())
 
     def _repr_html_(self) -> str:
-        from fwt_search.notebook import as_html
+        from fwt_search.output.notebook import as_html
 
         return as_html(self, self._viewer)
 

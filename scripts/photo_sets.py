@@ -9,8 +9,8 @@ from PIL.Image import Image
 
 from fwt_search.features.siglip.geometry import BASE
 from fwt_search.photos.read import read_photo
+from fwt_search.photos.tables import read_table
 from fwt_search.photos.walk import photo_file
-from fwt_search.tables import read_table
 from fwt_search.training.labels import read_labels
 from fwt_search.training.options import TrainingOptions
 

@@ -28,7 +28,7 @@ def show(
     with fwt_search.Library(library_path(library), create=False) as opened:
         info = _find(opened, photo)
         if overlay is not None:
-            from fwt_search.overlay import save_overlay
+            from fwt_search.output.overlay import save_overlay
 
             labels = save_overlay(opened, info.id, overlay)
             tell(f"Wrote {overlay} with {counted(len(labels), 'label')}")

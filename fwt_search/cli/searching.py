@@ -86,7 +86,7 @@ def search(
         accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
         places = [{"box": hit.box} if boxes else {} for hit in results]
         if html is not None:
-            from fwt_search.contact_sheet import write_contact_sheet
+            from fwt_search.web.contact_sheet import write_contact_sheet
 
             write_contact_sheet(opened, results, html)
     if html is not None:

@@ -23,7 +23,7 @@ def sql(
     as_json: JsonOption = False,
 ) -> None:
     """Ask the library in SQL, or export from it. A pipe gets CSV. Nothing can be changed."""
-    from fwt_search.table_files import as_text, json_lines
+    from fwt_search.output.table_files import as_text, json_lines
 
     if out is not None and as_json:
         raise InputError("--out prints nothing: leave out --json")

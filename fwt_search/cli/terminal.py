@@ -56,7 +56,7 @@ def write_json(values: Iterable[Any]) -> None:
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from fwt_search import table_files
+    from fwt_search.output import table_files
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")

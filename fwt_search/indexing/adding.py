@@ -24,8 +24,8 @@ from fwt_search.indexing.workers import commit_as_done, run_in_order
 from fwt_search.library_model import LibraryModel, outdated_error
 from fwt_search.lookup import find_added
 from fwt_search.models.interface import Annotator
-from fwt_search.new_photo import NewPhoto, read_source
 from fwt_search.personal.upkeep import catch_up
+from fwt_search.photos.new_photo import NewPhoto, read_source
 from fwt_search.photos.read import Photo
 from fwt_search.photos.sketch import LEAST_SIZE, sketch
 from fwt_search.photos.thumbnail import thumbnail

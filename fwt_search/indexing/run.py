@@ -24,9 +24,9 @@ from fwt_search.indexing.workers import commit_as_done
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
 from fwt_search.paths import AnyPath, Speller
+from fwt_search.photos.tables import read_table
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import IndexReport
-from fwt_search.tables import read_table
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -15,6 +15,7 @@ from fwt_index.text.tokens import tokenize
 from fwt_search.arguments import require
 from fwt_search.errors import InputError
 from fwt_search.models.interface import Annotator
+from fwt_search.output.table_files import draft_of
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.personal.detector import Eyes
 from fwt_search.personal.lessons import Lesson, score, verdicts_on
@@ -22,7 +23,6 @@ from fwt_search.personal.teaching import checked_word, refitted
 from fwt_search.photos.plain_text import decode_text
 from fwt_search.photos.problems import reason
 from fwt_search.reports import TaughtWord
-from fwt_search.table_files import draft_of
 
 _FORMAT = "fwt-search words 1"
 _LEARNED = ("learned", "refined")

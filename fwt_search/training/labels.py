@@ -10,8 +10,8 @@ from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.models.interface import Text
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.photos.read import read_photo
+from fwt_search.photos.tables import read_table
 from fwt_search.photos.walk import PhotoFile, Walk, walk
-from fwt_search.tables import read_table
 from fwt_search.training.options import TrainingOptions
 
 _MOST_LISTED = 8

@@ -13,7 +13,7 @@ from fwt_search.evaluation.correspondence import correspondence
 from fwt_search.evaluation.frequent_words import frequent20, frequent_word_scores
 from fwt_search.models.files import save_model
 from fwt_search.models.loading import load_model
-from fwt_search.overlay import save_overlay
+from fwt_search.output.overlay import save_overlay
 from fwt_search.training.options import TrainingOptions
 from fwt_search.training.run import train_on
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fwt_search.errors import InputError
-from fwt_search.tables import read_table
+from fwt_search.photos.tables import read_table
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from fwt_index.errors import FwtSearchError
 from fwt_index.query.results import Hit, Page
 from fwt_search.cli.terminal import counted, printable
 from fwt_search.library import Library
+from fwt_search.output.table_files import draft_of
 from fwt_search.paths import AnyPath
-from fwt_search.table_files import draft_of
 from fwt_search.web.cards import Card, cards_of
 from fwt_search.web.pictures import picture, side_for
 

@@ -26,6 +26,7 @@ from .models.conversion import convert as convert
 from .models.interface import Contributions as Contributions
 from .models.interface import Location as Location
 from .models.loading import load_model as load_model
+from .output.overlay import save_overlay as save_overlay
 from .photos.new_photo import NewPhoto as NewPhoto
 from .progress import Step as Step
 from .queries import Facets as Facets
@@ -47,8 +48,8 @@ from .reports import Status as Status
 from .reports import TaughtWord as TaughtWord
 from .reports import TeachReport as TeachReport
 from .reports import Topic as Topic
+from .reports import XmpReport as XmpReport
 from .results import Results as Results
 from .training.run import train as train
-from .xmp.writing import XmpReport as XmpReport
 
 __version__: str

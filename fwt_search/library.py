@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields
+from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
 from threading import Event
@@ -15,40 +15,27 @@ from fwt_index.query.parser import parse
 from fwt_index.query.results import Hit, Options, Sort
 from fwt_index.query.search import search
 from fwt_index.query.tree import Query, Term, all_of
-from fwt_index.records import MATCH_PROBABILITY, Description
+from fwt_index.records import MATCH_PROBABILITY
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
 from fwt_search.arguments import checked_count, checked_path, checked_strings, require
 from fwt_search.library_model import LibraryModel, checked_model
 from fwt_search.lookup import PhotoRef, find
 from fwt_search.paths import AnyPath, real
-from fwt_search.personal import browsing
 from fwt_search.personal.resolver import LibraryResolver
 from fwt_search.photos.new_photo import ImageSource, NewPhoto
 from fwt_search.progress import Progress, cancellable
-from fwt_search.reports import (
-    AddReport,
-    CheckReport,
-    Copy,
-    IndexReport,
-    LearnedWord,
-    PhotoInfo,
-    Rows,
-    Status,
-    TaughtWord,
-    TeachReport,
-    Topic,
-)
 from fwt_search.results import Results, connected
 from fwt_search.viewing import Viewer
 
 if TYPE_CHECKING:
     from distributed import Client
 
+    from fwt_search import reports
     from fwt_search.indexing.adding import Adder
     from fwt_search.models.interface import Annotator, Contributions, Location
     from fwt_search.personal.teaching import Teacher
-    from fwt_search.xmp.writing import XmpReport
 
 T = TypeVar("T")
 
@@ -95,7 +82,7 @@ class Library:
         quality: str | None = None,
         cluster: str | Client | None = None,
         cancel: Event | None = None,
-    ) -> IndexReport:
+    ) -> reports.IndexReport:
         """Bring the library up to date with the folders, or with all its roots if none is given.
 
         `text` is a CSV with the columns `file` and `text`. `exclude` holds globs, which replace the folders' earlier
@@ -132,7 +119,7 @@ class Library:
         """
         self._adder().add(NewPhoto(id, image, text, keywords, taken))
 
-    def add_many(self, photos: Iterable[NewPhoto | Sequence[Any]], *, cancel: Event | None = None) -> AddReport:
+    def add_many(self, photos: Iterable[NewPhoto | Sequence[Any]], *, cancel: Event | None = None) -> reports.AddReport:
         """As `add`, on every core, for any number of `NewPhoto`s or rows `(id, image[, text, keywords, taken])`.
 
         An item that cannot be used is listed in the report, and the rest go on. Only the calling thread iterates.
@@ -193,18 +180,18 @@ class Library:
 
     def teach(
         self, word: str, photos: PhotoRef | Iterable[PhotoRef] = (), *, not_photos: PhotoRef | Iterable[PhotoRef] = ()
-    ) -> TeachReport:
+    ) -> reports.TeachReport:
         """Teach a new word or correct a known one, from photos that show it and photos that do not.
 
         They add to the word's earlier examples, and a later verdict on a photo replaces an earlier one.
         """
         return self._teacher().teach(word, photos, not_photos)
 
-    def unteach(self, word: str, photos: PhotoRef | Iterable[PhotoRef] = ()) -> TeachReport:
+    def unteach(self, word: str, photos: PhotoRef | Iterable[PhotoRef] = ()) -> reports.TeachReport:
         """Take back the verdicts on these photos, or else all that was taught about the word."""
         return self._teacher().unteach(word, photos)
 
-    def learn(self, *, people: bool = False, cancel: Event | None = None) -> list[LearnedWord]:
+    def learn(self, *, people: bool = False, cancel: Event | None = None) -> list[reports.LearnedWord]:
         """Learn the photos' keywords, in place of what was learned before, and fit the topics to the collection.
 
         Only the words that pixels predict are adopted. People's names are left out unless `people` is set.
@@ -219,7 +206,7 @@ class Library:
 
         return unlearn(self._store, self._model.current())
 
-    def taught(self) -> list[TaughtWord]:
+    def taught(self) -> list[reports.TaughtWord]:
         """The taught, corrected and learned words, with their examples."""
         from fwt_search.personal.exchange import taught_words
 
@@ -237,7 +224,7 @@ class Library:
 
         return import_words(self._store, self._model.current(), checked_path(file, "the file to read"))
 
-    def duplicates(self) -> list[list[Copy]]:
+    def duplicates(self) -> list[list[reports.Copy]]:
         """Groups of exact and near copies: the largest groups first, and the best photo first in each."""
         from fwt_search.personal.copies import duplicates
 
@@ -245,19 +232,22 @@ class Library:
 
     def words(self, prefix: str = "", limit: int | None = None) -> list[tuple[str, int]]:
         """The words that photos have, the commonest first. Each count is the total of a search for the word."""
+        from fwt_search.personal.browsing import words
+
         require(prefix, str, "prefix is a string")
-        return _first(self._store.read(lambda snapshot: browsing.words(snapshot, prefix)), limit)
+        return _first(self._store.read(lambda snapshot: words(snapshot, prefix)), limit)
 
-    def topics(self, limit: int | None = None) -> list[Topic]:
+    def topics(self, limit: int | None = None) -> list[reports.Topic]:
         """The collection's themes, the largest first. A photo belongs to one, and `topic:N` finds them."""
-        return _first(self._store.read(browsing.topics), limit)
+        from fwt_search.personal.browsing import topics
 
-    def show(self, photo: PhotoRef) -> PhotoInfo:
+        return _first(self._store.read(topics), limit)
+
+    def show(self, photo: PhotoRef) -> reports.PhotoInfo:
         """A photo's metadata, and its words with their probabilities."""
-        with self._store.reading() as snapshot:
-            stored = find(snapshot, photo)
-            described = {field.name: getattr(stored.record, field.name) for field in fields(Description)}
-            return PhotoInfo(**described, id=stored.record.photo_id, annotations=snapshot.annotations(stored.doc))
+        from fwt_search.reports import PhotoInfo
+
+        return self._store.read(lambda snapshot: PhotoInfo.of(snapshot, find(snapshot, photo)))
 
     def locate(self, photo: PhotoRef, word: str) -> Location:
         """The likeliest place of a word or phrase in a photo, whether or not it is there."""
@@ -271,7 +261,7 @@ class Library:
         """An upright JPEG of at most `size` pixels a side. None for a photo that was added without a thumbnail."""
         return self._viewer.thumbnail(photo, checked_count(size, "size"))
 
-    def sql(self, query: str, *parameters: Any) -> Rows:
+    def sql(self, query: str, *parameters: Any) -> reports.Rows:
         """The rows of one SELECT over the library's views. Each `?` takes a parameter. It can change nothing."""
         from fwt_search.output.table_files import query_rows
 
@@ -285,27 +275,17 @@ class Library:
 
     def write_xmp(
         self, query: str | Query | None = None, *, threshold: float = MATCH_PROBABILITY, dry_run: bool = False
-    ) -> XmpReport:
+    ) -> reports.XmpReport:
         """Put the words of all photos, or of a query's hits, in XMP sidecars, under the keyword `fwt-search`."""
         from fwt_search.xmp.writing import write_xmp
 
         return write_xmp(self, query, threshold, dry_run, self._progress)
 
-    def status(self) -> Status:
+    def status(self) -> reports.Status:
         """What the library holds, and what it could not read."""
-        with self._store.reading() as snapshot:
-            model = snapshot.state.model
-            return Status(
-                photos=snapshot.count(),
-                vanished=snapshot.sql.value("SELECT count(*) FROM vanished"),
-                outdated=snapshot.outdated,
-                model=model.identity if model else None,
-                quality=model.quality or None if model else None,
-                roots={root: snapshot.count(root.path) for root in snapshot.roots()},
-                skipped=snapshot.skipped(),
-                problems=snapshot.problems(),
-                add_again=list(snapshot.undecodable),
-            )
+        from fwt_search.reports import Status
+
+        return self._store.read(Status.of)
 
     def forget(self, *roots: AnyPath) -> int:
         """Drop the roots with their photos; with none given, drop what is kept about vanished photos.
@@ -316,7 +296,7 @@ class Library:
 
         return forget_roots(self._store, [checked_path(root, "a root") for root in roots])
 
-    def check(self, *, cancel: Event | None = None) -> CheckReport:
+    def check(self, *, cancel: Event | None = None) -> reports.CheckReport:
         """Verify the library's files, and rebuild what is damaged. Raises LibraryError if that is the catalog."""
         from fwt_search.indexing.checking import check_library
 
@@ -345,6 +325,15 @@ class Library:
 
         self._store.check_writable()
         return Adder(self._store, self._model, self._thumbnails)
+
+
+def reading(library: Library) -> AbstractContextManager[Snapshot]:
+    """For this package's own pages and pictures, which need more than the public calls give."""
+    return library._store.reading()
+
+
+def viewer_of(library: Library) -> Viewer:
+    return library._viewer
 
 
 def _first(items: list[T], limit: int | None) -> list[T]:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
-from fwt_index.errors import FwtSearchError
 from fwt_index.ids import PhotoId
 from fwt_index.records import Description, Root, Skipped
+from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_search.errors import FwtSearchError
 
 
 @dataclass
@@ -41,15 +42,28 @@ class CheckReport:
     """What `Library.check` found, and what it did about it."""
 
     damaged: dict[str, int] = field(default_factory=dict)
-    """How many parts were bad, of each kind that had any: `text` segments, `codes`, `summaries` and `sketches`."""
+    """How many parts were bad, of each kind that had any: `text`, `codes`, `summaries`, `sketches` and `thumbnails`."""
     decoded: int = 0
     """Pictures that were decoded again."""
     reannotated: int = 0
     """Photos that were annotated again."""
     waiting: list[str] = field(default_factory=list)
     """Files that are needed, but are missing or have changed. The first `index` that finds them mends them."""
+    without_thumbnail: list[PhotoId] = field(default_factory=list)
+    """Photos without files whose thumbnails were damaged, and are now deleted. Adding them again makes new ones."""
     add_again: list[PhotoId] = field(default_factory=list)
     """As `Status.add_again`."""
+
+
+@dataclass
+class XmpReport:
+    """What `Library.write_xmp` did, or in a dry run would do. Paths are those of the sidecars."""
+
+    created: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    failed: dict[str, str] = field(default_factory=dict)
+    """Path → why it was left as it is."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +93,11 @@ class PhotoInfo(Description):
     annotations: dict[str, float] = field(default_factory=dict)
     """Word → probability, the likeliest first."""
 
+    @classmethod
+    def of(cls, snapshot: Snapshot, stored: Stored) -> Self:
+        described = {part.name: getattr(stored.record, part.name) for part in fields(Description)}
+        return cls(**described, id=stored.record.photo_id, annotations=snapshot.annotations(stored.doc))
+
 
 class Rows(list[dict[str, Any]]):
     """The answer to SQL: a dictionary for each row. `columns` holds their names, even if there are no rows."""
@@ -107,6 +126,21 @@ class Status:
     """Metadata and sidecars that were left out of photos that are indexed."""
     add_again: list[PhotoId]
     """Photos without files that need their pixels for the present model. They keep their old words until then."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        model = snapshot.state.model
+        return cls(
+            photos=snapshot.count(),
+            vanished=snapshot.sql.value("SELECT count(*) FROM vanished"),
+            outdated=snapshot.outdated,
+            model=model.identity if model else None,
+            quality=model.quality or None if model else None,
+            roots={root: snapshot.count(root.path) for root in snapshot.roots()},
+            skipped=snapshot.skipped(),
+            problems=snapshot.problems(),
+            add_again=list(snapshot.undecodable),
+        )
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from fwt_index.query.tree import Term
 from fwt_index.records import Record
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.store import Store
-from fwt_search.errors import ModelError
+from fwt_search.errors import ModelError, UnreadablePhotoError
 from fwt_search.library_model import LibraryModel, as_records, outdated_error, text_of
 from fwt_search.lookup import PhotoRef, find
 from fwt_search.personal.lessons import Lesson, lesson_of
@@ -19,6 +20,7 @@ from fwt_search.personal.lessons import Lesson, lesson_of
 if TYPE_CHECKING:
     from fwt_index.query.results import Box
     from fwt_search.models.interface import Annotator, Contributions, Location, Records
+    from fwt_search.photos.read import Photo
 
 
 @dataclass(frozen=True)
@@ -67,16 +69,24 @@ class Viewer:
         return {record.photo_id: found.box for record, found in zip(asked.records, locations or (), strict=False)}
 
     def thumbnail(self, photo: PhotoRef, size: int) -> bytes | None:
-        from fwt_search.photos.read import read_image, read_photo
-        from fwt_search.photos.thumbnail import THUMBNAIL_SIZE, thumbnail
-        from fwt_search.photos.walk import PhotoFile
-
         with self.store.reading() as snapshot:
             stored = find(snapshot, photo)
-            kept = snapshot.layout.thumbnails.read(snapshot.fingerprints([stored.picture])[stored.picture])
-        if stored.record.path is not None:
-            return thumbnail(read_photo(PhotoFile(stored.record.path, size=0, mtime_ns=0)), size)
-        return thumbnail(read_image(kept), size) if kept and size < THUMBNAIL_SIZE else kept
+            fingerprint = snapshot.fingerprints([stored.picture])[stored.picture]
+        return self.thumbnail_of(stored.record, fingerprint, size)
+
+    def thumbnail_of(self, record: Record, fingerprint: bytes, size: int) -> bytes | None:
+        """Without asking the catalog. Raises an UnreadablePhotoError that names the photo."""
+        from fwt_search.photos.read import read_image
+        from fwt_search.photos.thumbnail import THUMBNAIL_SIZE, thumbnail
+
+        try:
+            if record.path is not None:
+                return thumbnail(_indexed_photo(record.path, fingerprint), size)
+            kept = self.store.layout.thumbnails.read(fingerprint)
+            return thumbnail(read_image(kept), size) if kept and size < THUMBNAIL_SIZE else kept
+        except UnreadablePhotoError as error:
+            name = record.path or f"the thumbnail of {record.photo_id!r}"
+            raise UnreadablePhotoError(f"{name}: {error}", retry=error.retry) from error
 
     def _question(self, choose: Callable[[Snapshot], list[Stored]], word: str) -> _Question:
         with self.store.reading() as snapshot:
@@ -88,6 +98,19 @@ class Viewer:
         codes = as_records(vectors.codes[pictures], model.code_dtype)
         summaries = as_records(vectors.summaries[pictures], model.summary_dtype)
         return _Question(model, [photo.record for photo in photos], codes, summaries, term, lesson)
+
+
+def _indexed_photo(path: str, fingerprint: bytes) -> Photo:
+    from fwt_search.photos.read import read_photo
+    from fwt_search.photos.walk import PhotoFile
+
+    if not os.path.isfile(path):
+        raise UnreadablePhotoError("the file is not there: connect its drive, or run `fwt-search index` if it moved")
+    photo = read_photo(PhotoFile(path, size=0, mtime_ns=0))
+    # Another picture would be shown with this one's words, and cached under its fingerprint.
+    if photo.fingerprint != fingerprint:
+        raise UnreadablePhotoError("the file has changed since it was indexed: run `fwt-search index`")
+    return photo
 
 
 def _annotated(snapshot: Snapshot, photo: PhotoRef) -> list[Stored]:

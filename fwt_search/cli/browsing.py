@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, library_path
-from fwt_search.cli.terminal import counted, link, printable, tell, write_json, write_lines
+from fwt_search.cli.options import JsonOption, LibraryOption, open_library
+from fwt_search.cli.terminal import link, tell, write_json, write_lines
+from fwt_search.output.text import counted, printable
 
 _PAGE = 50
 
@@ -25,7 +26,7 @@ def words(
     as_json: JsonOption = False,
 ) -> None:
     """List the words of your photos, the commonest first."""
-    with fwt_search.Library(library_path(library), create=False) as opened:
+    with open_library(library) as opened:
         found = opened.words(prefix)
     shown = found[: (_PAGE if sys.stdout.isatty() else None) if limit is None else limit or None]
     if as_json:
@@ -37,7 +38,7 @@ def words(
 
 def library_topics(library: str | None, most_words: int, as_json: bool) -> None:
     """What `topics` does when it is given no model."""
-    with fwt_search.Library(library_path(library), create=False) as opened:
+    with open_library(library) as opened:
         found = [(topic, dict(islice(topic.words.items(), most_words))) for topic in opened.topics()]
     if as_json:
         write_json(
@@ -50,7 +51,7 @@ def library_topics(library: str | None, most_words: int, as_json: bool) -> None:
 
 def duplicates(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """List groups of exact and near copies, the best of each first. Nothing is deleted."""
-    with fwt_search.Library(library_path(library), create=False) as opened:
+    with open_library(library) as opened:
         groups = opened.duplicates()
     if as_json:
         write_json({"photos": list(map(asdict, group))} for group in groups)

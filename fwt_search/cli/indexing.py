@@ -8,10 +8,11 @@ from typing import Annotated
 import typer
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, library_path
-from fwt_search.cli.terminal import counted, progress_display, tell, write_json, write_lines
+from fwt_search.cli.options import JsonOption, LibraryOption, ThreadsOption, library_path, open_library
+from fwt_search.cli.terminal import tell, write_result
+from fwt_search.output.text import counted
 
-_COUNTS = ("added", "changed", "moved", "removed", "skipped")
+_COUNTS = ("added", "changed", "moved", "removed", "skipped", "reannotated")
 _MOST_LISTED = 10
 
 
@@ -41,9 +42,7 @@ def index(
         str | None,
         typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders."),
     ] = None,
-    threads: Annotated[
-        int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
-    ] = None,
+    threads: ThreadsOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -58,10 +57,7 @@ def index(
     if cluster is not None:
         logging.disable()  # Dask logs each fault with a traceback, before it raises what becomes our one line.
     try:
-        with (
-            progress_display() as progress,
-            fwt_search.Library(path, create=bool(folders), threads=threads, progress=progress) as opened,
-        ):
+        with open_library(path, create=bool(folders), threads=threads) as opened:
             report = opened.index(
                 folders,
                 text=text,
@@ -76,12 +72,9 @@ def index(
         raise
     for warning in _warnings(report):
         tell(warning)
-    if as_json:
-        write_json([vars(report)])
-    else:
-        counts = [f"{count:,} {name}" for name in (*_COUNTS, "reannotated") if (count := getattr(report, name))]
-        summary = ", ".join(counts) or "Nothing has changed"
-        write_lines([f"{summary}. The library has {counted(report.photos, 'photo')}."])
+    counts = [f"{count:,} {name}" for name in _COUNTS if (count := getattr(report, name))]
+    summary = ", ".join(counts) or "Nothing has changed"
+    write_result(as_json, vars(report), f"{summary}. The library has {counted(report.photos, 'photo')}.")
 
 
 def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
@@ -110,19 +103,14 @@ def _kept_old_words(count: int) -> str:
 
 def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Verify the library's files, and rebuild what is damaged."""
-    with (
-        progress_display() as progress,
-        fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
-    ):
+    with open_library(library) as opened:
         report = opened.check()
-    if as_json:
-        write_json([vars(report)])
-    elif report.damaged or report.reannotated:
-        found = ", ".join(f"{kind} ({count:,})" for kind, count in report.damaged.items()) or "nothing new"
-        done = f"Decoded {counted(report.decoded, 'picture')} and annotated {counted(report.reannotated, 'photo')}"
-        write_lines([f"Damaged: {found}. {done} again."])
-    else:
-        write_lines(["Found no damage."])
+    found = ", ".join(f"{kind} ({count:,})" for kind, count in report.damaged.items()) or "nothing new"
+    done = f"Decoded {counted(report.decoded, 'picture')} and annotated {counted(report.reannotated, 'photo')}"
+    is_sound = not (report.damaged or report.reannotated)
+    write_result(as_json, vars(report), "Found no damage." if is_sound else f"Damaged: {found}. {done} again.")
+    if ids := report.without_thumbnail:
+        tell(f"These photos have no thumbnail until they are added again: {', '.join(map(repr, ids))}")
     if report.add_again:
         tell(_kept_old_words(len(report.add_again)))
     if report.waiting:
@@ -140,12 +128,9 @@ def forget(
     as_json: JsonOption = False,
 ) -> None:
     """Drop what is kept about vanished photos, or drop whole folders. No photo is deleted."""
-    with fwt_search.Library(library_path(library), create=False) as opened:
+    with open_library(library) as opened:
         forgotten = opened.forget(*roots or [])
         offline = [root.path for root in opened.status().roots if root.offline]
     for root in () if roots else offline:
         tell(f"{root} is offline, and stays unless you name it.")
-    if as_json:
-        write_json([{"forgotten": forgotten}])
-    else:
-        write_lines([f"Forgot {counted(forgotten, 'photo')}."])
+    write_result(as_json, {"forgotten": forgotten}, f"Forgot {counted(forgotten, 'photo')}.")

@@ -1,18 +1,17 @@
 """The commands that describe a photo and a library."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, library_path
-from fwt_search.cli.terminal import counted, link, printable, tell, write_json, write_lines
+from fwt_search.cli.options import JsonOption, LibraryOption, open_library, photo_named
+from fwt_search.cli.terminal import link, tell, write_result
+from fwt_search.output.text import counted, printable
 
 _INTERNAL = ("key", "signature", "names")
 _MOST_WORDS = 25
-_INTEGER = re.compile("0|-?[1-9][0-9]{0,999}")
 
 
 def show(
@@ -25,28 +24,13 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Show what is known about one photo: its metadata and its words."""
-    with fwt_search.Library(library_path(library), create=False) as opened:
-        info = _find(opened, photo)
+    with open_library(library) as opened:
+        info = opened.show(photo_named(opened, photo))
         if overlay is not None:
-            from fwt_search.output.overlay import save_overlay
-
-            labels = save_overlay(opened, info.id, overlay)
+            labels = fwt_search.save_overlay(opened, info.id, overlay)
             tell(f"Wrote {overlay} with {counted(len(labels), 'label')}")
     facts = {name: value for name, value in vars(info).items() if name not in _INTERNAL}
-    if as_json:
-        write_json([facts])
-    else:
-        write_lines(_photo_lines(facts))
-
-
-def _find(library: "fwt_search.Library", photo: str) -> "fwt_search.PhotoInfo":
-    """A shell has only strings, so digits are an integer id where they are neither a string id nor a path."""
-    try:
-        return library.show(photo)
-    except fwt_search.UnknownPhotoError:
-        if not _INTEGER.fullmatch(photo):
-            raise
-    return library.show(int(photo))
+    write_result(as_json, facts, *_photo_lines(dict(facts)))
 
 
 def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
@@ -61,17 +45,15 @@ def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
 
 def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Show what the library holds, and which files it could not read."""
-    with fwt_search.Library(library_path(library), create=False) as opened:
+    with open_library(library) as opened:
         state = opened.status()
-    if as_json:
-        roots = [vars(root) | {"photos": photos} for root, photos in state.roots.items()]
-        faults = {
-            name: [{"path": file.path, "reason": file.reason} for file in getattr(state, name)]
-            for name in ("skipped", "problems")
-        }
-        write_json([{"library": str(opened.path)} | vars(state) | {"roots": roots} | faults])
-    else:
-        write_lines(_status_lines(str(opened.path), state))
+    roots = [vars(root) | {"photos": photos} for root, photos in state.roots.items()]
+    faults = {
+        name: [{"path": file.path, "reason": file.reason} for file in getattr(state, name)]
+        for name in ("skipped", "problems")
+    }
+    facts = {"library": str(opened.path)} | vars(state) | {"roots": roots} | faults
+    write_result(as_json, facts, *_status_lines(str(opened.path), state))
 
 
 def _status_lines(path: str, state: "fwt_search.Status") -> Iterator[str]:

@@ -6,8 +6,9 @@ import typer
 
 import fwt_search
 from fwt_search.cli.browsing import library_topics
-from fwt_search.cli.options import JsonOption, LibraryOption
-from fwt_search.cli.terminal import link, printable, progress_display, tell, write_json, write_lines
+from fwt_search.cli.options import JsonOption, LibraryOption, ThreadsOption, UnusedLibraryOption
+from fwt_search.cli.terminal import link, progress_display, tell, write_json, write_lines, write_result
+from fwt_search.output.text import printable
 
 _MODEL_HELP = "A file from `train`, `convert` or `export`, or 'default'."
 
@@ -16,7 +17,6 @@ LabelsArgument = Annotated[
     str,
     typer.Argument(metavar="LABELS", help="A CSV with the columns file and keywords, or a folder of labelled photos."),
 ]
-ThreadsOption = Annotated[int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")]
 NoTextOption = Annotated[bool, typer.Option("--no-text", help="Judge by the pixels alone.")]
 
 
@@ -27,11 +27,13 @@ def convert(
     photos: Annotated[str, typer.Argument(metavar="PHOTOS", help="A folder with a few hundred photos, or more.")],
     out: Annotated[str, typer.Option("--out", metavar="MODEL", help="The model file to write, such as model.npz.")],
     threads: ThreadsOption = None,
+    library: UnusedLibraryOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Make a model of another SigLIP checkpoint, by measuring it on your photos."""
     with progress_display() as progress:
         fwt_search.convert(checkpoint, photos, out, threads=threads, progress=progress, warn=tell)
-    tell(f"Wrote {out}")
+    tell_written(out, as_json)
 
 
 def evaluate(
@@ -42,6 +44,7 @@ def evaluate(
     ] = None,
     no_text: NoTextOption = False,
     threads: ThreadsOption = None,
+    library: UnusedLibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure a model on labelled photos that it was not trained on."""
@@ -49,19 +52,19 @@ def evaluate(
         figures = fwt_search.evaluate(
             model, labels, masks=masks, text=not no_text, threads=threads, progress=progress, warn=tell
         )
-    if as_json:
-        write_json([figures])
-    else:
-        write_lines(f"{name:22}{value:{',' if isinstance(value, int) else '.3f'}}" for name, value in figures.items())
+    lines = (f"{name:22}{value:{',' if isinstance(value, int) else '.3f'}}" for name, value in figures.items())
+    write_result(as_json, figures, *lines)
 
 
 def export(
     model: ModelArgument,
     out: Annotated[str, typer.Option("--out", metavar="FILE", help="A name that ends in .onnx or .npz.")],
+    library: UnusedLibraryOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Write a model as one ONNX graph, or as NumPy arrays."""
     fwt_search.export(model, out)
-    tell(f"Wrote {out}")
+    tell_written(out, as_json)
 
 
 def annotate(
@@ -71,6 +74,7 @@ def annotate(
         int | None, typer.Option("--words", metavar="N", min=1, help="By default, as many as each photo calls for.")
     ] = None,
     no_text: NoTextOption = False,
+    library: UnusedLibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print the words of photos, without a library."""
@@ -85,10 +89,7 @@ def annotate(
             tell(f"fwt-search: {error}")
             failed = True
             continue
-        if as_json:
-            write_json([{"path": photo, "annotations": found}])
-        else:
-            write_lines([f"{link(photo)}: {_percentages(found)}"])
+        write_result(as_json, {"path": photo, "annotations": found}, f"{link(photo)}: {_percentages(found)}")
     if failed:
         raise typer.Exit(2)
 
@@ -110,6 +111,11 @@ def topics(
         write_json({"topic": number, "words": topic} for number, topic in enumerate(found))
     else:
         write_lines(f"{number:3}  {_percentages(topic)}" for number, topic in enumerate(found))
+
+
+def tell_written(out: str, as_json: bool, remark: str = "") -> None:
+    tell(f"Wrote {out}{remark}")
+    write_result(as_json, {"out": out})
 
 
 def _percentages(words: dict[str, float]) -> str:

@@ -12,8 +12,9 @@ import typer
 import fwt_search
 from fwt_search.cli import terminal
 from fwt_search.cli.options import JsonOption, LibraryOption, OutOption, library_path
-from fwt_search.cli.terminal import counted, dim, link, printable, tell
+from fwt_search.cli.terminal import dim, link, tell
 from fwt_search.errors import InputError
+from fwt_search.output.text import counted, printable
 
 _PAGE = 20
 _SHEET = 500

@@ -7,7 +7,7 @@ import typer
 
 import fwt_search
 from fwt_search.cli.options import JsonOption, LibraryOption, library_path
-from fwt_search.cli.terminal import tell, write_json, write_lines
+from fwt_search.cli.terminal import tell, write_result
 
 
 def serve(
@@ -35,10 +35,7 @@ def serve(
         closing(ThumbnailCache(cache_folder() / "thumbnails", cache_mb * 10**6)) as thumbnails,
     ):
         gallery = Gallery(opened, thumbnails, address, port, token_for(address, require_token))
-        if as_json:
-            write_json([{"url": gallery.url}])
-        else:
-            write_lines([gallery.url])
+        write_result(as_json, {"url": gallery.url}, gallery.url)
         if not address.is_loopback:
             tell("Whoever has this link can see and teach your photos, and the connection is not encrypted.")
         tell("Open the link in your browser. Ctrl-C stops the gallery.")

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, library_path
-from fwt_search.cli.terminal import counted, printable, progress_display, tell, write_json, write_lines
+from fwt_search.cli.options import JsonOption, LibraryOption, open_library
+from fwt_search.cli.terminal import tell, write_result
+from fwt_search.output.text import counted, printable
 
 
 def write_xmp(
@@ -21,18 +21,12 @@ def write_xmp(
     as_json: JsonOption = False,
 ) -> None:
     """Put the photos' words in XMP sidecars, for digiKam, darktable and Immich."""
-    with (
-        progress_display() as progress,
-        fwt_search.Library(library_path(library), create=False, read_only=True, progress=progress) as opened,
-    ):
+    with open_library(library, read_only=True) as opened:
         report = opened.write_xmp(query, threshold=threshold, dry_run=dry_run)
-    if as_json:
-        write_json([vars(report)])
-    else:
-        listed = [*(f"create {x}" for x in report.created), *(f"update {x}" for x in report.updated)] if dry_run else []
-        create, update = ("Would create", "update") if dry_run else ("Created", "updated")
-        counts = f"{create} {counted(len(report.created), 'sidecar')} and {update} {len(report.updated):,}"
-        write_lines([*map(printable, listed), f"{counts}; {report.unchanged:,} needed no change."])
+    listed = [*(f"create {x}" for x in report.created), *(f"update {x}" for x in report.updated)] if dry_run else []
+    create, update = ("Would create", "update") if dry_run else ("Created", "updated")
+    counts = f"{create} {counted(len(report.created), 'sidecar')} and {update} {len(report.updated):,}"
+    write_result(as_json, vars(report), *map(printable, listed), f"{counts}; {report.unchanged:,} needed no change.")
     for path, why in report.failed.items():
         tell(f"fwt-search: left {path} as it is: {why}")
     if report.failed:

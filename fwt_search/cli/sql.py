@@ -6,10 +6,15 @@ from typing import Annotated
 
 import typer
 
-import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, OutOption, library_path
-from fwt_search.cli.terminal import counted, printable, tell, write_csv, write_lines
+from fwt_search.cli.options import (
+    JsonOption,
+    LibraryOption,
+    OutOption,
+    open_library,
+)
+from fwt_search.cli.terminal import tell, write_csv, write_lines
 from fwt_search.errors import InputError
+from fwt_search.output.text import counted, printable
 
 _WIDEST_PADDING = 60
 
@@ -27,7 +32,7 @@ def sql(
 
     if out is not None and as_json:
         raise InputError("--out prints nothing: leave out --json")
-    with fwt_search.Library(library_path(library), read_only=True) as opened:
+    with open_library(library, read_only=True) as opened:
         if out is not None:
             opened.export(out, query)
             return

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, library_path
-from fwt_search.cli.terminal import counted, printable, progress_display, tell, write_json, write_lines
+from fwt_search.cli.options import JsonOption, LibraryOption, open_library, photo_named
+from fwt_search.cli.terminal import tell, write_json, write_lines, write_result
 from fwt_search.errors import InputError
+from fwt_search.output.text import counted, printable
 
 WordArgument = Annotated[str, typer.Argument(metavar="WORD", help="A word, a name or a phrase.")]
 _NOT = "--not"
@@ -44,8 +45,9 @@ def teach(
             side.append(item)
     if side is absent and not absent:
         raise InputError("--not needs a photo after it")
-    with fwt_search.Library(library_path(library), create=False) as opened:
-        _report(opened.teach(word, shown, not_photos=absent), as_json)
+    with open_library(library) as opened:
+        report = opened.teach(word, _named(opened, shown), not_photos=_named(opened, absent))
+    _report(report, as_json)
 
 
 def unteach(
@@ -57,20 +59,23 @@ def unteach(
     as_json: JsonOption = False,
 ) -> None:
     """Take back what was taught about a word, or about some photos."""
-    with fwt_search.Library(library_path(library), create=False) as opened:
-        _report(opened.unteach(word, photos or []), as_json)
+    with open_library(library) as opened:
+        report = opened.unteach(word, _named(opened, photos or []))
+    _report(report, as_json)
+
+
+def _named(library: "fwt_search.Library", names: list[str]) -> list[str | int]:
+    return [photo_named(library, name) for name in names]
 
 
 def _report(report: "fwt_search.TeachReport", as_json: bool) -> None:
     for note in report.notes:
         tell(f"Note: {note}.")
-    if as_json:
-        write_json([vars(report)])
-    elif report.examples or report.counter_examples:
-        basis = f"{counted(report.examples, 'example')} and {counted(report.counter_examples, 'counter-example')}"
-        write_lines([f"'{printable(report.word)}' matches {counted(report.matches, 'photo')}, from {basis}."])
-    else:
-        write_lines([f"'{printable(report.word)}' has no examples any more."])
+    basis = f"{counted(report.examples, 'example')} and {counted(report.counter_examples, 'counter-example')}"
+    standing = f"matches {counted(report.matches, 'photo')}, from {basis}"
+    if not (report.examples or report.counter_examples):
+        standing = "has no examples any more"
+    write_result(as_json, vars(report), f"'{printable(report.word)}' {standing}.")
 
 
 def taught(
@@ -86,18 +91,19 @@ def taught(
     """List, export or import your taught and learned words."""
     if export is not None and source is not None:
         raise InputError("give either --export or --import")
-    with fwt_search.Library(library_path(library), create=False) as opened:
+    with open_library(library) as opened:
         if export is not None:
-            verb, count = "exported", opened.export_words(export)
+            _write_count("exported", opened.export_words(export), as_json)
         elif source is not None:
-            verb, count = "imported", opened.import_words(source)
+            _write_count("imported", opened.import_words(source), as_json)
         elif as_json:
-            return write_json(map(vars, opened.taught()))
+            write_json(map(vars, opened.taught()))
         else:
-            return write_lines(map(printable, _taught_lines(opened.taught())))
-    if as_json:
-        return write_json([{verb: count}])
-    return write_lines([f"{verb.capitalize()} {counted(count, 'word')}."])
+            write_lines(map(printable, _taught_lines(opened.taught())))
+
+
+def _write_count(verb: str, count: int, as_json: bool) -> None:
+    write_result(as_json, {verb: count}, f"{verb.capitalize()} {counted(count, 'word')}.")
 
 
 def _taught_lines(words: "list[fwt_search.TaughtWord]") -> Iterator[str]:
@@ -114,22 +120,17 @@ def learn(
     as_json: JsonOption = False,
 ) -> None:
     """Learn the keywords that your photos have, and find them in the rest."""
-    with (
-        progress_display() as progress,
-        fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
-    ):
+    with open_library(library) as opened:
         if undo:
-            count = opened.unlearn()
-            return (
-                write_json([{"unlearned": count}]) if as_json else write_lines([f"Unlearned {counted(count, 'word')}."])
-            )
+            _write_count("unlearned", opened.unlearn(), as_json)
+            return
         words = opened.learn(people=people)
     if as_json:
         write_json(map(vars, words))
     else:
         write_lines(["photos  precision  recall  word", *map(_learned_line, words)])
     adopted = sum(word.skipped is None for word in words)
-    return tell(f"Adopted {adopted:,} of {counted(len(words), 'keyword')}. `fwt-search learn --undo` takes that back.")
+    tell(f"Adopted {adopted:,} of {counted(len(words), 'keyword')}. `fwt-search learn --undo` takes that back.")
 
 
 def _learned_line(word: "fwt_search.LearnedWord") -> str:

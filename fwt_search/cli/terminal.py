@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,23 +12,13 @@ from typing import Any
 
 import typer
 
+from fwt_search.output.text import printable
 from fwt_search.progress import Progress, Step
-
-# Control characters, the marks that reorder text, and the bytes of a name that is not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: object) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1].replace("\\udc", "\\x"), str(text))
 
 
 def tell(message: str) -> None:
     """One line for the user, apart from the results."""
     print(printable(message), file=sys.stderr)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def dim(text: str) -> str:
@@ -53,6 +42,14 @@ def write_lines(lines: Iterable[str]) -> None:
 def write_json(values: Iterable[Any]) -> None:
     """A line for each value, in ASCII."""
     write_lines(json.dumps(value, default=datetime.isoformat) for value in values)
+
+
+def write_result(as_json: bool, value: Any, *lines: str) -> None:
+    """What a command did, as one JSON value or as lines for people."""
+    if as_json:
+        write_json([value])
+    else:
+        write_lines(lines)
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

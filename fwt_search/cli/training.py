@@ -5,8 +5,12 @@ from typing import Annotated, Any
 import typer
 
 import fwt_search
-from fwt_search.cli.models import LabelsArgument, ThreadsOption
-from fwt_search.cli.terminal import counted, progress_display, tell
+from fwt_search.cli.models import LabelsArgument, tell_written
+from fwt_search.cli.options import JsonOption, ThreadsOption, UnusedLibraryOption
+from fwt_search.cli.terminal import progress_display, tell
+from fwt_search.output.text import counted
+
+_SHARED = ("library", "as_json")
 
 
 def _option(metavar: str, help_: str) -> Any:
@@ -36,9 +40,11 @@ def train(
     matrix: Annotated[str | None, _option("NAME", "blob: m1 (counts) or m2 (tf-idf).")] = None,
     table: Annotated[str | None, _option("NAME", "blob: how p(word | blob) is estimated, such as em.")] = None,
     annotation: Annotated[str | None, _option("NAME", "blob: table or cmrm.")] = None,
+    library: UnusedLibraryOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Train a model on labelled photos."""
-    given = {name: value for name, value in context.params.items() if value is not None}
+    given = {name: value for name, value in context.params.items() if value is not None and name not in _SHARED}
     with progress_display() as progress:
         model = fwt_search.train(**given, progress=progress, warn=tell)
-    tell(f"Wrote {out}, a model of {counted(len(model.vocabulary.words), 'word')}.")
+    tell_written(out, as_json, f", a model of {counted(len(model.vocabulary.words), 'word')}.")

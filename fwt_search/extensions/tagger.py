@@ -2,9 +2,8 @@
 
 import os
 
-import numpy as np
-
 from fwt_index.text.lexicon import Lexicon
+from fwt_search.arrays import largest
 from fwt_search.library_model import checked_model
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
 from fwt_search.paths import AnyPath
@@ -30,5 +29,5 @@ class Tagger:
         """Every word from probability 0.2 up, by the pixels alone, the likeliest first. Exclusions need them all."""
         code = self.model.encode(read_source(image).decode(self.model.decode_size))
         seen = self.model.annotate(code, [Text()]).seen[0]
-        likeliest = np.argsort(-seen, kind="stable")[: np.count_nonzero(seen >= POSTING_FLOOR)]
+        likeliest = largest(seen, int((seen >= POSTING_FLOOR).sum()))
         return {self.model.vocabulary.words[place]: float(seen[place]) for place in likeliest}

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from fwt_index.ids import PhotoId
 from fwt_index.records import Entry
 from fwt_index.storage.damage import DOUBTED, find_damage
 from fwt_index.storage.snapshot import Stored
@@ -18,7 +19,7 @@ from fwt_search.indexing.survey import CHUNK, chunked
 from fwt_search.indexing.workers import commit_as_done, run_in_order
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
-from fwt_search.photos.read import read_photo
+from fwt_search.photos.read import read_image, read_photo
 from fwt_search.photos.walk import PhotoFile
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import CheckReport
@@ -31,6 +32,9 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
         progress(Step("Checking the library", 0, None))
         report = CheckReport(find_damage(store))
         models.check_file()
+        report.without_thumbnail = list(_drop_damaged_thumbnails(store, progress))
+        if report.without_thumbnail:
+            report.damaged["thumbnails"] = len(report.without_thumbnail)
         with store.reading() as snapshot:
             [pictures] = snapshot.sql.arrays(
                 f"SELECT DISTINCT picture FROM photos WHERE generation = {DOUBTED} ORDER BY picture"
@@ -52,6 +56,34 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
                 f"SELECT path FROM photos WHERE generation = {DOUBTED} AND path IS NOT NULL ORDER BY path"
             )
             return replace(report, waiting=[path for (path,) in waiting], add_again=list(snapshot.undecodable))
+
+
+def _drop_damaged_thumbnails(store: Store, progress: Progress) -> Iterator[PhotoId]:
+    """Yields their photos. These have no files, so a thumbnail cannot be made again."""
+    with store.reading() as snapshot:
+        [pictures] = snapshot.sql.arrays("SELECT DISTINCT picture FROM photos WHERE key IS NOT NULL ORDER BY picture")
+    thumbnails = store.layout.thumbnails
+    for number, chunk in enumerate(chunked(pictures.tolist(), CHUNK)):
+        progress(Step("Checking thumbnails", number * CHUNK, len(pictures)))
+        with store.reading() as snapshot:
+            fingerprints = snapshot.fingerprints(chunk)
+        if not (suspects := [x for x in fingerprints if _is_damaged(thumbnails.read(fingerprints[x]))]):
+            continue
+        with store.writing():  # Read again, since `add` may have replaced one meanwhile.
+            damaged = [x for x in suspects if _is_damaged(thumbnails.read(fingerprints[x]))]
+            thumbnails.delete(fingerprints[picture] for picture in damaged)
+        with store.reading() as snapshot:
+            photos = snapshot.photos(f"key IS NOT NULL AND {among('picture', damaged)}")
+        yield from (photo.record.photo_id for photo in photos)
+
+
+def _is_damaged(jpeg: bytes | None) -> bool:
+    try:
+        if jpeg is not None:
+            read_image(jpeg).decode(1)
+    except UnreadablePhotoError:
+        return True
+    return False
 
 
 def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[Callable[[], list[Entry]]]:

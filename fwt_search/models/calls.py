@@ -1,12 +1,11 @@
 """What can be done with a model and no library. `model` is a model, the path of one, or None for the default."""
 
-from pathlib import PurePath
-
 import numpy as np
 
 from fwt_index.records import MATCH_PROBABILITY, Record
-from fwt_search.arguments import checked_count
+from fwt_search.arguments import checked_count, checked_path
 from fwt_search.arrays import largest
+from fwt_search.atomic import output_path
 from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.library_model import text_of
 from fwt_search.models.files import save_model
@@ -19,9 +18,8 @@ from fwt_search.photos.walk import photo_file
 
 def export(model: Model | AnyPath | None, out: AnyPath) -> None:
     """Write a model as `.onnx` or `.npz`, by the ending of `out`."""
-    if PurePath(out).suffix.lower() not in (".onnx", ".npz"):
-        raise InputError(f"cannot tell the format of {out}: end its name with .onnx or .npz")
-    save_model(as_model(model), out)
+    path = output_path(out, (".onnx", ".npz"))
+    save_model(as_model(model), path)
 
 
 def annotate(
@@ -32,7 +30,7 @@ def annotate(
     The photo's own keywords and captions are evidence too, unless `text` is false. Load a model once for many photos.
     """
     words = None if words is None else checked_count(words, "words")
-    model, path = as_model(model), absolute(photo)
+    path, model = absolute(checked_path(photo, "a photo")), as_model(model)
     try:
         read = read_photo(photo_file(path))
         code = model.encode(read.decode(model.decode_size))

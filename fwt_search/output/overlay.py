@@ -2,20 +2,18 @@
 
 import io
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 from fwt_index.records import MATCH_PROBABILITY
-from fwt_index.storage.store import Store
-from fwt_search.errors import InputError, ModelError, UnreadablePhotoError
-from fwt_search.library import Library
+from fwt_search.atomic import output_path
+from fwt_search.errors import InputError, ModelError
+from fwt_search.library import Library, reading
 from fwt_search.lookup import PhotoRef
 from fwt_search.models.interface import Location
-from fwt_search.paths import AnyPath, absolute
+from fwt_search.paths import AnyPath
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _SIZE = 1024
@@ -30,13 +28,8 @@ _MOST_WORDS_A_PLACE = 3
 
 def save_overlay(library: Library, photo: PhotoRef, file: AnyPath) -> list[str]:
     """Draw a photo's matching words into a new file, and return the labels. No existing file is ever replaced."""
-    path = Path(absolute(file))
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"{path} must end in one of {', '.join(_FORMATS)}")
-    try:
-        thumbnail = library.thumbnail(photo, _SIZE)
-    except UnreadablePhotoError as error:
-        raise UnreadablePhotoError(f"cannot draw on {library.show(photo).path}: {error}") from error
+    path = output_path(file, list(_FORMATS))
+    thumbnail = library.thumbnail(photo, _SIZE)
     if thumbnail is None:
         raise InputError("this photo was added without a thumbnail, so there is nothing to draw on")
     places = _grouped(dict(_located(library, photo)))
@@ -86,7 +79,7 @@ def _located(library: Library, photo: PhotoRef) -> Iterator[tuple[str, Location]
 def _most_specific_words(library: Library, photo: PhotoRef) -> list[str]:
     """The likeliest first, and `dog` without `animal`."""
     words = [word for word, probability in library.show(photo).annotations.items() if probability >= MATCH_PROBABILITY]
-    with closing(Store(library.path, create=False, read_only=True)) as store, store.reading() as snapshot:
+    with reading(library) as snapshot:
         implied = {broad for word in words for broad in snapshot.lexicon.broader.get(word, ())}
     return [word for word in words if word not in implied]
 

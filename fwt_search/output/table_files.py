@@ -15,10 +15,9 @@ import duckdb
 from fwt_index.storage.sql import Sql
 from fwt_index.storage.store import Store
 from fwt_index.storage.views import Selection, select
-from fwt_search.arguments import checked_path, require
-from fwt_search.atomic import replacing
-from fwt_search.errors import InputError
-from fwt_search.paths import AnyPath, absolute
+from fwt_search.arguments import require
+from fwt_search.atomic import draft_of
+from fwt_search.paths import AnyPath
 from fwt_search.reports import Rows
 
 Row = Sequence[Any]
@@ -40,13 +39,13 @@ def export_query(file: AnyPath, store: Store, query: str, parameters: Sequence[A
         else:
             _write_text(draft, *selection.fetch())
 
-    with draft_of(file) as draft:
+    with _table_draft(file) as draft:
         select(store, query, parameters, write, output=str(draft))
 
 
 def export_rows(file: AnyPath, columns: Mapping[str, str], rows: Sequence[Mapping[str, Any]]) -> None:
     """`columns` holds each column's type in SQL."""
-    with draft_of(file) as draft:
+    with _table_draft(file) as draft:
         if draft.suffix == ".parquet":
             with duckdb.connect(config={"temp_directory": ""}) as connection:  # Or it spills into the current folder.
                 connection.execute("SET enable_progress_bar = false")
@@ -75,18 +74,14 @@ def as_text(value: Any) -> str:
 
 
 @contextmanager
-def draft_of(file: AnyPath, endings: Sequence[str] = (".csv", ".jsonl", ".parquet")) -> Iterator[Path]:
-    """A file to write, which then takes the place of this one."""
-    path = Path(absolute(checked_path(file, "the file to write")))
-    if path.suffix.lower() not in endings:
-        raise InputError(f"{path} must end in {' or '.join(filter(None, (', '.join(endings[:-1]), endings[-1])))}")
-    try:
-        with replacing(path) as draft:
-            draft.touch()  # The system names a missing folder better than DuckDB does.
-            draft.unlink()  # DuckDB would replace it by way of a third file, which it is not allowed.
+def _table_draft(file: AnyPath) -> Iterator[Path]:
+    with draft_of(file, (".csv", ".jsonl", ".parquet")) as draft:
+        draft.touch()  # The system names a missing folder better than DuckDB does.
+        draft.unlink()  # DuckDB would replace it by way of a third file, which it is not allowed.
+        try:
             yield draft
-    except (OSError, duckdb.IOException) as error:
-        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from error
+        except duckdb.IOException as error:
+            raise OSError(str(error)) from error
 
 
 def _write_text(path: Path, columns: Row, rows: Iterable[Row]) -> None:

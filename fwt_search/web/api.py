@@ -1,6 +1,5 @@
 """The questions that the page asks. Each method of `Api` answers one, as a thin layer over `Library`."""
 
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -8,6 +7,7 @@ from typing import cast
 
 import anyio
 from cachetools import TTLCache
+from joblib import cpu_count
 
 from fwt_index.ids import PhotoId
 from fwt_index.query.parser import parse
@@ -36,7 +36,7 @@ class Api:
     def __init__(self, library: Library, thumbnails: ThumbnailCache) -> None:
         self._library = library
         self._thumbnails = thumbnails
-        self._decoders = anyio.CapacityLimiter(os.cpu_count() or 1)
+        self._decoders = anyio.CapacityLimiter(cpu_count())
         self._listed: TTLCache[str, Card] = TTLCache(2 * _LARGEST_PAGE, ttl=2)
         """The photos of the latest answers, so that the burst of thumbnails after each need not ask the catalog."""
         self._lock = threading.Lock()

@@ -1,9 +1,9 @@
 """The gallery as an ASGI application: its routes, and how errors are answered."""
 
 import json
-import mimetypes
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 import anyio
 from starlette.applications import Starlette
@@ -14,23 +14,23 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from fwt_index.errors import FwtSearchError, QueryError
-from fwt_search.cli.terminal import printable
-from fwt_search.errors import InputError, UnknownPhotoError, UnreadablePhotoError
+from fwt_search.errors import FwtSearchError, InputError, QueryError, UnknownPhotoError, UnreadablePhotoError
 from fwt_search.library import Library
+from fwt_search.output.text import printable
+from fwt_search.paths import AnyPath
 from fwt_search.web import lessons
 from fwt_search.web.access import LOOPBACK_NAMES, Guard
 from fwt_search.web.api import Api, Parameters
 from fwt_search.web.pictures import ThumbnailCache
 
 _STATIC = Path(__file__).with_name("static")
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _STATUSES = (((UnknownPhotoError, UnreadablePhotoError), 404), ((InputError, QueryError), 400))
 
 
 def create_app(
     library: Library, thumbnails: ThumbnailCache, *, hosts: Collection[str] = LOOPBACK_NAMES, token: str | None = None
 ) -> ASGIApp:
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text, which no browser runs.
     api, counting = Api(library, thumbnails), anyio.Lock()
 
     async def image(request: Request) -> Response:
@@ -52,14 +52,23 @@ def create_app(
 
     questions = api.state, api.search, api.completions, api.topics, api.photo, api.region, api.contributions
     routes = [
-        Route("/", lambda request: FileResponse(_STATIC / "index.html")),
+        Route("/", lambda request: FileResponse(_STATIC / "index.html", media_type=_TYPES[".html"])),
         Route("/api/image", image),
         Route("/api/refinements", refinements),
         Route("/api/teach", teach, methods=["POST"]),
         *map(_question, questions),
-        Mount("/static", StaticFiles(directory=_STATIC)),
+        Mount("/static", _Static(directory=_STATIC)),
     ]
     return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: _refusal}), hosts, token)
+
+
+class _Static(StaticFiles):
+    """The `mimetypes` table is the whole process's, and Windows' registry may call a script plain text there."""
+
+    def file_response(self, full_path: AnyPath, *details: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *details, **options)
+        response.headers["Content-Type"] = _TYPES.get(Path(full_path).suffix, "text/plain")
+        return response
 
 
 def _question(answer: Callable[[Parameters], object]) -> Route:

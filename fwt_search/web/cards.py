@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote
@@ -11,11 +10,10 @@ from urllib.parse import quote, unquote
 from fwt_index.ids import PhotoId, file_number, host_id_of, key_of
 from fwt_index.query.results import Hit
 from fwt_index.records import Record
-from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.cli.terminal import printable
 from fwt_search.errors import UnknownPhotoError
-from fwt_search.library import Library
+from fwt_search.library import Library, reading
+from fwt_search.output.text import printable
 
 Json = dict[str, Any]
 
@@ -64,11 +62,6 @@ def id_of(handle: str) -> PhotoId:
         return host_id_of(unquote(handle, errors="surrogatepass"))
     except UnicodeDecodeError:
         raise UnknownPhotoError(_GONE) from None
-
-
-def reading(library: Library) -> AbstractContextManager[Snapshot]:
-    """For what the page needs and the public calls do not give: fingerprints, verdicts, the lexicon, the version."""
-    return library._store.reading()
 
 
 def cards_of(library: Library, ids: Sequence[PhotoId]) -> dict[PhotoId, Card]:

@@ -1,16 +1,17 @@
 """Results as one HTML file that needs nothing else. It names files but not their folders, so it can be passed on."""
 
 import base64
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
 
-from fwt_index.errors import FwtSearchError
+from joblib import cpu_count
+
 from fwt_index.query.results import Hit, Page
-from fwt_search.cli.terminal import counted, printable
+from fwt_search.atomic import draft_of
+from fwt_search.errors import FwtSearchError
 from fwt_search.library import Library
-from fwt_search.output.table_files import draft_of
+from fwt_search.output.text import counted, printable
 from fwt_search.paths import AnyPath
 from fwt_search.web.cards import Card, cards_of
 from fwt_search.web.pictures import picture, side_for
@@ -51,7 +52,7 @@ def _pieces(library: Library, results: Page) -> Iterator[str]:
     yield f"{_HEAD}<title>{query}</title>\n<h1>{query}</h1>\n"
     yield from (f"<p>{escape(printable(line))}</p>\n" for line in (count, *results.notes))
     yield "<main>\n"
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(cpu_count()) as pool:
         for start in range(0, len(results), _AT_ONCE):
             hits = results[start : start + _AT_ONCE]
             cards = cards_of(library, [hit.id for hit in hits])

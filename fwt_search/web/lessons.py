@@ -7,8 +7,8 @@ from typing import Self
 
 from fwt_index.ids import PhotoId
 from fwt_search.errors import InputError
-from fwt_search.library import Library
-from fwt_search.web.cards import Card, Json, handle_of, lexicon_of, named_cards, reading
+from fwt_search.library import Library, reading
+from fwt_search.web.cards import Card, Json, handle_of, lexicon_of, named_cards
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """JPEGs of indexed photos, whatever their format, and the cache that keeps the small ones."""
 
 import math
-import os
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
@@ -9,10 +8,7 @@ from pathlib import Path
 import diskcache
 
 from fwt_search.errors import InputError, UnreadablePhotoError
-from fwt_search.library import Library
-from fwt_search.photos.read import read_photo
-from fwt_search.photos.thumbnail import thumbnail
-from fwt_search.photos.walk import PhotoFile
+from fwt_search.library import Library, viewer_of
 from fwt_search.web.cards import Card
 
 LARGE_SIDE = 2560
@@ -25,17 +21,9 @@ _CACHE_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
 
 def picture(library: Library, card: Card, size: int) -> bytes:
     """At most `size` pixels a side. Raises UnreadablePhotoError."""
-    if (path := card.record.path) is None:
-        if (kept := library.thumbnail(card.reference, size)) is None:
-            raise UnreadablePhotoError("this photo was added without a thumbnail")
-        return kept
-    if not os.path.isfile(path):
-        raise UnreadablePhotoError("the file is not there: connect its drive, or run `fwt-search index` if it moved")
-    photo = read_photo(PhotoFile(path, size=0, mtime_ns=0))
-    # What lies at the path now may be a picture that was never indexed, and the cache would file it under this one.
-    if photo.fingerprint != card.fingerprint:
-        raise UnreadablePhotoError("the file has changed since it was indexed: run `fwt-search index`")
-    return thumbnail(photo, size)
+    if (jpeg := viewer_of(library).thumbnail_of(card.record, card.fingerprint, size)) is None:
+        raise UnreadablePhotoError("this photo was added without a thumbnail")
+    return jpeg
 
 
 def side_for(card: Card, height: int) -> int:

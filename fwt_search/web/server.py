@@ -9,8 +9,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from fwt_index.errors import FwtSearchError
-from fwt_search.errors import InputError
+from fwt_search.errors import FwtSearchError, InputError
 from fwt_search.library import Library
 from fwt_search.web.access import LOOPBACK_NAMES
 from fwt_search.web.app import create_app

@@ -9,7 +9,7 @@ import struct
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ from fwt_search.photos.problems import reason
 from fwt_search.photos.tags import values
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 from fwt_search.progress import Progress, Step
+from fwt_search.reports import XmpReport
 from fwt_search.xmp.document import EMPTY, Document
 
 if TYPE_CHECKING:
@@ -35,17 +36,6 @@ if TYPE_CHECKING:
 
 _PHOTOS_AT_ONCE = 5_000
 _WORDS = "SELECT id, word FROM annotations WHERE id IN (SELECT unnest(?::VARCHAR[])) AND probability >= ? ORDER BY ALL"
-
-
-@dataclass
-class XmpReport:
-    """What `write_xmp` did, or in a dry run would do. Paths are those of the sidecars."""
-
-    created: list[str] = field(default_factory=list)
-    updated: list[str] = field(default_factory=list)
-    unchanged: int = 0
-    failed: dict[str, str] = field(default_factory=dict)
-    """Path → why it was left as it is."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +70,7 @@ def write_xmp(
             except (OSError, ValueError, struct.error) as error:
                 report.failed[targets[photo].sidecar] = reason(error)
             if progress:
-                progress(Step("Writing sidecars", done, len(photos)))
+                progress(Step("Reading sidecars" if dry_run else "Writing sidecars", done, len(photos)))
     return report
 
 

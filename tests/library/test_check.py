@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 from oracle import contents
+from PIL import Image
 from strips import counts, names
 
 import fwt_search
-from fwt_search import CheckReport, Library, LibraryError, ModelError
+from fwt_search import CheckReport, Library, LibraryError, ModelError, UnreadablePhotoError
 
 FILES = {"text": "text/*/*.seg", "codes": "vectors/codes*", "summaries": "vectors/summ*", "sketches": "vectors/sketch*"}
 
@@ -93,3 +94,19 @@ def test_a_damaged_copy_of_the_model_is_named_and_can_be_replaced(tmp_path):
             library.check()
         library.index(model=tmp_path / "model.npz")
         assert library.check() == CheckReport()
+
+
+@pytest.mark.parametrize("keep", [0.5, 0.01])
+def test_a_damaged_thumbnail_is_deleted_and_its_photo_named(library, keep):
+    images = [Image.effect_noise((200, 150), spread) for spread in (20, 40)]
+    library.add("spoilt", images[0])
+    [file] = library.path.rglob("*.jpg")
+    library.add("sound", images[1])
+    whole, sound = file.read_bytes(), library.thumbnail("sound")
+    file.write_bytes(whole[: int(keep * len(whole))])
+    with pytest.raises(UnreadablePhotoError, match="the thumbnail of 'spoilt'"):
+        library.thumbnail("spoilt", 64)
+    assert library.check() == CheckReport({"thumbnails": 1}, without_thumbnail=["spoilt"])
+    assert (library.thumbnail("spoilt"), library.thumbnail("sound"), library.check()) == (None, sound, CheckReport())
+    library.add("spoilt", images[0])
+    assert library.thumbnail("spoilt") == whole

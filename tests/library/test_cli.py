@@ -108,12 +108,35 @@ def test_every_command_and_option_has_help_and_docs():
     for name, command in typer.main.get_command(app).commands.items():
         assert command.help
         assert f"fwt-search {name}" in manual
+        assert {"--library", "--json"} <= {option for parameter in command.params for option in parameter.opts}
         for parameter in command.params:
             assert parameter.help
             assert all(option in manual for option in parameter.opts if option.startswith("--"))
 
 
-def test_show_reaches_an_integer_id(library, photos, run):
+def test_show_and_teach_reach_an_integer_id(library, photos, run):
     for id_ in (7, 8, "8"):
         library.add(id_, (photos / "a.png").read_bytes())
     assert [json.loads(run("show", name, "--json")[0])["id"] for name in ("7", "8")] == [7, "8"]
+    library.add(9, (photos / "b.png").read_bytes())
+    run("index", "--model", "default")
+    run("teach", "river", "--not", "9")
+    assert [word.counter_examples for word in library.taught()] == [(9,)]
+
+
+def test_no_other_picture_is_shown_for_a_photo(library, photos, run, tmp_path):
+    library.index(photos)
+    (photos / "b.png").replace(photos / "a.png")
+    for photo, cause in ((photos / "a.png", "the file has changed"), (photos / "b.png", "the file is not there")):
+        with pytest.raises(fwt_search.UnreadablePhotoError) as refusal:
+            library.thumbnail(photo)
+        assert str(refusal.value).startswith(f"{photo}: {cause}")
+        assert run("show", photo, "--overlay", tmp_path / "x.png", status=2)[1] == f"fwt-search: {refusal.value}\n"
+
+
+@linux
+def test_the_name_of_a_link_chooses_the_format(library, photos, tmp_path):
+    library.index(photos)
+    (tmp_path / "hits.csv").symlink_to("latest")
+    library.search("tiger").export(tmp_path / "hits.csv")
+    assert (tmp_path / "latest").read_text().startswith("id,path,score,taken")

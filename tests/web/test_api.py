@@ -1,4 +1,5 @@
 import io
+import mimetypes
 import os
 import shutil
 from contextlib import closing
@@ -177,3 +178,14 @@ def test_the_cache_keeps_to_its_limit_by_dropping_the_oldest(tmp_path):
             cache.put(card, card.fingerprint * 2500)
         assert (cache.get(cards[0]), cache.get(cards[-1])) == (None, cards[-1].fingerprint * 2500)
     assert sum(path.stat().st_size for path in tmp_path.rglob("*") if path.is_file()) <= 10**6
+
+
+def test_the_pages_files_neither_use_nor_change_the_hosts_media_types(client_of, library, monkeypatch):
+    mimetypes.init()
+    kinds = {"main.js": "text/javascript", "base.css": "text/css", "icon.svg": "image/svg+xml"}
+    for ending in (".js", ".css", ".svg", ".html"):
+        monkeypatch.setitem(mimetypes.types_map, ending, "text/plain")
+    client = client_of(library)
+    assert {name: client.get(f"/static/{name}").headers["content-type"] for name in kinds} == kinds
+    assert client.get("/").headers["content-type"].startswith("text/html")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"

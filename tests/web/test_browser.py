@@ -99,6 +99,18 @@ def test_by_keyboard_alone(page, visit, library):
     expect(page.locator("#selection")).to_be_hidden()
 
 
+def test_the_arrow_keys_keep_their_place_when_the_library_changes(page, visit, library, photos):
+    visit(library, "?q=tiger")
+    expect_photos(page, "a", "b", "c")
+    for key in ("ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+    strips.paint(photos / "e.png", tiger=0.55)
+    library.index()
+    expect_photos(page, "a", "b", "c", "e")
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("link", name="c.png")).to_be_focused()
+
+
 def test_wrong_buttons_and_selection_teach_and_can_be_taken_back(page, visit, library):
     visit(library, "?q=tiger")
     page.get_by_role("link", name="a.png").click()

@@ -1,6 +1,6 @@
 // Talking to the server.
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(message, status = 0) {
     super(message);
     this.status = status;

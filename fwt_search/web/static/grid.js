@@ -17,9 +17,12 @@ let drawn = new Map();
 let cursor = 0;
 
 export function show(next) {
-  if (next !== results) cursor = 0;
+  // The library may change under the keyboard's place, which must stay on its photo.
+  const focused = document.activeElement.closest(".tile")?.photo.id;
+  const isNew = next !== results;
   results = next;
   photos = results?.photos ?? [];
+  if (isNew) cursor = Math.max(placeOf(focused), 0);
   const width = root.clientWidth;
   const small = width < 720;
   const rowHeight = small ? 140 : Math.min(220, width / 4.5);
@@ -28,8 +31,10 @@ export function show(next) {
   draw();
 }
 
+const placeOf = (id) => photos.findIndex((photo) => photo.id === id);
+
 export function focusOn(id) {
-  const place = photos.findIndex((photo) => photo.id === id);
+  const place = placeOf(id);
   if (place >= 0) moveTo(place);
 }
 

@@ -3,24 +3,26 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from fwt_search.models.interface import Text
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import pool
 from fwt_search.models.tempered import log_priors
-from fwt_search.training.logistic import logistic_loss
+from fwt_search.training.calibration import best_cut, fit_logistic
+from fwt_search.training.examples import encode_examples
+from fwt_search.training.labels import Labelled
 from fwt_search.training.options import TrainingOptions
-from photo_sets import PhotoSet, decoded, f1
+from photo_sets import PhotoSet, f1
 
 LEAST_PHOTOS = 3
+CUTS = np.linspace(-2, 0.5, 26)
 ROUNDS = 3
 """The topics depend on the weights, and the weights on the topics."""
 
 
 def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, float]]:
-    encoded = (TrainingOptions().map("Encoding", lambda x: model.encode(decoded(x)), s.files) for s in sets)
-    codes = [np.concatenate(list(photos)) for photos in encoded]
+    unlabelled = ([Labelled(file, (), Text()) for file in photos.files] for photos in sets)
+    codes = [encode_examples(photos, model.features, TrainingOptions()).codes() for photos in unlabelled]
     for _ in range(ROUNDS):
         evidence, truth, importance = [], [], []
         for photos, code in zip(sets, codes, strict=True):
@@ -58,15 +60,11 @@ def fit(evidence: list[np.ndarray], truth: list[np.ndarray], importance: list[fl
     counts = np.concatenate(
         [(1 + t) * share / (t.sum() + 3) ** 0.8 for t, share in zip(truth, importance, strict=True)]
     )
+    weights, _ = fit_logistic(x, y, counts, np.zeros(x.shape[1]), strength=0)
 
-    weights = minimize(logistic_loss, np.zeros(x.shape[1]), (x, y, counts), jac=True).x
+    def mean_f1(cut: float) -> float:
+        found = [word @ weights >= cut for word in evidence]
+        return np.average([f1(*pair) for pair in zip(found, truth, strict=True)], weights=importance)
 
-    def mean_f1(shift: float) -> float:
-        found = [word @ weights + shift >= 0 for word in evidence]
-        return np.dot(importance, [f1(*pair) for pair in zip(found, truth, strict=True)])
-
-    # The top of the curve is flat and noisy, so it is read from a parabola.
-    shifts = np.linspace(-0.5, 2, 26)
-    curve, slope, _ = np.polyfit(shifts, [mean_f1(shift) for shift in shifts], 2)
-    weights[-1] -= slope / (2 * curve)
+    weights[-1] -= best_cut(CUTS, [mean_f1(cut) for cut in CUTS])
     return weights.round(3).tolist()

@@ -21,6 +21,7 @@ from fwt_index.ids import key_of
 from fwt_index.records import Record
 from fwt_index.storage.store import Store
 from fwt_search import Library
+from fwt_search.evaluation.metrics import average_precision
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.model import Model
 from large_library import COPY_EVERY, DATA, real_entries
@@ -75,8 +76,7 @@ def learning(labels: Path, folder: Path, seed: int) -> None:
         for word, truth in truths.items():
             hits = {hit.id: hit.score for hit in library.search(include=[word], threshold=0)}
             scores = np.array([hits[row] for row in rest.tolist()])
-            ranked = truth[np.argsort(-scores, kind="stable")]
-            precisions.append((np.cumsum(ranked) / np.arange(1, len(ranked) + 1))[ranked].mean())
+            precisions.append(average_precision(scores, truth))
             f1s.append(f1(scores >= 0.5, truth))
         return f"map {np.mean(precisions):.3f}, F1 {np.mean(f1s):.3f}"
 

@@ -22,6 +22,7 @@ from fwt_search.training.labels import Labelled, as_text
 from fwt_search.training.options import TopicOptions, TrainingOptions
 from fwt_search.training.regions import fit_examples, with_context
 from fwt_search.training.run import train_on
+from fwt_search.training.splits import split_rows
 from markdown_tables import print_header, print_row
 from photo_sets import PhotoSet
 
@@ -75,7 +76,7 @@ def default_training(data: Path) -> None:
     features, scenes = SiglipFeatures(quality="best"), data / "ade20k" / "labels.csv"
     compare("Corel5k", *(load_examples(data / "corel5k" / name, features) for name in ("train.csv", "test.csv")))
     photos = load_examples(scenes, features)
-    compare("ADE20K, 700 + 300 photos", *map(photos.subset, photos.split_rows(0.3, seed=0)))
+    compare("ADE20K, 700 + 300 photos", *map(photos.subset, split_rows(photos.labels, 300, seed=0)))
     with_and_without_text(replace(photos, texts=tuple(as_text([text]) for text in PhotoSet.read(scenes).texts)))
 
 

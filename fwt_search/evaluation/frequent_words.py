@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_search.evaluation.metrics import Truth, annotation_scores
-from fwt_search.evaluation.terms import NO_WORD, word_ids
+from fwt_search.evaluation.terms import truth_by_column, word_ids
 from fwt_search.models.blobs import BlobScorer
 from fwt_search.models.model import Model
 from fwt_search.training.examples import Examples
@@ -17,13 +17,11 @@ def frequent20(model: Model, examples: Examples, options: TrainingOptions) -> di
     """`frequent20_precision`, `_recall` and `_e` for a blob model; nothing for any other."""
     if not isinstance(scorer := model.scorer, BlobScorer) or model.frequencies is None:
         return {}
-    given, truth = np.zeros((2, len(examples), len(model.vocabulary.words)), bool)
+    truth = truth_by_column(examples.labels, word_ids(model, examples.words), len(model.vocabulary.words))
+    given = np.zeros_like(truth)
     found = options.map("Labelling regions", lambda x: scorer.region_words(examples.bag(x).vectors), range(len(given)))
     for photo, words in enumerate(found):
         given[photo, words] = True
-    for word, photos in zip(word_ids(model, examples.words), examples.labels.T, strict=True):
-        if word != NO_WORD:
-            truth[:, word] |= photos
     return frequent_word_scores(given, truth, model.frequencies)
 
 

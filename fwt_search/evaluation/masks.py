@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from fwt_search.errors import InputError
-from fwt_search.paths import AnyPath
-from fwt_search.training.labels import as_words
+from fwt_search.paths import AnyPath, absolute
+from fwt_search.photos.plain_text import read_text
+from fwt_search.photos.problems import reason
+from fwt_search.training.labels import as_word
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,17 @@ class Masks:
     @classmethod
     def read(cls, folder: AnyPath) -> "Masks":
         """`classes.txt` lies in the folder or beside it."""
-        path = Path(folder).expanduser().absolute()
+        path = Path(absolute(folder))
         if not path.is_dir():
             raise InputError(f"{path} is not a folder of masks")
         listing = next((x for x in (path / "classes.txt", path.parent / "classes.txt") if x.is_file()), None)
         if listing is None:
             raise InputError(f"there is no classes.txt in or beside {path}: line k names the masks' value k")
         try:
-            lines = listing.read_text(encoding="utf-8-sig").split("\n")
-        except (OSError, UnicodeError) as error:
-            raise InputError(f"cannot read {listing} as UTF-8 text: {error}") from error
-        return cls(path, tuple("".join(as_words([line])) for line in "\n".join(lines).rstrip().split("\n")))
+            lines = read_text(str(listing)).rstrip().splitlines()
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot read {listing}: {reason(error)}") from error
+        return cls(path, tuple(map(as_word, lines)))
 
     def paths(self, photos: Sequence[str]) -> list[Path]:
         paths = [self.folder / f"{Path(photo).stem}.png" for photo in photos]

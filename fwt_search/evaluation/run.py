@@ -11,7 +11,7 @@ from fwt_search.evaluation import metrics
 from fwt_search.evaluation.correspondence import correspondence
 from fwt_search.evaluation.frequent_words import frequent20
 from fwt_search.evaluation.masks import Masks
-from fwt_search.evaluation.terms import term_of
+from fwt_search.evaluation.terms import NO_WORD, term_of, truth_by_column
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import as_model
@@ -82,16 +82,12 @@ def scores_and_truth(
     if others:
         scores = np.hstack([scores, _scan(model, examples, others, options)])
     columns = {term: number for number, term in enumerate([*known, *others])}
-    truth = np.zeros(scores.shape, bool)
-    for term, photos in zip(terms, examples.labels.T, strict=True):
-        if term in columns:
-            truth[:, columns[term]] |= photos
-    return scores, truth
+    return scores, truth_by_column(examples.labels, (columns.get(term, NO_WORD) for term in terms), len(columns))
 
 
 def _scan(model: Model, examples: Examples, terms: list[str], options: TrainingOptions) -> Floats:
     """(photos, terms): words outside the vocabulary, as a search would find them."""
-    codes = np.array([examples.code(photo) for photo in range(len(examples))])
+    codes = examples.codes()
     summaries = np.concatenate([model.annotate(code, [Text()]).summaries for code in codes[:, None]])
     scanners = options.map("Looking for other words", model.scanner, terms)
     return np.column_stack([scanner(codes, summaries) for scanner in scanners if scanner])

@@ -30,30 +30,30 @@ class TrainedModel(Model):
 
     @cached_property
     def identity(self) -> str:
-        return digest((super().identity, self._default.identity))
+        return digest((super().identity, self.default.identity))
 
     @cached_property
     def summary_dtype(self) -> np.dtype[np.void]:
         """Scoring a photo is too slow for a scan, so every word's probability is kept."""
         topics = self.infer(np.zeros(len(self._ids), np.float32)).topics.shape if self._tags else (0,)
         words = (len(self._ids),)
-        return np.dtype([("default", self._default.summary_dtype), ("words", "<f2", words), ("topics", "<f2", topics)])
+        return np.dtype([("default", self.default.summary_dtype), ("words", "<f2", words), ("topics", "<f2", topics)])
 
     def prepare(self) -> None:
         super().prepare()
-        self._default.prepare()
+        self.default.prepare()
 
     def annotate(self, codes: Records, texts: Sequence[Text]) -> Annotations:
         annotations = super().annotate(codes, texts)
-        annotations.summaries["default"] = self._default.annotate(codes, [Text()] * len(codes)).summaries
+        annotations.summaries["default"] = self.default.annotate(codes, [Text()] * len(codes)).summaries
         return annotations
 
     def scanner(self, term: str) -> Scanner:
         if (word := self.word_id(term)) is not None:
             return lambda _, summaries: summaries["words"][:, word].astype(np.float32)
-        name = self._default.lexicon.key(term)
-        by_pixels = self._default.scanner(name)
-        if self._default.word_id(name) is not None or (by_topics := self._tag_scanner(term)) is None:
+        name = self.default.lexicon.key(term)
+        by_pixels = self.default.scanner(name)
+        if self.default.word_id(name) is not None or (by_topics := self._tag_scanner(term)) is None:
             return lambda codes, summaries: by_pixels(codes, summaries["default"])
 
         def by_both(codes: Records, summaries: Records) -> Floats:
@@ -64,17 +64,18 @@ class TrainedModel(Model):
     def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
         if self.word_id(term) is not None:
             return super().explain(code, text, term)
-        default = self._default.explain(code, Text(), self._default.lexicon.key(term))
+        default = self.default.explain(code, Text(), self.default.lexicon.key(term))
         seen = float(self.scanner(term)(code, self.annotate(code, [Text()]).summaries)[0])
         return default and Contributions(default.pixels, seen, seen)
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location] | None:
         if self.word_id(term) is not None:
             return super().locate(codes, summaries, term)
-        return self._default.locate(codes, summaries["default"], self._default.lexicon.key(term))
+        return self.default.locate(codes, summaries["default"], self.default.lexicon.key(term))
 
     @cached_property
-    def _default(self) -> OpenModel:
+    def default(self) -> OpenModel:
+        """The model of the built-in words. It writes the field `default` of a summary."""
         return builtin_model(self.features)
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:

@@ -6,18 +6,41 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fwt_index.storage.snapshot import Vectors
 from fwt_search.arrays import logsumexp
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.geometry import REGIONS
+from fwt_search.library_model import as_records
 from fwt_search.models.interface import Annotator, Location, Scanner
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.places import location_of
 from fwt_search.models.region_scorer import SHARPNESS
+from fwt_search.models.trained_model import TrainedModel
 from fwt_search.models.trained_scorer import attention
 
 TERMS = 5
 """The text's score, the whole photo's, and the regions': weighted by the text, the best ones and their mean."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some photos, as a library stores them."""
+
+    codes: Records
+    summaries: Records
+
+    @classmethod
+    def read(cls, vectors: Vectors, pictures: NDArray[np.integer], model: Annotator) -> Self:
+        codes, summaries = vectors.codes[pictures], vectors.summaries[pictures]
+        return cls(as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Sample":
+        return Sample(self.codes[rows], self.summaries[rows])
 
 
 @dataclass(frozen=True)
@@ -30,12 +53,19 @@ class Eyes:
 
     @classmethod
     def of(cls, model: Annotator) -> Self | None:
-        from fwt_search.models.builtin import builtin_model
-        from fwt_search.models.trained_model import TrainedModel
-
         if isinstance(model, TrainedModel):
-            return cls(builtin_model(model.features), "default")
+            return cls(model.default, "default")
         return cls(model) if isinstance(model, OpenModel) else None
+
+    @property
+    def mean(self) -> Floats:
+        """(dimensions,): of regions in photos at large."""
+        return self.model.features.codec.mean
+
+    def shares(self, text: Floats) -> Callable[[Records, Records], Floats]:
+        """(codes, summaries) → (1 + regions, photos): the log shares that a word with this embedding would have."""
+        products = self.model.features.products(text)
+        return lambda codes, summaries: (products(codes) * SHARPNESS - self.normalisers(summaries)).T.copy()
 
     def normalisers(self, summaries: Records) -> Floats:
         return np.asarray(self._own(summaries)["normalisers"])
@@ -45,13 +75,13 @@ class Eyes:
         scan = self.model.scanner(word)
         return lambda codes, summaries: scan(codes, self._own(summaries))
 
-    def _own(self, summaries: Records) -> Records:
-        return summaries[self.part] if self.part else summaries
-
     def bags(self, codes: Records) -> Floats:
         """(photos, 1 + regions, dimensions)"""
         regions = self.model.features.codec.decode(codes["regions"].reshape(-1, codes["regions"].shape[-1]))
         return np.concatenate([wholes(codes)[:, None], regions.reshape(len(codes), REGIONS, regions.shape[-1])], axis=1)
+
+    def _own(self, summaries: Records) -> Records:
+        return summaries[self.part] if self.part else summaries
 
 
 class Whitener:
@@ -91,28 +121,24 @@ class Detector:
     def fits(self, eyes: Eyes) -> bool:
         return len(self.text) == eyes.model.features.dimensions
 
-    def terms(self, eyes: Eyes) -> Callable[[Records, Floats], Floats]:
-        """(codes, normalisers) → (photos, TERMS)"""
-        by_text, by_region = map(eyes.model.features.products, (self.text, self.region))
+    def logits(self, eyes: Eyes) -> Callable[[Records, Records], Floats]:
+        """(codes, summaries) → (photos,)"""
+        by_text, by_region = eyes.shares(self.text), eyes.model.features.products(self.region)
         needs_regions = self.mix[0] or self.mix[2:TERMS].any()
 
-        def compute(codes: Records, normalisers: Floats) -> Floats:
+        def compute(codes: Records, summaries: Records) -> Floats:
             whole = np.einsum("pw,w->p", codes["whole"], self.whole) * codes["whole_scale"]
             if not needs_regions:
-                return np.pad(whole[:, None], ((0, 0), (1, TERMS - 2)))
-            shares = np.ascontiguousarray((by_text(codes) * SHARPNESS - normalisers).T)
-            return stack_terms(eyes, shares, whole, np.ascontiguousarray(by_region(codes).T[1:]))
+                return np.asarray(whole * self.mix[1] + self.mix[-1])
+            shares, regions = by_text(codes, summaries), by_region(codes).T[1:].copy()
+            attended = (attention(shares) * regions).sum(axis=0)
+            terms = eyes.model.scorer.combine(shares), whole, attended, logsumexp(regions, 0), regions.mean(0)
+            return np.asarray(np.column_stack(terms) @ self.mix[:-1] + self.mix[-1])
 
         return compute
 
-    def logits(self, eyes: Eyes) -> Callable[[Records, Records], Floats]:
-        """(codes, summaries) → (photos,)"""
-        terms = self.terms(eyes)
-        return lambda codes, summaries: terms(codes, eyes.normalisers(summaries)) @ self.mix[:-1] + self.mix[-1]
-
     def locate(self, eyes: Eyes, codes: Records, summaries: Records) -> list[Location]:
-        features = eyes.model.features
-        shares = features.products(self.text)(codes) * SHARPNESS - eyes.normalisers(summaries)
+        features, shares = eyes.model.features, eyes.shares(self.text)(codes, summaries).T
         evidence = self.mix[0] * shares + self.mix[2:TERMS].sum() * features.products(self.region)(codes)
         return [location_of(x, features.masks(code)) for x, code in zip(evidence, codes, strict=True)]
 
@@ -126,9 +152,3 @@ class Detector:
         if list(map(len, arrays)) != [len(arrays[0])] * 3 + [TERMS + 1] or not np.isfinite(np.hstack(arrays)).all():
             raise ValueError("the weights are damaged")
         return cls(*arrays)
-
-
-def stack_terms(eyes: Eyes, shares: Floats, whole: Floats, regions: Floats) -> Floats:
-    """The text's log shares (1 + regions, photos), and products (photos,) and (regions, photos) → (photos, TERMS)."""
-    attended = (attention(shares) * regions).sum(axis=0)
-    return np.column_stack([eyes.model.scorer.combine(shares), whole, attended, logsumexp(regions, 0), regions.mean(0)])

@@ -13,19 +13,18 @@ from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.text.tokens import tokenize
 from fwt_search.arguments import require
+from fwt_search.atomic import draft_of
 from fwt_search.errors import InputError
 from fwt_search.models.interface import Annotator
-from fwt_search.output.table_files import draft_of
 from fwt_search.paths import AnyPath, absolute
-from fwt_search.personal.detector import Eyes
-from fwt_search.personal.lessons import Lesson, score, verdicts_on
-from fwt_search.personal.teaching import checked_word, refitted
+from fwt_search.personal.fitting import refit
+from fwt_search.personal.lessons import Lesson, verdicts_on
+from fwt_search.personal.teaching import checked_word
 from fwt_search.photos.plain_text import decode_text
 from fwt_search.photos.problems import reason
 from fwt_search.reports import TaughtWord
 
 _FORMAT = "fwt-search words 1"
-_LEARNED = ("learned", "refined")
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def export_words(store: Store, file: AnyPath) -> int:
         for word in snapshot.own_words.values():
             lesson = Lesson.read(snapshot, word)
             # The rest is fitted to the examples again, against the other library's photos.
-            lesson = replace(lesson, detectors={name: x for name, x in lesson.detectors.items() if name in _LEARNED})
+            lesson = replace(lesson, detectors=lesson.from_keywords)
             judged = [
                 vars(examples.get(key, Example(key, None, None, None))) | {"fingerprint": key.hex(), "shows": shows}
                 for key, shows in verdicts_on(snapshot, word.word).items()
@@ -71,7 +70,7 @@ def export_words(store: Store, file: AnyPath) -> int:
 
 def import_words(store: Store, model: Annotator, file: AnyPath) -> int:
     """A verdict in the file replaces the library's own on the same picture."""
-    read, eyes = _read(absolute(file)), Eyes.of(model)
+    read = _read(absolute(file))
     with store.writing() as writer:
         merged: dict[str, _Exported] = {}
         with store.reading() as snapshot:
@@ -81,10 +80,7 @@ def import_words(store: Store, model: Annotator, file: AnyPath) -> int:
                 merged[lesson.word.word] = _Exported(
                     lesson, earlier.verdicts | one.verdicts, earlier.examples + one.examples
                 )
-        scored = [
-            score(store, model, eyes, refitted(store, model, eyes, x.lesson, x.verdicts, x.examples), x.verdicts)
-            for x in merged.values()
-        ]
+        scored = [refit(store, model, x.lesson, x.verdicts, x.examples) for x in merged.values()]
         writer.own.put(scored, list({x.fingerprint: x for one in read for x in one.examples}.values()))
     return len(merged)
 

@@ -1,15 +1,15 @@
 """Detectors from a handful of photos. The constants were chosen on ADE20K and on Corel's training photos."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwt_search.arrays import sigmoid, softmax, unit
-from fwt_search.features.interface import Floats, Records
+from fwt_search.features.interface import Floats
 from fwt_search.models.region_scorer import SHARPNESS
-from fwt_search.personal.detector import TERMS, Detector, Eyes, Whitener, wholes
+from fwt_search.personal.detector import TERMS, Detector, Eyes, Sample, Whitener, wholes
 
 BACKGROUND = 500
 """How many of the library's other photos tell what is usual."""
@@ -31,20 +31,6 @@ _LONE_SHARE = 0.18
 _MARGIN, _LARGEST_SHIFT = 2.0, 5.0
 _ANCHORS = 150
 _EXAMPLE_NOISE, _ANCHOR_NOISE = 0.4, 4.0
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Some photos, as a library stores them."""
-
-    codes: Records
-    summaries: Records
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Sample":
-        return Sample(self.codes[rows], self.summaries[rows])
 
 
 def fit_word(eyes: Eyes, examples: Sample, background: Sample) -> Detector:
@@ -74,14 +60,13 @@ def fit_shift(eyes: Eyes, photos: Sample, logits: Floats, verdicts: NDArray[np.i
         return None
     unjudged = np.flatnonzero(verdicts == 0)
     rows = np.union1d(np.flatnonzero(verdicts), unjudged[np.argsort(-logits[unjudged], kind="stable")[:_ANCHORS]])
-    mean = eyes.model.features.codec.mean
-    centred = wholes(photos.codes[rows]) - mean
+    centred = wholes(photos.codes[rows]) - eyes.mean
     duals = Whitener(eyes).divide(centred, _WHOLE_RIDGE)
     kernel = duals @ centred.T
     noise = np.where(verdicts[rows], _EXAMPLE_NOISE, _ANCHOR_NOISE) * kernel.diagonal().mean()
     direction = (np.linalg.solve(kernel + np.diag(noise), wanted[rows]) @ duals).astype(np.float32)
     mix = np.zeros(TERMS + 1, np.float32)
-    mix[1], mix[-1] = 1, -mean @ direction
+    mix[1], mix[-1] = 1, -eyes.mean @ direction
     return Detector(np.zeros_like(direction), direction, np.zeros_like(direction), mix)
 
 
@@ -91,7 +76,7 @@ class _Fitter:
     def __init__(self, eyes: Eyes, examples: Sample, background: Sample) -> None:
         self._eyes, self._whitener = eyes, Whitener(eyes)
         self._bags, self._normalisers = eyes.bags(examples.codes), eyes.normalisers(examples.summaries)
-        mean = eyes.model.features.codec.mean
+        mean = eyes.mean
         # In a library that is half one dog, that dog must not pass for what is usual.
         cosines = unit(wholes(background.codes) - mean) @ unit(self._bags[:, 0].mean(axis=0) - mean)
         self._background = background[cosines < _SAME_SUBJECT]

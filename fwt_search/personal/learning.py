@@ -1,6 +1,5 @@
 """Learning the keywords that photos already have, and taking that back."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,16 +11,16 @@ from fwt_index.storage.own import Scored
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_search.errors import InputError, ModelError
+from fwt_search.evaluation import metrics
 from fwt_search.features.interface import Floats
-from fwt_search.library_model import as_records
 from fwt_search.models.interface import Annotator
 from fwt_search.models.open_model import embed_phrase
-from fwt_search.personal.detector import Eyes
-from fwt_search.personal.few_shot import Sample
+from fwt_search.personal.detector import Eyes, Sample
+from fwt_search.personal.fitting import refit
 from fwt_search.personal.keywords import Keyword, Keyworded, read_keywords
-from fwt_search.personal.lessons import Lesson, log_odds, score, verdicts_on
-from fwt_search.personal.many_shot import Labelled
-from fwt_search.personal.teaching import LONGEST_WORD, refitted, word_for
+from fwt_search.personal.lessons import Lesson, log_odds, verdicts_on
+from fwt_search.personal.many_shot import Decoded, fit_keyword
+from fwt_search.personal.teaching import LONGEST_WORD, word_for
 from fwt_search.personal.themes import refit_themes
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import LearnedWord
@@ -64,27 +63,16 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
         scored = []
         if tried:
             rows = _chosen_photos(len(keyworded.docs), tried)
-            pictures = vectors.pictures[keyworded.docs[rows]]
-            codes, summaries = vectors.codes[pictures], vectors.summaries[pictures]
-            photos = Sample(as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype))
-            labelled = Labelled(eyes, photos, keyworded.occasions[rows])
-        for done, keyword in enumerate(tried):
-            progress(Step("Learning words", done, len(tried)))
-            lesson, labels = lessons[keyword.key], np.isin(rows, keyword.photos)
-            word = lesson.word
-            if word.is_new or (place := eyes.model.word_id(word.word)) is None:
-                name, known, text = "learned", None, embed_phrase(eyes.model.features.encoder, word.word.lower())
-            else:
-                name, text = "refined", eyes.model.scorer.embeddings[place]
-                known = log_odds(eyes.scanner(word.word)(photos.codes, photos.summaries))
-            detector, held_out = labelled.fit(labels, text, known)
-            report[keyword.key] = _judged(
-                report[keyword.key], held_out, labels, _NEW_WORD if known is None else _BUILT_IN_WORD
-            )
-            if not report[keyword.key].skipped:
-                lesson = replace(lesson, word=replace(word, learned=True))
-                lesson = lesson.revised(model, **{"learned": None, "refined": None, name: detector})
-                scored.append(score(store, model, eyes, refitted(store, model, eyes, lesson, {})))
+            sample = Sample.read(vectors, vectors.pictures[keyworded.docs[rows]], model)
+            photos = Decoded(eyes, sample, keyworded.occasions[rows])
+            for done, keyword in enumerate(tried):
+                progress(Step("Learning words", done, len(tried)))
+                labels = np.isin(rows, keyword.photos)
+                lesson, report[keyword.key] = _learn_word(
+                    model, photos, labels, lessons[keyword.key], report[keyword.key]
+                )
+                if not report[keyword.key].skipped:
+                    scored.append(refit(store, model, lesson, {}))
         adopted = {x.word.word for x in scored}
         kept, dropped = _without_learning(store, model, adopted)
         writer.own.put([*scored, *kept], drop=dropped)
@@ -101,28 +89,40 @@ def unlearn(store: Store, model: Annotator) -> int:
     return len(kept) + len(dropped)
 
 
+def _learn_word(
+    model: Annotator, photos: Decoded, labels: NDArray[np.bool_], lesson: Lesson, report: LearnedWord
+) -> tuple[Lesson, LearnedWord]:
+    """A built-in word is refined. Any other is learned, starting from what its name means."""
+    built_in, word = photos.eyes.model, replace(lesson.word, learned=True)
+    lesson = replace(lesson, word=word)
+    if word.is_new or (place := built_in.word_id(word.word)) is None:
+        detector, held_out = fit_keyword(
+            photos, labels, embed_phrase(built_in.features.encoder, word.word.lower()), None
+        )
+        return lesson.revised(model, learned=detector, refined=None), _judged(report, held_out, labels, _NEW_WORD)
+    known = log_odds(photos.eyes.scanner(word.word)(photos.sample.codes, photos.sample.summaries))
+    detector, held_out = fit_keyword(photos, labels, built_in.scorer.embeddings[place], known)
+    return lesson.revised(model, learned=None, refined=detector), _judged(report, held_out, labels, _BUILT_IN_WORD)
+
+
 def _without_learning(store: Store, model: Annotator, spared: set[str]) -> tuple[list[Scored], list[str]]:
     """The other learned words: those that were also taught, as teaching alone makes them, and those that go."""
     with store.reading() as snapshot:
         words = [word for word in snapshot.own_words.values() if word.learned and word.word not in spared]
         taught = [Lesson(replace(word, learned=False)) for word in words if verdicts_on(snapshot, word.word)]
-    eyes = Eyes.of(model)
-    kept = [score(store, model, eyes, refitted(store, model, eyes, lesson, {})) for lesson in taught]
+    kept = [refit(store, model, lesson, {}) for lesson in taught]
     return kept, sorted({word.word for word in words} - {x.word.word for x in kept})
 
 
 def _untried(keyword: Keyword, photos: int, people: bool, proof: _Proof) -> str | None:
-    def reasons() -> Iterator[str]:
-        if keyword.is_person and not people:
-            yield "a person's name"
-        if not any(map(str.isalpha, keyword.key)) or len(keyword.spelling) > LONGEST_WORD:
-            yield "not a word"
-        if len(keyword.photos) < proof.photos:
-            yield "too few photos have it"
-        if photos - len(keyword.photos) < proof.photos:
-            yield "too few photos lack it"
-
-    return next(reasons(), None)
+    """Why the keyword is not tried, if it is not."""
+    if keyword.is_person and not people:
+        return "a person's name"
+    if not any(map(str.isalpha, keyword.key)) or len(keyword.spelling) > LONGEST_WORD:
+        return "not a word"
+    if len(keyword.photos) < proof.photos:
+        return "too few photos have it"
+    return "too few photos lack it" if photos - len(keyword.photos) < proof.photos else None
 
 
 def _lesson_for(snapshot: Snapshot, keyword: Keyword, keyworded: Keyworded) -> Lesson:
@@ -145,10 +145,8 @@ def _chosen_photos(count: int, keywords: list[Keyword]) -> NDArray[np.intp]:
 
 
 def _judged(word: LearnedWord, held_out: Floats, labels: NDArray[np.bool_], proof: _Proof) -> LearnedWord:
-    ranked, found = labels[np.argsort(-held_out, kind="stable")], held_out >= 0
-    average_precision = (np.cumsum(ranked) / np.arange(1, len(ranked) + 1))[ranked].mean()
-    gain = (average_precision - labels.mean()) / (1 - labels.mean())
+    gain = (metrics.average_precision(held_out, labels) - labels.mean()) / (1 - labels.mean())
     luck = mannwhitneyu(held_out[labels], held_out[~labels], alternative="greater", method="asymptotic").pvalue
-    right = float((found & labels).sum())
+    found = metrics.annotation_scores(held_out[:, None] >= 0, labels[:, None])
     skipped = None if gain >= proof.gain and luck <= proof.luck else "the pixels do not predict it"
-    return replace(word, precision=right / max(int(found.sum()), 1), recall=right / int(labels.sum()), skipped=skipped)
+    return replace(word, precision=found["precision"], recall=found["recall"], skipped=skipped)

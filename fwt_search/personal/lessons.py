@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from fwt_search.features.interface import Floats, Records
     from fwt_search.personal.detector import Detector, Eyes
 
+Verdicts = Mapping[bytes, bool | None]
+"""By fingerprint: whether the picture shows the word, or None to take a verdict back."""
+
 _NOTICEABLE = 0.02
 """Where a correction moves a probability by less, the model's posting stands, with what the text adds to it."""
 
@@ -53,15 +56,20 @@ class Lesson:
     def as_json(self) -> dict[str, Any]:
         return {"codes": self.code_identity, "detectors": {name: x.as_json() for name, x in self.detectors.items()}}
 
+    @property
+    def from_keywords(self) -> dict[str, Detector]:
+        """The detectors that `learn` made. The others can be fitted again from the examples."""
+        return {name: x for name, x in self.detectors.items() if name in ("learned", "refined")}
+
     def revised(self, model: Annotator, **detectors: Detector | None) -> Lesson:
         """With these detectors in place of those that have their names."""
         kept = self.detectors if self.code_identity == model.code_identity else {}
         merged = {name: x for name, x in {**kept, **detectors}.items() if x}
         return Lesson(replace(self.word, revision=new_revision()), model.code_identity, merged)
 
-    def scanner(self, model: Annotator, eyes: Eyes | None) -> Scanner:
-        usable = self.detectors if self.code_identity == model.code_identity else {}
-        logits = {name: x.logits(eyes) for name, x in usable.items() if eyes and x.fits(eyes)}
+    def scanner(self, model: Annotator) -> Scanner:
+        eyes, usable = self._usable(model)
+        logits = {name: x.logits(eyes) for name, x in usable.items()} if eyes else {}
         fitted = logits.get("learned") or logits.get("taught")
         shifts = [logits[name] for name in ("refined", "shift") if name in logits]
         known = None if fitted or "refined" in logits else self.model_scanner(model)
@@ -80,16 +88,12 @@ class Lesson:
 
     def explain(self, model: Annotator, code: Records, summary: Records) -> Contributions:
         """Neither topics nor text have a part of their own in it."""
-        from fwt_search.personal.detector import Eyes
-
-        seen = float(self.scanner(model, Eyes.of(model))(code, summary)[0])
+        seen = float(self.scanner(model)(code, summary)[0])
         return Contributions(seen, seen, seen)
 
     def locate(self, model: Annotator, codes: Records, summaries: Records) -> list[Location] | None:
-        from fwt_search.personal.detector import Eyes
-
-        fitted, eyes = self.detectors.get("learned") or self.detectors.get("taught"), Eyes.of(model)
-        if fitted and eyes and self.code_identity == model.code_identity:
+        eyes, usable = self._usable(model)
+        if eyes and (fitted := usable.get("learned") or usable.get("taught")):
             return fitted.locate(eyes, codes, summaries)
         return None if self.word.is_new and not eyes else model.locate(codes, summaries, self.word.word)
 
@@ -97,6 +101,14 @@ class Lesson:
         """For a word that the model has, and that has kept the model's meaning."""
         is_known = not self.word.is_new and self.word.word in model.vocabulary.words
         return model.scanner(self.word.word) if is_known else None
+
+    def _usable(self, model: Annotator) -> tuple[Eyes | None, dict[str, Detector]]:
+        """The model's SigLIP parts, and the detectors that can read its codes."""
+        from fwt_search.personal.detector import Eyes
+
+        if (eyes := Eyes.of(model)) is None or self.code_identity != model.code_identity:
+            return eyes, {}
+        return eyes, {name: x for name, x in self.detectors.items() if x.fits(eyes)}
 
 
 def log_odds(probabilities: Floats) -> Floats:
@@ -112,35 +124,24 @@ def scanner_of(store: Store, model: Annotator, term: str) -> Scanner | None:
     """The scanner for a term's key, with what the user has taught about it."""
     with store.reading() as snapshot:
         lesson = lesson_of(snapshot, term)
-    if lesson is None:
-        return model.scanner(term)
-    from fwt_search.personal.detector import Eyes
-
-    return lesson.scanner(model, Eyes.of(model))
+    return model.scanner(term) if lesson is None else lesson.scanner(model)
 
 
-def score(
-    store: Store,
-    model: Annotator,
-    eyes: Eyes | None,
-    lesson: Lesson,
-    verdicts: Mapping[bytes, bool | None] | None = None,
-    start: int = 0,
-) -> Scored:
+def score(store: Store, model: Annotator, lesson: Lesson, verdicts: Verdicts, start: int = 0) -> Scored:
     """The word's postings from the doc `start` on, once `verdicts` are recorded. The caller holds the write lock."""
-    word, verdicts = lesson.word, verdicts or {}
+    word = lesson.word
     with store.reading() as snapshot:
         vectors, state = snapshot.vectors, snapshot.state
         decided = verdicts_on(snapshot, word.word) | dict(verdicts)
         query = f"""SELECT fingerprint, doc FROM pictures JOIN photos USING (picture)
                     WHERE doc >= {start} AND fingerprint IN {FINGERPRINTS}"""
         named = snapshot.sql.rows(query, [key.hex() for key, present in decided.items() if present is not None])
-    overlays = not word.learned and lesson.model_scanner(model) is not None
+    overlaid = None if word.learned else lesson.model_scanner(model)
     probabilities = before = np.zeros(state.next_doc - start, np.float32)
-    if not overlays or (eyes and lesson.detectors):
-        probabilities = scan_from(vectors, start, on_rows(lesson.scanner(model, eyes), model))
-        if overlays and (known := lesson.model_scanner(model)):
-            before = scan_from(vectors, start, on_rows(known, model))
+    if not overlaid or (lesson.detectors and lesson.code_identity == model.code_identity):
+        probabilities = scan_from(vectors, start, on_rows(lesson.scanner(model), model))
+        if overlaid:
+            before = scan_from(vectors, start, on_rows(overlaid, model))
     listed = (np.maximum(probabilities, before) >= POSTING_FLOOR) & (abs(probabilities - before) > _NOTICEABLE)
     probabilities = np.where(probabilities >= POSTING_FLOOR, probabilities, 0)
     for fingerprint, doc in named:

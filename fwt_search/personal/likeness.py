@@ -24,7 +24,7 @@ _SLOPE = 12.0
 def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Scanner:
     if (eyes := Eyes.of(model)) is None:
         raise ModelError("like: needs a model with SigLIP features, such as the default")
-    mean = eyes.model.features.codec.mean
+    mean = eyes.mean
     wanted = unit(wholes(_code(store, model, photo, read_files))[0] - mean)
     return lambda codes, _: np.asarray(
         sigmoid((unit(wholes(as_records(codes, model.code_dtype)) - mean) @ wanted - _ALIKE) * _SLOPE)

@@ -10,23 +10,19 @@ from fwt_index.query.evidence import gather
 from fwt_index.query.tree import Term
 from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord
 from fwt_index.storage.snapshot import Snapshot, Stored
-from fwt_index.storage.sql import FINGERPRINTS
 from fwt_index.storage.store import Store
 from fwt_index.text.tokens import has_controls, tokenize
 from fwt_search.arguments import require
 from fwt_search.errors import InputError
-from fwt_search.library_model import LibraryModel, as_records
+from fwt_search.library_model import LibraryModel
 from fwt_search.lookup import PhotoRef, find, listed_photos
-from fwt_search.models.interface import Annotator, Scanner, Text
 from fwt_search.personal.detector import Eyes
-from fwt_search.personal.few_shot import BACKGROUND, Sample, fit_shift, fit_word
-from fwt_search.personal.lessons import Lesson, log_odds, score, verdicts_on
+from fwt_search.personal.fitting import refit
+from fwt_search.personal.lessons import Lesson, verdicts_on
 from fwt_search.reports import TeachReport
 
 LONGEST_WORD = 100
 _RARELY = 0.2
-_OWN_MEANING = 3
-"""From so many examples on, a word outside the vocabulary means only what they show."""
 
 Photos = PhotoRef | Iterable[PhotoRef]
 
@@ -47,11 +43,9 @@ class Teacher:
                 lesson, note = _lesson_for(snapshot, name, found[True])
                 known = snapshot.lexicon.key(name) in snapshot.own_words or bool(note)
             model = self.models.current()
-            eyes = Eyes.of(model)
-            lesson = refitted(self.store, model, eyes, lesson, verdicts, examples)
-            writer.own.put([score(self.store, model, eyes, lesson, verdicts)], examples)
+            writer.own.put([refit(self.store, model, lesson, verdicts, examples)], examples)
         notes = [note] if note else []
-        if eyes is None:
+        if Eyes.of(model) is None:
             notes.append("this model has no SigLIP codes to learn from, so only the photos that you name are affected")
         return self._report(lesson.word.word, known, notes)
 
@@ -70,11 +64,7 @@ class Teacher:
             if undone == earlier.keys() and not word.learned:
                 writer.own.put([], drop=[word.word])
             else:
-                model, verdicts = self.models.current(), dict.fromkeys(undone)
-                eyes = Eyes.of(model)
-                writer.own.put(
-                    [score(self.store, model, eyes, refitted(self.store, model, eyes, lesson, verdicts), verdicts)]
-                )
+                writer.own.put([refit(self.store, self.models.current(), lesson, dict.fromkeys(undone))])
         return self._report(word.word, True, [])
 
     def _report(self, word: str, known: bool, notes: list[str]) -> TeachReport:
@@ -84,52 +74,6 @@ class Teacher:
             return TeachReport(word, known, verdicts.count(True), verdicts.count(False), matches, tuple(notes))
 
         return self.store.read(read)
-
-
-def refitted(
-    store: Store,
-    model: Annotator,
-    eyes: Eyes | None,
-    lesson: Lesson,
-    verdicts: Mapping[bytes, bool | None],
-    examples: Sequence[Example] = (),
-) -> Lesson:
-    """The lesson fitted to all its examples, once these verdicts and examples are recorded."""
-    if eyes is None:  # Its detectors stay for the day when their codes are back, unless they are out of date.
-        stale = ("taught", "shift") if verdicts else ()
-        return replace(lesson, detectors={name: x for name, x in lesson.detectors.items() if name not in stale})
-    with store.reading() as snapshot:
-        decided = verdicts_on(snapshot, lesson.word.word) | dict(verdicts)
-        codes = _codes(snapshot, decided, examples)
-        named = [picture for picture, _ in snapshot.pictures(decided).values()]
-        vectors = snapshot.vectors
-    scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
-    judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.
-    lesson = lesson.revised(model, taught=None, shift=None)
-    if not judged:
-        return lesson
-    given = np.frombuffer(b"".join(codes[key] for key in judged), model.code_dtype)
-    others = np.setdiff1d(vectors.pictures[vectors.pictures >= 0], named)
-    others = np.sort(np.random.default_rng(0).permutation(others)[:BACKGROUND])
-    summaries = model.annotate(given, [Text()] * len(given)).summaries
-    photos = Sample(
-        np.concatenate([given, as_records(vectors.codes[others], model.code_dtype)]),
-        np.concatenate([summaries, as_records(vectors.summaries[others], model.summary_dtype)]),
-    )
-    signs = np.array([1 if decided[key] else -1 for key in judged] + [0] * len(others), np.int8)
-    if not lesson.detectors and lesson.model_scanner(model) is None:
-        shown = photos[signs > 0]
-        # A verdict or two on the results for "red vintage car" must not throw away what the phrase means.
-        if len(shown) >= _OWN_MEANING or (len(shown) and not _sees(lesson.scanner(model, eyes), shown)):
-            lesson = lesson.revised(model, taught=fit_word(eyes, shown, photos[signs == 0]))
-            if not (signs < 0).any():
-                return lesson
-    logits = log_odds(lesson.scanner(model, eyes)(photos.codes, photos.summaries))
-    return lesson.revised(model, shift=fit_shift(eyes, photos, logits, signs))
-
-
-def _sees(scanner: Scanner, photos: Sample) -> bool:
-    return bool((scanner(photos.codes, photos.summaries) >= MATCH_PROBABILITY).all())
 
 
 def checked_word(name: str) -> str:
@@ -182,19 +126,6 @@ def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[Stored]]) -> tuple[d
             example = replace(example, code_identity=info.code_kind, code=code)
         examples.append(example)
     return {fingerprints[picture]: picture not in against for picture in photos}, examples
-
-
-def _codes(snapshot: Snapshot, fingerprints: Iterable[bytes], new: Sequence[Example]) -> dict[bytes, bytes]:
-    """The present model's codes: from the library where it has the picture, or else as kept with the example."""
-    info, wanted = snapshot.state.model, set(fingerprints)
-    assert info is not None
-    rows = snapshot.sql.rows(f"FROM examples WHERE fingerprint IN {FINGERPRINTS}", [key.hex() for key in wanted])
-    kept = (x for x in (*(Example(*row) for row in rows), *new) if x.code_identity == info.code_kind)
-    codes = {x.fingerprint: base64.b64decode(x.code or "") for x in kept if x.fingerprint in wanted}
-    for fingerprint, (picture, identity) in snapshot.pictures(wanted).items():
-        if identity == info.code_identity:
-            codes[fingerprint] = snapshot.layout.codes(info).read(picture)
-    return {fingerprint: code for fingerprint, code in codes.items() if len(code) == info.code_bytes}
 
 
 def _name_of(photo: Stored) -> str:

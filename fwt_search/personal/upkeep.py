@@ -17,19 +17,18 @@ def catch_up(store: Store, writer: Writer, model: Annotator, *, final: bool) -> 
         start = snapshot.sql.value("SELECT max(doc) + 1 FROM own_themes") or 0
         lacks_themes = bool(snapshot.sql.rows("FROM own_topics LIMIT 1")) and snapshot.present[start:].any()
     if behind:
-        from fwt_search.personal.detector import Eyes
+        from fwt_search.personal.fitting import refit
         from fwt_search.personal.lessons import Lesson, score
-        from fwt_search.personal.teaching import refitted
 
-        eyes, scored = Eyes.of(model), []
+        scored = []
         for key, word in behind.items():
             with store.reading() as snapshot:
                 lesson = Lesson.read(snapshot, word)
             if word.generation == state.generation:
-                scored.append(score(store, model, eyes, lesson, start=word.scored))
+                scored.append(score(store, model, lesson, {}, start=word.scored))
             elif final:
                 lesson = replace(lesson, word=replace(word, word=key))  # This model may spell it another way.
-                scored.append(score(store, model, eyes, refitted(store, model, eyes, lesson, {})))
+                scored.append(refit(store, model, lesson, {}))
         if scored:
             writer.own.put(scored)
     if lacks_themes:

@@ -1,132 +1,64 @@
-"""Choosing the topics, the weights and the cut of a trained model, from scores of photos that were left out."""
+"""Turning scores into probabilities: a logistic regression with few weights, then a shift that makes 0.5 a good cut."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.optimize import brentq, minimize
+from scipy.special import expit
 
 from fwt_search.arrays import Array
-from fwt_search.evaluation.metrics import annotation_scores, top_words
-from fwt_search.features.interface import Floats
-from fwt_search.models.interface import POSTING_FLOOR
-from fwt_search.models.parts import TextEvidence
-from fwt_search.models.topics import word_prior
-from fwt_search.models.trained_context import Topics, TrainedContext, with_floors
-from fwt_search.training.logistic import fit_shared_weights, log_frequencies
-from fwt_search.training.options import TrainingOptions
-from fwt_search.training.tags import Tags, fit_tagged_topics, tag_cuts
 
-TOPICS = (1, 8, 32, 96, 256)
-CANDIDATES = (20, 60)
-RARITIES = (0.0, 0.25, 0.5, 0.75)
+Doubles = NDArray[np.float64]
 
-_FOLDS = 4
-_PHOTOS_A_TOPIC = 5
-_USUAL = (1.0, 0.0, 0.0, 0.0, 1.2, 0.7)
-"""The weights of the score, a word's log frequency, a constant, the topics, a mention and related text."""
-_CUTS = np.linspace(-3, 2, 21)
-_SMOOTHINGS = ((1.0, 0.0), (1.0, 0.5), (2.0, 0.5), (2.0, 1.0))
-"""A factor for the log-odds about the cut, and the share of a word's frequency that is its floor."""
-_HIGHEST_FLOOR = POSTING_FLOOR / 2
+_MOST_NEGATIVES = 100_000
+_PRIOR_STRENGTH = 4.0
+_FLAT = 0.005
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    scores: Floats
-    labels: NDArray[np.bool_]
-    """Both (photos, words)."""
-    texts: Sequence[TextEvidence | None]
-    tags: Tags
+def fit_logistic(
+    x: Array, y: Array, counts: Array, usual: Sequence[float], strength: float = _PRIOR_STRENGTH
+) -> tuple[Doubles, float]:
+    """The weights and the loss, for rows `x` (n, terms) with labels `y`, each counted so many times.
 
-    def topics(self, rows: NDArray[np.intp], count: int, seed: int) -> Topics:
-        """Fitted to these photos."""
-        labels = self.labels[rows]
-        prior = word_prior(labels.sum(axis=0))
-        if count == 1 or not labels.any():
-            return Topics(prior[None], prior, CANDIDATES[0])
-        rows = rows[labels.any(axis=1)]
-        counts = csr_array(self.labels[rows].astype(np.float64))
-        word_given_topic, tag_given_topic = fit_tagged_topics(counts, self.tags.counts[rows], count, False, seed)
-        return Topics(word_given_topic, prior, CANDIDATES[0], self.tags.names, tag_given_topic)
+    Where the labels say little, weights stay near the `usual` ones.
+    """
 
-    def lifts(self, rows: NDArray[np.intp], topics: Topics) -> Array:
-        return topics.lift(np.array([topics.infer(self.scores[row], self.texts[row]) for row in rows]))
+    def loss(weights: Doubles) -> tuple[float, Doubles]:
+        logits, shift = x @ weights, weights - usual
+        value = counts @ (np.logaddexp(0, logits) - y * logits) + strength * shift @ shift / 2
+        return float(value), (counts * (expit(logits) - y)) @ x + strength * shift
 
-    def terms(self, rows: NDArray[np.intp] | slice, lifts: Array) -> list[Array]:
-        """In the order of `_USUAL`."""
-        said = np.zeros((2, *self.scores.shape), np.float32)
-        for row, text in enumerate(self.texts):
-            if text is not None:
-                said[:, row] = text.mentions, text.relatedness
-        return [self.scores[rows], log_frequencies(self.labels), 1.0, lifts, *said[:, rows]]
+    def curvature(weights: Doubles) -> Doubles:
+        p = expit(x @ weights)
+        return np.asarray((x.T * (counts * p * (1 - p))) @ x + strength * np.eye(len(usual)))
+
+    result = minimize(loss, np.array(usual), jac=True, hess=curvature, method="trust-exact", options={"gtol": 0.01})
+    return result.x, float(result.fun)
 
 
-def fit_context(
-    held: HeldOut, common: TrainingOptions, sizes: Sequence[int], candidates: Sequence[int], rarities: Sequence[float]
-) -> TrainedContext:
-    """The best of these numbers of topics, numbers of candidates and weights for rare words."""
-    photos = np.arange(len(held.labels))
-    folds = np.array_split(np.random.default_rng(common.seed).permutation(photos), min(_FOLDS, len(photos)))
-    size, length = _choose_topics(held, folds[0], sizes, candidates, common)
-
-    def fit(left_out: NDArray[np.intp]) -> Topics:
-        return replace(held.topics(np.setdiff1d(photos, left_out), size, common.seed), candidates=length)
-
-    # A photo's own labels must not be in the topics that are judged on it.
-    *trials, topics = common.map("Fitting topics", fit, [*folds, photos[:0]])
-    lifts = np.vstack([held.lifts(*pair) for pair in zip(folds, trials, strict=True)])
-    terms = held.terms(slice(None), lifts[np.argsort(np.concatenate(folds))])
-    contexts = common.map("Calibrating", lambda rarity: _calibrate(held, terms, topics, rarity, common.seed), rarities)
-    context = max(contexts, key=lambda pair: pair[0])[1]
-    if not topics.tags:
-        return context
-    seen = np.array([topics.infer(scores) for scores in held.scores])
-    return replace(context, tag_cuts=tag_cuts(seen, topics.tag_given_topic, held.tags.counts))
+def fit_shared_weights(
+    terms: Sequence[Array], labels: NDArray[np.bool_], usual: Sequence[float], seed: int, importance: Array = 1.0
+) -> tuple[Doubles, float]:
+    """`fit_logistic` for all words at once. Each term, and `importance`, broadcasts to the labels' (photos, words)."""
+    share = min(1.0, _MOST_NEGATIVES / labels.size)
+    kept = labels | (np.random.default_rng(seed).random(labels.shape, np.float32) < share)
+    x = np.column_stack([np.broadcast_to(term, labels.shape)[kept] for term in terms]).astype(np.float64)
+    y = labels[kept]
+    return fit_logistic(x, y, np.broadcast_to(importance, labels.shape)[kept] * np.where(y, 1, 1 / share), usual)
 
 
-def topic_choices(labels: NDArray[np.bool_]) -> list[int]:
-    most = min(len(labels) // _PHOTOS_A_TOPIC, labels.shape[1])
-    return sorted({max(min(size, most), 1) for size in TOPICS})
+def best_cut(cuts: Doubles, f1s: Sequence[float]) -> float:
+    """From the F1 at each cut. The top of that curve is flat and noisy, so its middle is safest."""
+    return float(np.median(cuts[np.array(f1s) >= max(f1s) - _FLAT]))
 
 
-def _choose_topics(
-    held: HeldOut, validation: NDArray[np.intp], sizes: Sequence[int], lengths: Sequence[int], common: TrainingOptions
-) -> tuple[int, int]:
-    """K and M, by the likelihood of the validation photos' labels."""
-    fitting, labels = np.setdiff1d(np.arange(len(held.labels)), validation), held.labels[validation]
-
-    def judge(size: int) -> tuple[float, int, int]:
-        topics, losses = held.topics(fitting, size, common.seed), []
-        for length in lengths:
-            terms = held.terms(validation, held.lifts(validation, replace(topics, candidates=length)))
-            losses.append((fit_shared_weights(terms, labels, 1.0, _USUAL, common.seed)[1], size, length))
-        return min(losses)
-
-    # Even where they help no word, topics still carry tags to photos and describe the set.
-    return min(common.map("Choosing topics", judge, [size for size in sizes if size > 1] or sizes))[1:]
+def counting_bias(scores: Array, count: int, usual: float = 0.0, spread: float = np.inf) -> float:
+    """The shift with which these log-odds expect `count` photos. It has a Gaussian prior around the `usual` one."""
+    return float(brentq(lambda x: expit(scores + x).sum() - count + (x - usual) / spread**2, -99, 99))
 
 
-def _calibrate(
-    held: HeldOut, terms: list[Array], topics: Topics, rarity: float, seed: int
-) -> tuple[float, TrainedContext]:
-    """The context, after the sum of its F1 at the cut and at five words a photo."""
-    labels, frequency = held.labels, log_frequencies(held.labels)
-    importance = np.where(labels, np.exp(-rarity * frequency), 1).astype(np.float32)
-    weights, _ = fit_shared_weights(terms, labels, importance, _USUAL, seed)
-    logits = sum(weight * term for weight, term in zip(weights, terms, strict=True))
-    at_cuts = np.array([annotation_scores(logits >= cut, labels)["f1"] for cut in _CUTS])
-    cut = float(np.median(_CUTS[at_cuts >= at_cuts.max() - 0.005]))  # The top is flat: its middle is safest.
-
-    def floors(share: float) -> Floats:
-        return np.asarray(np.minimum(share * labels.mean(axis=0), _HIGHEST_FLOOR), np.float32)
-
-    # Neither setting changes the order of a word's photos, only which doubtful words a photo lists first.
-    smoothed = (with_floors(steepness * (logits - cut), floors(share)) for steepness, share in _SMOOTHINGS)
-    results = [annotation_scores(top_words(x, labels, 5), labels)["f1"] for x in smoothed]
-    steepness, share = _SMOOTHINGS[np.argmax(results)]
-    slope, by_frequency, constant, *others = (steepness * weights).tolist()
-    biases = (by_frequency * frequency + constant - steepness * cut).astype(np.float32)
-    context = TrainedContext(topics, np.full_like(biases, slope), biases, floors(share), *others)
-    return at_cuts.max() + max(results), context
+def log_frequencies(labels: NDArray[np.bool_]) -> Doubles:
+    """(words,): zero for a word of the mean frequency."""
+    counts = np.maximum(labels.sum(axis=0), 1)
+    return np.asarray(np.log(counts / counts.mean()))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_search.errors import InputError, UnreadablePhotoError
-from fwt_search.features.interface import Bag, Features
+from fwt_search.features.interface import Bag, Features, Records
 from fwt_search.models.interface import Text, Vocabulary
 from fwt_search.paths import AnyPath
 from fwt_search.photos.read import read_photo
@@ -44,6 +44,10 @@ class Examples:
     def code(self, photo: int) -> np.void:
         return read_code(self.code_files[photo], self.features)
 
+    def codes(self) -> Records:
+        """(photos,): all in memory at once."""
+        return np.array([self.code(photo) for photo in range(len(self))])
+
     def bag(self, photo: int) -> Bag:
         return self.features.bag(self.code(photo))
 
@@ -68,15 +72,6 @@ class Examples:
         if not new:
             raise InputError("the labels have no word that the model lacks")
         return replace(self, words=tuple(self.words[number] for number in new), labels=self.labels[:, new])
-
-    def split_rows(self, share: float, seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The rows to fit on and to validate on. Every word keeps a photo to fit on, so the second may be empty."""
-        left, held = self.frequencies, np.zeros(len(self), bool)
-        wanted = round(share * len(self))
-        for row in np.random.default_rng(seed).permutation(len(self)):
-            if wanted and (left[self.labels[row]] > 1).all():
-                left, held[row], wanted = left - self.labels[row], True, wanted - 1
-        return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 def load_examples(labels: AnyPath, features: Features, options: TrainingOptions | None = None) -> Examples:

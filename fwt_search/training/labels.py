@@ -34,9 +34,13 @@ def read_labels(source: AnyPath, options: TrainingOptions) -> list[Labelled]:
     return photos
 
 
+def as_word(keyword: str) -> str:
+    return " ".join(keyword.lower().split())
+
+
 def as_words(keywords: Iterable[str]) -> tuple[str, ...]:
-    """Lower case with single spaces, each once."""
-    return tuple(dict.fromkeys(filter(None, (" ".join(keyword.lower().split()) for keyword in keywords))))
+    """Each once."""
+    return tuple(dict.fromkeys(filter(None, map(as_word, keywords))))
 
 
 def as_text(sentences: Iterable[str | None]) -> Text:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky
 from scipy.linalg.lapack import strtri
 from scipy.special import expit
@@ -29,6 +30,17 @@ class Posterior:
         inverse = strtri(self.factor)[0]
         certainty = np.einsum("ij,ij->i", inverse, inverse)
         return np.asarray(self.logits - self.weights * (1 / certainty - 1) / self.curvatures)
+
+    def left_out_with(self, groups: NDArray[np.int64]) -> Floats:
+        """The same, had each one's whole group been left out."""
+        logits, roots = self.left_out(), np.sqrt(self.curvatures)
+        names, sizes = np.unique(groups, return_counts=True)
+        for name in names[sizes > 1]:
+            rows = np.flatnonzero(groups == name)
+            block = cho_solve((self.factor, False), np.arange(len(groups))[:, None] == rows)[rows]
+            scaled = self.weights[rows] / roots[rows]
+            logits[rows] = self.logits[rows] - (np.linalg.solve(block, scaled) - scaled) / roots[rows]
+        return logits
 
 
 def fit_posterior(kernel: Floats, labels: Floats, offsets: Floats, start: Floats) -> Posterior:

@@ -18,17 +18,14 @@ from fwt_search.training.examples import Examples
 from fwt_search.training.hierarchies import PhotoMixtures
 from fwt_search.training.mixture_options import MixtureOptions
 from fwt_search.training.options import TrainingOptions
-from fwt_search.training.paper_context import (
-    Validation,
-    climb,
-    fit_paper_topics,
-    fit_word_prior,
-    validation_rows,
-)
+from fwt_search.training.paper_context import Validation, climb, fit_paper_topics, fit_word_prior
+from fwt_search.training.splits import validation_rows
 
 VIEW_WEIGHTS = (1.0, 0.25, 0.5, 2.0, 4.0)
 _SAMPLE_PHOTOS = 100
 _MANY_VECTORS = 200
+_MOST_VALIDATION = 500
+"""Each setting that is tried annotates all of them again."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ def train_mixtures(examples: Examples, options: MixtureOptions, common: Training
             for columns, mixtures in zip(views, fitted, strict=True)
         )
 
-    fitting, held = validation_rows(examples, common.seed)
+    fitting, held = validation_rows(examples.labels, common.seed, _MOST_VALIDATION)
     trial = fit_views(examples.labels & np.isin(np.arange(len(examples)), fitting)[:, None])
     scores = [scores_of(view, examples.subset(held), common) for view in trial]
     weights = _weigh_views(scores, examples.labels[held], word_prior(examples.frequencies))
@@ -85,7 +82,7 @@ def with_paper_topics(model: Model, examples: Examples, common: TrainingOptions 
     if examples.words != model.vocabulary.words or examples.features.identity != model.features.identity:
         raise InputError("the examples must have the model's own words and features")
     common = common or TrainingOptions()
-    fitting, held = validation_rows(examples, common.seed)
+    fitting, held = validation_rows(examples.labels, common.seed, _MOST_VALIDATION)
     validation = Validation(scores_of(model.scorer, examples.subset(held), common), examples.labels[held])
     posterior = not isinstance(model.scorer, MixtureScorer | MultiViewScorer)
     context = fit_paper_topics(examples, fitting, validation, MixtureOptions(**options), common, posterior=posterior)

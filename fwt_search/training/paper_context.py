@@ -7,21 +7,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from fwt_search.evaluation import metrics
 from fwt_search.features.interface import Floats
 from fwt_search.models.paper_context import PaperTopics, WordPrior
 from fwt_search.models.topics import perplexity, topics_of_photos, word_prior
+from fwt_search.training.calibration import best_cut, fit_logistic
 from fwt_search.training.examples import Examples
 from fwt_search.training.mixture_options import MixtureOptions
 from fwt_search.training.options import TrainingOptions
-from fwt_search.training.tags import Tags, fit_tagged_topics, tag_cuts
+from fwt_search.training.splits import Rows
+from fwt_search.training.tags import Tags, tag_cuts
 
 C = TypeVar("C", WordPrior, PaperTopics)
-Rows = NDArray[np.intp]
 
 # The search starts from the first of each, and leaves it only for a gain.
 TOPICS = (50, 10, 25, 100, 250)
@@ -29,13 +29,6 @@ CANDIDATES = (20, 10, 30, 50)
 RARITIES = (0.0, 0.25, 0.5, 1.0)
 SHARPNESS = (4.0, 1.0, 2.0, 8.0, 16.0, 32.0)
 """In nats between a typical photo's first word and its twentieth."""
-_MOST_VALIDATION = 500
-
-
-def validation_rows(examples: Examples, seed: int) -> tuple[Rows, Rows]:
-    """The rows to fit on and to validate on. With no labelled photo to spare, they are the same."""
-    fitting, held = examples.split_rows(min(0.25, _MOST_VALIDATION / len(examples)), seed)
-    return (fitting, held) if examples.labels[held].any() else (np.arange(len(examples)),) * 2
 
 
 @dataclass(frozen=True)
@@ -62,17 +55,12 @@ class Validation:
         x, y = logs[np.isfinite(logs)], self.truth[np.isfinite(logs)]
         if not len(x):
             return {}
-
-        def loss(line: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-            logits = line[0] * x + line[1]
-            errors = expit(logits) - y
-            return (np.logaddexp(0, logits) - y * logits).mean(), np.array([errors @ x, errors.sum()]) / len(x)
-
+        line, _ = fit_logistic(np.column_stack([x, np.ones_like(x)]), y, np.ones_like(x), (1.0, 0.0))
         # A steeper curve would round likely words to 1 and tie them; a flatter one comes only from too few photos.
-        slope = float(minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.1, 2.0), (None, None)]).x[0])
+        slope = float(line[0].clip(0.1, 2.0))
         # Cuts that give a photo from half to five times as many words as its labels have.
         cuts = np.quantile(x, 1 - np.minimum(np.geomspace(0.5, 5, 21) * self.truth.sum() / len(x), 0.9))
-        cut = max(cuts, key=lambda cut: metrics.annotation_scores(logs >= cut, self.truth)["f1"])
+        cut = best_cut(cuts, [metrics.annotation_scores(logs >= cut, self.truth)["f1"] for cut in cuts])
         # Where photos are easy there is a wide gap around the best cut, and its middle is safest.
         shares = np.exp([x[x >= cut].min(), x[x < cut].max(initial=-np.inf)])
         return {"slope": slope, "bias": -slope * float(np.log(shares.mean()))}
@@ -104,11 +92,10 @@ def fit_paper_topics(
 ) -> PaperTopics:
     """Settings are chosen with topics of the `fitting` rows; the topics returned are of all the examples."""
     tags = Tags.read(examples, len(examples) + 1 if options.tags == "none" else options.tag_photos)
-    labels, prior = csr_array(examples.labels.astype(np.float64)), word_prior(examples.labels[fitting].sum(axis=0))
+    prior = word_prior(examples.labels[fitting].sum(axis=0))
 
     def fit(rows: Rows, topics: int) -> tuple[Floats, Floats]:
-        rows = rows[examples.labels[rows].any(axis=1)]
-        return fit_tagged_topics(labels[rows], tags.counts[rows], topics, options.tags == "joint", common.seed)
+        return tags.fit_topics(examples.labels, rows, topics, common.seed, joint=options.tags == "joint")
 
     most = min(int(examples.labels[fitting].any(axis=1).sum()), len(examples.words))
     sizes = [options.topics] if options.topics else list(dict.fromkeys(min(size, most) for size in TOPICS))
@@ -132,6 +119,7 @@ def fit_paper_topics(
     settings |= validation.calibration(PaperTopics(tried[topics], prior, posterior=posterior, **settings))
     word_given_topic, tag_given_topic = fit(np.arange(len(examples)), topics)
     if tags.names:
-        cuts = tag_cuts(topics_of_photos(labels, word_given_topic), tag_given_topic, tags.counts)
+        topic_given_photo = topics_of_photos(csr_array(examples.labels.astype(np.float64)), word_given_topic)
+        cuts = tag_cuts(topic_given_photo, tag_given_topic, tags.counts)
         settings |= {"tags": tags.names, "tag_given_topic": tag_given_topic, "tag_cuts": cuts}
     return PaperTopics(word_given_topic, word_prior(examples.frequencies), posterior=posterior, **settings)

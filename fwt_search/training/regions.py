@@ -1,7 +1,6 @@
 """The default training: word scores on SigLIP regions, under topics and a calibration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,10 +12,10 @@ from fwt_search.models.open_model import OpenModel, embed_phrase
 from fwt_search.models.text_evidence import read_text
 from fwt_search.models.trained_model import TrainedMeanings, TrainedModel
 from fwt_search.models.trained_scorer import Frame
-from fwt_search.training.calibration import CANDIDATES, RARITIES, HeldOut, fit_context, topic_choices
 from fwt_search.training.examples import Examples
 from fwt_search.training.options import TopicOptions, TrainingOptions
 from fwt_search.training.tags import Tags
+from fwt_search.training.trained_context import HeldOut, fit_context
 from fwt_search.training.words import FittedWords, fit_words
 
 
@@ -37,7 +36,7 @@ def embed_words(default: OpenModel, words: Sequence[str], common: TrainingOption
 def fit_examples(examples: Examples, common: TrainingOptions, frame: Frame | None = None) -> FittedWords:
     default = builtin_model(_siglip(examples))
     embeddings, codec = embed_words(default, examples.words, common), default.features.codec
-    return fit_words(_Bags(examples), examples.labels, embeddings, frame or default.scorer, codec, common)
+    return fit_words(examples, embeddings, frame or default.scorer, codec, common)
 
 
 def with_context(
@@ -47,14 +46,8 @@ def with_context(
     lexicon, meanings = Lexicon.build(examples.words, {}, {}), TrainedMeanings(features, fitted.scorer)
     ids = {word: number for number, word in enumerate(examples.words)}
     texts = list(common.map("Reading text", lambda text: read_text(text, lexicon, ids, meanings), examples.texts))
-    context = fit_context(
-        HeldOut(fitted.held_out, examples.labels, texts, Tags.read(examples, options.tag_photos)),
-        common,
-        [options.topics] if options.topics else topic_choices(examples.labels),
-        [options.candidates] if options.candidates else CANDIDATES,
-        RARITIES if options.rarity is None else [options.rarity],
-    )
-    model = TrainedModel(examples.vocabulary, features, fitted.scorer, context)
+    held = HeldOut(fitted.held_out, examples.labels, texts, Tags.read(examples, options.tag_photos))
+    model = TrainedModel(examples.vocabulary, features, fitted.scorer, fit_context(held, options, common))
     model.frequencies = examples.frequencies
     return model
 
@@ -62,11 +55,3 @@ def with_context(
 def _siglip(examples: Examples) -> SiglipFeatures:
     assert isinstance(examples.features, SiglipFeatures)
     return examples.features
-
-
-@dataclass(frozen=True)
-class _Bags:
-    examples: Examples
-
-    def __getitem__(self, photo: int) -> Floats:
-        return self.examples.bag(photo).vectors

@@ -14,6 +14,7 @@ from fwt_search.features.interface import Floats
 from fwt_search.models.text_evidence import read_text
 from fwt_search.models.topics import fit_topics, topics_of_photos
 from fwt_search.training.examples import Examples
+from fwt_search.training.splits import Rows
 
 
 @dataclass(frozen=True)
@@ -35,24 +36,30 @@ class Tags:
             counts[photo, [places[token] for token in tokens & places.keys()]] = 1
         return cls(names, counts.tocsr())
 
+    def fit_topics(
+        self, labels: NDArray[np.bool_], rows: Rows, topics: int, seed: int, *, joint: bool = False
+    ) -> tuple[Floats, Floats]:
+        """p(word | topic) and p(tag | topic), from those of the rows that have labels.
+
+        The paper's `joint` fit lets tags pull the topics away from the labels.
+        """
+        rows = rows[labels[rows].any(axis=1)]
+        words, tags = csr_array(labels[rows].astype(np.float64)), self.counts[rows]
+        if joint:
+            both = fit_topics(hstack([words, tags], format="csr"), topics, seed=seed)
+            return both[:, : labels.shape[1]], both[:, labels.shape[1] :]
+        word_given_topic = fit_topics(words, topics, seed=seed)
+        if not self.names:
+            return word_given_topic, np.zeros((topics, 0), np.float32)
+        uses = (tags.T @ topics_of_photos(words, word_given_topic)).T
+        # One average photo's tags go to every topic, so that a topic of few photos claims no tag.
+        return word_given_topic, np.asarray(normalized(uses + tags.mean(axis=0) + 1e-9), np.float32)
+
 
 def common_tags(said: Sequence[frozenset[str]], least: int) -> list[str]:
     """The paper's filter: 3 to 10 characters, no digit, and used for `least` photos."""
     uses = Counter(token for tokens in said for token in tokens)
     return sorted(x for x in uses if uses[x] >= least and 3 <= len(x) <= 10 and not any(map(str.isdigit, x)))
-
-
-def fit_tagged_topics(labels: csr_array, tags: csr_array, topics: int, joint: bool, seed: int) -> tuple[Floats, Floats]:
-    """p(word | topic) and p(tag | topic). The paper's `joint` fit lets tags pull the topics away from the labels."""
-    if joint:
-        both = fit_topics(hstack([labels, tags], format="csr"), topics, seed=seed)
-        return both[:, : labels.shape[1]], both[:, labels.shape[1] :]
-    word_given_topic = fit_topics(labels, topics, seed=seed)
-    if not tags.shape[1]:
-        return word_given_topic, np.zeros((topics, 0), np.float32)
-    uses = (tags.T @ topics_of_photos(labels, word_given_topic)).T
-    # One average photo's tags go to every topic, so that a topic of few photos claims no tag.
-    return word_given_topic, np.asarray(normalized(uses + tags.mean(axis=0) + 1e-9), np.float32)
 
 
 def tag_cuts(topic_given_photo: Floats, tag_given_topic: Floats, tags: csr_array) -> Floats:

@@ -2,21 +2,21 @@
 
 import tempfile
 from dataclasses import dataclass, replace
-from typing import IO, Protocol
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
-from scipy.special import expit
 
 from fwt_search.arrays import logsumexp
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.codec import RegionCodec
 from fwt_search.models.region_scorer import SHARPNESS, RegionScorer, pool
 from fwt_search.models.trained_scorer import Frame, TrainedScorer, attention, likeness, outline
-from fwt_search.training.laplace import fit_posterior
-from fwt_search.training.logistic import fit_shared_weights, log_frequencies
+from fwt_search.training.calibration import counting_bias, fit_shared_weights, log_frequencies
+from fwt_search.training.examples import Examples
+from fwt_search.training.hard_negatives import fit_to_hardest
 from fwt_search.training.options import TrainingOptions
+from fwt_search.training.splits import Rows
 
 _EXAMPLE_VARIANCE = 40.0
 _REGION_VARIANCE = 25.0
@@ -26,18 +26,12 @@ _BIAS_VARIANCE = 1.0
 _USUAL_BIAS, _BIAS_SPREAD = 2.0, 4.0
 """What turns a text score into a log-odds when the labels say little."""
 _HARD_NEGATIVES = (150, 150, 300)
-"""A word is fitted to its photos and to those that it most easily mistakes for them, found in these rounds."""
+"""How many join in each round, beyond half as many as the word has photos."""
 _MOST_POSITIVES = 1_000
 _BATCH = 16
 _WHITENING = 0.15
 _USUAL_PHOTOS = 20
 """The mean of a few photos is drawn towards that of all photos, as if by this many more."""
-
-
-class Bags(Protocol):
-    """An array (photos, 1 + regions, dimensions), a list, or anything else that gives a photo's vectors."""
-
-    def __getitem__(self, photo: int, /) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -48,31 +42,23 @@ class FittedWords:
 
 
 def fit_words(
-    bags: Bags,
-    labels: NDArray[np.bool_],
-    embeddings: Floats,
-    frame: Frame | RegionScorer,
-    codec: RegionCodec,
-    options: TrainingOptions,
-    known: NDArray[np.bool_] | None = None,
+    examples: Examples, embeddings: Floats, frame: Frame | RegionScorer, codec: RegionCodec, options: TrainingOptions
 ) -> FittedWords:
-    """Learn the words with these text `embeddings` (words, dimensions) from `labels` (photos, words).
+    """Learn the examples' words, which have these text `embeddings` (words, dimensions). Each bag is read once.
 
-    Each bag is read once. `frame` is that of a scorer which the words are to join, or else the default model's scorer,
-    from which a new one is fitted. Where `known` (photos, words) is false, a photo is no example for or against a word.
+    `frame` is that of a scorer which the words are to join, or else the default model's scorer, to fit a new one from.
     """
-    known = np.ones_like(labels) if known is None else known
     with tempfile.TemporaryFile() as spool:
         background = frame.background if isinstance(frame, Frame) else frame
-        photos = _Photos(bags, len(labels), embeddings, background, codec, options, spool)
+        photos = _Photos(examples, embeddings, background, codec, options, spool)
         if not isinstance(frame, Frame):
-            frame = _fit_frame(photos, labels & known, known, frame, codec.mean, options.seed)
+            frame = _fit_frame(photos, examples.labels, frame, codec.mean, options.seed)
         gists = frame.gists(photos.outlines).astype(np.float16).astype(np.float32)  # As the model will hold them.
         pooling = np.array([frame.background.whole_weight, frame.background.best_weight, frame.background.mean_weight])
 
         def fit(word: int) -> _Word:
             text = (photos.pooled[:, word] @ pooling).astype(np.float32)
-            return _fit_word(text, photos.witnesses(word), gists, labels[:, word], known[:, word], options.seed)
+            return _fit_word(text, photos.witnesses(word), gists, examples.labels[:, word], options.seed)
 
         words = list(options.map("Learning words", fit, range(len(embeddings))))
     used = np.unique(np.concatenate([word.examples for word in words]))
@@ -82,8 +68,8 @@ def fit_words(
     region_weights = np.array([photos.axes @ word.region_weights for word in words], np.float32)
     text_weights, biases = np.array([(word.text_weight, word.bias) for word in words], np.float32).T
     biases = biases - region_weights @ codec.mean
-    examples = gists[used].astype(np.float16)
-    scorer = TrainedScorer(frame, embeddings, text_weights, region_weights, biases, examples, example_weights)
+    kept = gists[used].astype(np.float16)
+    scorer = TrainedScorer(frame, embeddings, text_weights, region_weights, biases, kept, example_weights)
     return FittedWords(scorer, np.column_stack([word.held_out for word in words]))
 
 
@@ -92,8 +78,7 @@ class _Photos:
 
     def __init__(
         self,
-        bags: Bags,
-        count: int,
+        examples: Examples,
         embeddings: Floats,
         background: RegionScorer,
         codec: RegionCodec,
@@ -102,10 +87,10 @@ class _Photos:
     ) -> None:
         self.axes: Floats = np.linalg.qr(codec.synthesis.T)[0]
         """(dimensions, axes): stored regions differ from the codec's mean only along these."""
-        self._embeddings = embeddings
+        self._embeddings, count = embeddings, len(examples)
 
         def read(start: int) -> tuple[Floats, ...]:
-            batch = np.array([bags[photo] for photo in range(start, min(start + _BATCH, count))], np.float32)
+            batch = np.array([examples.bag(x).vectors for x in range(start, min(start + _BATCH, count))], np.float32)
             rows, shape = batch.reshape(-1, batch.shape[-1]), (*batch.shape[:2], -1)
             normalisers = logsumexp((rows * SHARPNESS) @ background.embeddings.T, axis=1)[:, None]
             shares = (rows @ embeddings.T * SHARPNESS - normalisers).reshape(shape).swapaxes(0, 1)
@@ -132,13 +117,11 @@ class _Photos:
         return np.concatenate(found)
 
 
-def _fit_frame(
-    photos: _Photos, labels: NDArray[np.bool_], known: NDArray[np.bool_], default: RegionScorer, mean: Floats, seed: int
-) -> Frame:
+def _fit_frame(photos: _Photos, labels: NDArray[np.bool_], default: RegionScorer, mean: Floats, seed: int) -> Frame:
     """Labels of scenes ask for more of the whole photo's score, and labels of things for more of the best region's."""
     usual = (default.whole_weight, default.best_weight, default.mean_weight, 1.0, _USUAL_BIAS)
     terms = [*np.moveaxis(photos.pooled, -1, 0), log_frequencies(labels), 1.0]
-    whole, best, mood = fit_shared_weights(terms, labels, known, usual, seed)[0][:3].tolist()
+    whole, best, mood = fit_shared_weights(terms, labels, usual, seed)[0][:3].tolist()
     usual_outline = outline(np.stack([mean, mean]))
     centre = (photos.outlines.sum(axis=0) + _USUAL_PHOTOS * usual_outline) / (len(labels) + _USUAL_PHOTOS)
     centred = photos.outlines - centre
@@ -149,7 +132,7 @@ def _fit_frame(
 
 @dataclass(frozen=True)
 class _Word:
-    examples: NDArray[np.intp]
+    examples: Rows
     example_weights: Floats
     region_weights: Floats
     text_weight: float
@@ -157,39 +140,36 @@ class _Word:
     held_out: Floats
 
 
-def _fit_word(
-    text: Floats, witnesses: Floats, gists: Floats, labels: NDArray[np.bool_], known: NDArray[np.bool_], seed: int
-) -> _Word:
+def _fit_word(text: Floats, witnesses: Floats, gists: Floats, labels: NDArray[np.bool_], seed: int) -> _Word:
     """Kernel logistic regression on what the text score gets wrong."""
-    bias = _bias(text[known], labels[known])
+    count = int(labels.sum())
+    bias = counting_bias(text, count, _USUAL_BIAS, _BIAS_SPREAD)
     offsets = text + np.float32(bias)
     scales = np.sqrt(np.array([_TEXT_VARIANCE, _BIAS_VARIANCE, _REGION_VARIANCE], np.float32))
     linear = np.column_stack([offsets * scales[0], np.full_like(text, scales[1]), witnesses * scales[2]])
-
-    examples = np.random.default_rng(seed).permutation(np.flatnonzero(labels & known))[:_MOST_POSITIVES]
-    positives, waiting, logits = len(examples), known & ~labels, offsets
-    like, weights = np.empty((0, len(text)), np.float32), np.empty(0, np.float32)
-    for count in _HARD_NEGATIVES:
-        candidates = np.flatnonzero(waiting)
-        hardest = candidates[np.argsort(-logits[candidates], kind="stable")[: count + positives // 2]]
-        waiting[hardest] = False
-        examples = np.concatenate([examples, hardest])
-        like = np.vstack([like, _EXAMPLE_VARIANCE * likeness(gists[examples[len(like) :]] @ gists.T)])
-        kernel = like[:, examples] + linear[examples] @ linear[examples].T
-        start = np.pad(weights, (0, len(examples) - len(weights)))
-        posterior = fit_posterior(kernel, labels[examples].astype(np.float32), offsets[examples], start)
-        weights, slopes = posterior.weights, posterior.weights @ linear[examples]
-        logits = offsets + weights @ like + linear @ slopes
-        if not waiting.any():
-            break
+    rounds = [negatives + min(count, _MOST_POSITIVES) // 2 for negatives in _HARD_NEGATIVES]
+    learner = _Learner(offsets, linear, gists)
+    examples, posterior, logits = fit_to_hardest(learner, labels, _MOST_POSITIVES, rounds, seed)
     logits[examples] = posterior.left_out()
+    weights, slopes = posterior.weights, posterior.weights @ linear[examples]
     text_weight = 1 + slopes[0] * scales[0]
     bias = bias * text_weight + slopes[1] * scales[1]
     return _Word(examples, weights * _EXAMPLE_VARIANCE, slopes[2:] * scales[2], text_weight, bias, logits)
 
 
-def _bias(scores: Floats, labels: NDArray[np.bool_]) -> float:
-    """The shift with which the scores expect as many photos as have the word."""
-    return float(
-        brentq(lambda x: expit(scores + x).sum() - labels.sum() + (x - _USUAL_BIAS) / _BIAS_SPREAD**2, -99, 99)
-    )
+class _Learner:
+    """The likeness of two photos' gists, plus the product of their `linear` terms (photos, terms)."""
+
+    def __init__(self, offsets: Floats, linear: Floats, gists: Floats) -> None:
+        self.offsets, self._linear, self._gists = offsets, linear, gists
+        self._like = np.empty((0, len(gists)), np.float32)
+        """(examples, photos)"""
+
+    def kernel(self, examples: Rows) -> Floats:
+        new = self._gists[examples[len(self._like) :]]
+        self._like = np.vstack([self._like, _EXAMPLE_VARIANCE * likeness(new @ self._gists.T)])
+        self._terms = self._linear[examples]
+        return np.asarray(self._like[:, examples] + self._terms @ self._terms.T)
+
+    def logits(self, weights: Floats) -> Floats:
+        return np.asarray(self.offsets + weights @ self._like + self._linear @ (weights @ self._terms))

@@ -15,7 +15,7 @@ from fwt_search.models.parts import TextEvidence
 from fwt_search.training import hierarchies
 from fwt_search.training.hierarchies import Mixture
 from fwt_search.training.paper_context import Validation, climb
-from fwt_search.training.tags import common_tags, fit_tagged_topics
+from fwt_search.training.tags import Tags, common_tags
 
 
 @pytest.fixture(params=range(3))
@@ -162,10 +162,10 @@ def test_perplexity_is_least_near_the_true_number_of_topics(random):
 
 
 def test_only_joint_tags_pull_the_topics(random):
-    labels, tags = scenes(random, 100), csr_array(1.0 * (random.random((100, 40)) < 0.3))
-    alone = topics.fit_topics(labels, 6)
-    assert (fit_tagged_topics(labels, tags, 6, False, 0)[0] == alone).all()
-    words, tagged = fit_tagged_topics(labels, tags, 6, True, 0)
+    labels, rows = scenes(random, 100).toarray() > 0, np.arange(100)
+    tags = Tags(tuple(map(str, range(40))), csr_array(1.0 * (random.random((100, 40)) < 0.3)))
+    assert (tags.fit_topics(labels, rows, 6, 0)[0] == topics.fit_topics(csr_array(1.0 * labels), 6)).all()
+    words, tagged = tags.fit_topics(labels, rows, 6, 0, joint=True)
     assert words.sum(axis=1) + tagged.sum(axis=1) == pytest.approx(1)
     assert words.sum(axis=1).max() < 0.5
 

@@ -6,7 +6,6 @@ from strips import names
 
 from fwt_search import InputError, Library
 from fwt_search.indexing.jobs import annotate
-from fwt_search.personal.many_shot import left_out
 from fwt_search.training.laplace import fit_posterior
 
 
@@ -79,4 +78,4 @@ def test_leaving_a_group_out_agrees_with_fitting_again():
         return kernel[~kept][:, kept] @ weights
 
     expected = np.concatenate([refitted(group) for group in range(20)])
-    assert left_out(fit_posterior(kernel, labels, zeros, zeros), groups) == pytest.approx(expected, abs=0.08)
+    assert fit_posterior(kernel, labels, zeros, zeros).left_out_with(groups) == pytest.approx(expected, abs=0.08)

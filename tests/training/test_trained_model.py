@@ -15,7 +15,7 @@ from fwt_search.models.interface import Text
 from fwt_search.training import methods
 from fwt_search.training.examples import load_examples
 from fwt_search.training.options import TrainingOptions
-from fwt_search.training.words import fit_words
+from fwt_search.training.regions import fit_examples
 
 
 def subjects(hits):
@@ -54,8 +54,7 @@ def test_a_library_changes_model_without_decoding_and_keeps_untrained_words(mode
 
 
 def test_a_tag_reaches_photos_through_their_topics(trained, unseen):
-    examples = load_examples(unseen, trained.features)
-    codes = np.array([examples.code(photo) for photo in range(len(examples))])
+    codes = load_examples(unseen, trained.features).codes()
     scanner = trained.scanner("quuxville")
     found = scanner(codes, trained.annotate(codes, [Text()] * len(codes)).summaries) >= 0.5
     assert found.tolist() == [True] * 2 + [False] * 6
@@ -88,15 +87,13 @@ def test_an_added_word_leaves_the_others_as_they_were(trained, labels, unseen, t
         fwt_search.train(labels, add_to=trained)
 
 
-def test_a_photo_of_unknown_label_is_scored_as_the_scorer_scores_it(trained, labels):
+def test_a_photo_that_is_no_example_is_scored_as_the_scorer_scores_it(trained, labels, monkeypatch):
+    monkeypatch.setattr("fwt_search.training.words._HARD_NEGATIVES", (1, 1))
     examples = load_examples(labels, trained.features)
-    bags, known = np.array([bag.vectors for bag in examples.bags()]), np.ones_like(examples.labels)
-    known[::5] = False
-    rest = trained.scorer.embeddings, trained.scorer.frame.background, trained.features.codec, TrainingOptions(), known
-    fitted = fit_words(bags, examples.labels, *rest)
-    scores = np.array([fitted.scorer.score(bag)["scores"] for bag in bags])
-    np.testing.assert_allclose(fitted.held_out[::5], scores[::5], atol=0.01)
-    np.testing.assert_array_equal(fit_words(bags, examples.labels ^ ~known, *rest).held_out, fitted.held_out)
+    fitted = fit_examples(examples, TrainingOptions())
+    scores = np.array([fitted.scorer.score(bag.vectors)["scores"] for bag in examples.bags()])
+    assert (np.count_nonzero(fitted.scorer.example_weights, axis=0) == 5 + 3 + 3).all()
+    assert (np.isclose(fitted.held_out, scores, atol=0.01) & ~examples.labels).sum(axis=0).min() >= 20 - 11
 
 
 def test_train_has_an_option_for_every_setting():

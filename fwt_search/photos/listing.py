@@ -1,6 +1,7 @@
 """Listing a tree of folders by name, without opening a file."""
 
 import os
+import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from fwt_search.photos import kinds
 from fwt_search.photos.problems import reason
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.IGNORECASE
+_BRACKET = re.compile(r"(?<!\\)[][{}]")
 # What NAS boxes, operating systems and photo editors keep for themselves.
 _HOUSEKEEPING = glob.compile(
     [
@@ -45,6 +47,11 @@ class Exclusions:
 
     def __init__(self, patterns: Sequence[str], root: str) -> None:
         spelled = [os.path.expanduser(pattern).replace(os.sep, "/").rstrip("/") for pattern in patterns]
+        # A shell completes `Pictures/old` beside `index Pictures`.
+        by_root = re.compile(rf"(?:\./)?{re.escape(os.path.basename(root))}/(.+)")
+        spelled += [f"./{found[1]}" for found in map(by_root.fullmatch, spelled) if found]
+        # `Trip [2019]` is more likely a name than a choice of digits.
+        spelled += [_BRACKET.sub(r"\\\g<0>", pattern) for pattern in spelled if _BRACKET.search(pattern)]
         absolute = [pattern for pattern in spelled if os.path.isabs(pattern)]
         # `old`, `old/*` and `*/old/*` all mean that folder wherever it is; `./old` is the one in the root.
         below = [

@@ -31,10 +31,15 @@ def test_order_housekeeping_and_other_kinds(tree):
         ("./old", {"old/b.png"}),
         ("x/**/c.*", {"x/old/c.jpg"}),
         ("{root}/x", {"x/old/c.jpg"}),
+        ("{root.name}/old/", {"old/b.png"}),
+        ("./{root.name}/x", {"x/old/c.jpg"}),
+        ("Trip [2019]", {"Trip [2019]/d.gif"}),
+        ("{root}/trip [2019]/*", {"Trip [2019]/d.gif"}),
+        ("[bc].{{png,gif}}", {"old/b.png"}),
     ],
 )
 def test_exclude(pattern, left_out, tree):
-    photos = {"older.jpg", "old/b.png", "x/old/c.jpg"}
+    photos = {"older.jpg", "old/b.png", "x/old/c.jpg", "Trip [2019]/d.gif"}
     root = tree(*photos)
     assert photos - set(found(root, exclude=[pattern.format(root=root)])) == left_out
 

@@ -17,6 +17,7 @@ _TRANSPOSES = {
 }
 # Averaging blocks of pixels blurs and aliases unless the caller's own filter has this much left to do.
 _REDUCING_GAP = 2
+_SAME_LEVEL = 2  # The sRGB profiles in use differ by this much, of 255.
 
 
 def displayed_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
@@ -60,7 +61,7 @@ def _scaled_grey(image: Image.Image) -> Image.Image:
 
 
 def _srgb(image: Image.Image, icc: bytes) -> Image.Image:
-    if icc and (transform := _transform(icc, image.mode)):
+    if icc and image.mode != "L" and (transform := _transform(icc, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
 
@@ -69,9 +70,14 @@ def _srgb(image: Image.Image, icc: bytes) -> Image.Image:
 def _transform(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None for a profile that is sRGB already, is damaged, or is not for this mode."""
     try:
-        profile = ImageCms.ImageCmsProfile(io.BytesIO(icc))
-        if mode == "L" or (profile.profile.profile_description or "").startswith("sRGB"):
-            return None
-        return ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, ValueError, ImageCms.PyCMSError):
+        transform = ImageCms.buildTransform(io.BytesIO(icc), ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:
         return None
+    return None if mode == "RGB" and _changes_nothing(transform) else transform
+
+
+def _changes_nothing(transform: ImageCms.ImageCmsTransform) -> bool:
+    """A profile's name does not tell: "GIMP built-in sRGB" is sRGB, and Krita's "sRGB-elle-V2-g10" is linear."""
+    colours = np.indices((6, 6, 6), np.uint8).reshape(3, 1, -1).T * 51
+    changed = np.asarray(transform.apply(Image.fromarray(colours)), int)
+    return bool(np.abs(changed - colours).max() <= _SAME_LEVEL)

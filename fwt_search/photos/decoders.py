@@ -1,15 +1,18 @@
 """Decoding a picture at reduced size, with Pillow and its plugins or with LibRaw."""
 
+import ctypes
 import importlib
 import io
+import logging
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, _imaging
 from PIL.ExifTags import Base as Tag
 
 from fwt_search.errors import UnreadablePhotoError
@@ -17,6 +20,7 @@ from fwt_search.photos.colour import displayed_size, to_display
 from fwt_search.photos.containers import split
 from fwt_search.photos.containers.jpeg import END_MARKER
 from fwt_search.photos.containers.parts import Parts, contents
+from fwt_search.photos.containers.progressive import without_detail
 
 _PILLOW_PLUGINS = {name.upper(): name for name in ("Jpeg", "Png", "WebP", "Gif", "Bmp", "Tiff", "Avif")}
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # LibRaw's code → EXIF's.
@@ -29,19 +33,19 @@ class Picture:
     """A picture that Pillow can decode."""
 
     def __init__(self, data: bytes, parts: Parts, orientation: int) -> None:
-        self._data, self._parts, self._icc = data, parts, parts.icc
-        self.orientation = orientation
-        stored = parts.size
-        if stored is None:
-            image = self._open()
-            stored, self._icc = image.size, parts.icc or image.info.get("icc_profile") or b""
-            # These containers have a rotation of their own, which overrules EXIF. Pillow leaves AVIF's to us.
-            if parts.format in ("HEIF", "JXL", "AVIF"):
-                self.orientation = image.getexif().get(Tag.Orientation, 1) if parts.format == "AVIF" else 1
+        self._data, self._parts = data, parts
+        # These containers have a rotation of their own, which overrules EXIF. Pillow leaves AVIF's to us.
+        self.orientation = 1 if parts.format in ("HEIF", "JXL") else orientation
+        if (stored := parts.size) is None:
+            image = self._open(self._stream())
+            stored = image.size
+            if parts.format == "AVIF":
+                self.orientation = image.getexif().get(Tag.Orientation, 1)
         self.size = displayed_size(stored, self.orientation)
 
     def decode(self, size: int) -> Image.Image:
-        image = self._open()
+        is_eighth = self._parts.format == "JPEG" and min(self.size) >= 8 * size
+        image = self._open(without_detail(self._stream()) if is_eighth else self._stream())
         image.draft(None, (size, size))
         # A progressive JPEG is held whole, however small it is decoded.
         with _memory_for(self.size if image.info.get("progressive") else image.size):
@@ -51,12 +55,16 @@ class Picture:
             image.load()
             if self._parts.format == "JPEG":
                 self._check_whole(image)
-            decoded = to_display(image, size, self.orientation, self._icc)
+            decoded = to_display(image, size, self.orientation, self._parts.icc or image.info.get("icc_profile") or b"")
             # A plain copy lets go of the file's bytes and of the decoder.
             return decoded.copy() if decoded is image else decoded
 
-    def _open(self) -> ImageFile.ImageFile:
-        stream = b"".join(contents(self._parts.stream, self._data))
+    def _stream(self) -> bytes:
+        return b"".join(contents(self._parts.stream, self._data))
+
+    def _open(self, stream: bytes) -> ImageFile.ImageFile:
+        if self._parts.format == "TIFF":
+            _silence_tiff_errors()
         image = _plugin(self._parts.format)(io.BytesIO(stream))
         if self._parts.format == "JPEG":
             image.decodermaxblock = len(stream)  # One call into libjpeg, rather than a wait for the GIL every 64 KB.
@@ -116,6 +124,15 @@ def _scan_start(parts: Parts) -> int:
 def _memory_for(size: tuple[int, int]) -> AbstractContextManager[object]:
     """Large pictures take turns, so that memory does not grow with the number of threads."""
     return _one_large_picture if size[0] * size[1] > _LARGE_PIXELS else nullcontext()
+
+
+@cache
+def _silence_tiff_errors() -> None:
+    """Pillow's plugin and libtiff print the errors that are raised as well. A program's own log still gets Pillow's."""
+    logging.getLogger("PIL.TiffImagePlugin").addHandler(logging.NullHandler())
+    # Pillow for Windows has libtiff built in, where its functions cannot be reached.
+    with suppress(AttributeError):
+        ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 def _plugin(format: str) -> Callable[..., ImageFile.ImageFile]:

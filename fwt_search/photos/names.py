@@ -1,5 +1,6 @@
 """The words in a photo's file name and folder names."""
 
+import os
 import unicodedata
 from pathlib import PurePath
 
@@ -15,7 +16,7 @@ def name_words(path: str, root: str) -> tuple[str, ...]:
 
 def split_name(name: str) -> str:
     """`myNYCTrip_2019-05` becomes `my NYC Trip 2019 05`."""
-    name = clean(field_text(name.encode(errors="surrogateescape")))
+    name = clean(field_text(os.fsencode(name)))
     pieces = []
     for before, letter, after in zip(f" {name}", name, f"{name[1:]} ", strict=False):
         # Marks are the vowels of Indic scripts and Thai; an apostrophe holds "Anna's" together.

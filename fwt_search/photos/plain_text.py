@@ -1,7 +1,5 @@
 """Text files that people and their programs save beside photos."""
 
-import chardet
-
 from fwt_search.photos.limits import MAX_TEXT_BYTES
 
 # With more code pages to choose from, a short file with one accent is often taken for the wrong one.
@@ -10,6 +8,8 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 
 def decode_text(data: bytes, *, declares_encoding: bool = False) -> str:
     """Raises ValueError if `data` is not text."""
+    import chardet
+
     candidates = None if declares_encoding else _ENCODINGS
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=candidates)["encoding"]
     if encoding is None:

@@ -22,6 +22,9 @@ from fwt_search.photos.metadata import Metadata
 from fwt_search.photos.problems import reason
 from fwt_search.photos.walk import PhotoFile
 
+# What libtiff, libwebp and LibRaw say of a damaged file. The last sounds like a failing disk.
+_UNCLEAR_REASONS = ("decoder error -2", "could not create decoder object", "Input/output error")
+
 
 @dataclass(frozen=True)
 class Photo:
@@ -147,4 +150,5 @@ def _decoding() -> Iterator[None]:
     except MemoryError as error:
         raise UnreadablePhotoError("not enough memory to decode it", retry=True) from error
     except Exception as error:
-        raise UnreadablePhotoError(f"cannot be decoded: {reason(error)}") from error
+        cause = "the file is damaged or cut short" if reason(error) in _UNCLEAR_REASONS else reason(error)
+        raise UnreadablePhotoError(f"cannot be decoded: {cause}") from error

@@ -21,7 +21,8 @@ _WEIGHTS = np.hypot(_steps[:, None], _steps)
 
 def sketch(image: Image.Image) -> bytes:
     """Signed bytes, compared by Euclidean distance: the low frequencies of the brightness, and the mean colour."""
-    small = np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR).convert("YCbCr"), np.float64)
+    reduced = image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, reducing_gap=2.0)
+    small = np.asarray(reduced.convert("YCbCr"), np.float64)
     pattern = (_COSINES @ small[..., 0] @ _COSINES.T * _WEIGHTS).ravel()[1:]
     pattern *= 127 / np.hypot(np.linalg.norm(pattern), _FLAT)
     marker = 1  # A row of zeros stands for a picture without a sketch.

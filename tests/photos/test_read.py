@@ -1,5 +1,6 @@
 import io
 import struct
+import subprocess
 import sys
 import zlib
 
@@ -8,8 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+from PIL.ExifTags import Base as Tag
 
 from fwt_search.errors import UnreadablePhotoError
+from fwt_search.photos.containers import split
+from fwt_search.photos.containers.progressive import without_detail
 from fwt_search.photos.read import read_image, read_photo
 from fwt_search.photos.walk import PhotoFile, photo_file
 
@@ -117,9 +121,60 @@ def test_cmyk(options, make):
 def test_colour_profiles_are_applied(format, make):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
-    swapped = swapped.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
+    assert ImageCms.getProfileDescription(io.BytesIO(swapped)).startswith("sRGB")  # The name is not to be trusted.
     expected = Image.merge("RGB", make.picture().split()[::-1])
     assert_shows(read_image(make.encoded(format, icc_profile=swapped)).decode(64), expected)
+
+
+@pytest.mark.parametrize("restarts", [0, 1])
+@pytest.mark.parametrize(("mode", "subsampling"), [("RGB", 0), ("RGB", 1), ("RGB", 2), ("L", 0), ("CMYK", 0)])
+def test_a_progressive_jpeg_gives_the_same_eighth_from_fewer_scans(mode, subsampling, restarts, make):
+    # Over 16,384 blocks, which one code of the blank scans stands for.
+    image = noise(301, 123).resize((1501, 811)).convert(mode)
+    data = make.encoded("JPEG", image, progressive=True, subsampling=subsampling, restart_marker_rows=restarts)
+    assert len(without_detail(data)) < len(data) * 0.7
+    for size in (101, 102):  # The largest size that gets an eighth, and the smallest that does not.
+        expected = Image.open(io.BytesIO(data))
+        expected.draft(None, (size, size))
+        assert read_image(data).decode(size).tobytes() == expected.convert("RGB").tobytes()
+
+
+def test_a_progressive_jpeg_is_kept_if_its_first_scan_is_whole(make):
+    data = make.encoded("JPEG", make.picture(256, 256), progressive=True)
+    first = data.index(b"\xff\xda")
+    second = data.index(b"\xff\xc4", first)
+    for end in range(second, len(data), 7):
+        assert_shows(read_image(data[:end]).decode(32), make.picture())
+    with pytest.raises(UnreadablePhotoError, match="cut short"):
+        read_image(data[: (first + second) // 2]).decode(32)
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6, 7])
+def test_a_heifs_size_is_that_of_its_primary_picture(orientation, make):
+    heif = pytest.importorskip("pillow_heif").from_pillow(make.picture(64, 64))
+    heif.add_from_pillow(make.picture(192, 128))
+    heif.save(file := io.BytesIO(), primary_index=1, exif=make.exif(Orientation=orientation))
+    expected = (128, 192) if orientation > 4 else (192, 128)
+    assert split(file.getvalue()).size == read_image(file.getvalue()).decode(224).size == expected
+
+
+def test_a_damaged_table_of_items_is_reported(make):
+    data = bytearray(make.encoded("HEIF"))
+    data[data.index(b"iloc") + 8] = 0xFF
+    assert split(bytes(data)).problems == ["HEIF: the table of items is damaged"]
+
+
+def test_a_cropped_heif_has_the_size_of_the_crop(make):
+    photo = read_image(make.encoded("HEIF", make.picture(29, 51)))  # The encoder pads it, and notes the crop.
+    assert (photo.metadata.width, photo.metadata.height) == photo.decode(224).size == (29, 51)
+
+
+def test_a_stale_exif_thumbnail_is_not_shown(make):
+    data = make.encoded("JPEG", ImageOps.mirror(make.picture(960, 640)))
+    old = make.encoded("JPEG", make.picture(384, 256))
+    directories = struct.pack("<IHIH HHII HHII I", 8, 0, 14, 2, 0x201, 4, 1, 44, 0x202, 4, 1, len(old), 0)
+    data = make.with_segment(data, 0xE1, b"Exif\0\0II*\0" + directories + old)
+    assert_shows(read_image(data).decode(64), ImageOps.mirror(make.picture()))
 
 
 def test_a_jpeg_may_lack_its_end_but_not_half_its_picture(make):
@@ -185,6 +240,15 @@ def test_what_is_not_a_picture_is_not_retried(content, message, tree):
     assert not raised.value.retry
 
 
+@pytest.mark.parametrize("kind", ["TIFF", "WEBP", "RAW"])
+def test_damage_is_called_damage(kind, make):
+    if kind == "RAW":
+        pytest.importorskip("rawpy")
+    data = make.dng() if kind == "RAW" else make.encoded(kind, noise(64, 64), compression="tiff_lzw")
+    with pytest.raises(UnreadablePhotoError, match="damaged or cut short"):
+        read_image(data[:100] + b"\xff" * 100 + data[200:] if kind == "TIFF" else data[:-1000]).decode(64)
+
+
 def test_a_read_error_is_retried(tmp_path):
     with pytest.raises(UnreadablePhotoError) as raised:
         read_photo(PhotoFile(str(tmp_path / "gone.jpg"), 1, 1))
@@ -229,3 +293,29 @@ def test_kinds_of_tiff(options, make):
     photo = read_image(make.encoded("TIFF", description="A scan", **options))
     assert photo.metadata.caption == "A scan"
     assert_shows(photo.decode(64), make.picture())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="libtiff cannot be reached there")
+def test_damaged_tiffs_print_nothing(make, tree):
+    def with_entry(data, tag, count, value):
+        at = data.index(struct.pack("<HH", tag, 3)) + 4
+        return data[:at] + struct.pack("<II", count, value) + data[at + 8 :]
+
+    plain, packed = make.encoded("TIFF"), make.encoded("TIFF", noise(64, 64), compression="tiff_lzw")
+    files = {
+        "data.tif": packed[:100] + b"\xff" * 100 + packed[200:],
+        "channels.tif": with_entry(plain, Tag.SamplesPerPixel, 1, 99),
+        "outside.tif": with_entry(plain, Tag.BitsPerSample, 3, 2**30),
+        "repeated.tif": with_entry(plain, Tag.Compression, 2, 0x10001),
+    }
+    program = """if True:
+        import pathlib, fwt_search.photos.read as photos
+        for path in sorted(pathlib.Path().glob("*.tif")):
+            try:
+                print(path, photos.read_image(path.read_bytes()).decode(64).size)
+            except photos.UnreadablePhotoError:
+                pass
+    """
+    # In this process pytest would catch the warnings and the log.
+    run = subprocess.run([sys.executable, "-c", program], cwd=tree(files=files), capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == ("repeated.tif (96, 64)\n", "")

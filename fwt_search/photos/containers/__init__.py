@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from fwt_search.photos.containers.boxes import split_cr3, split_heif, split_jxl
+from fwt_search.photos.containers.boxes import split_cr3, split_jxl
 from fwt_search.photos.containers.gif import split_gif
+from fwt_search.photos.containers.heif import split_heif
 from fwt_search.photos.containers.jpeg import split_jpeg
 from fwt_search.photos.containers.parts import Parts
 from fwt_search.photos.containers.png import split_png

@@ -6,6 +6,8 @@ Pillow's reader reports damage through `warnings`, which threads cannot capture,
 import struct
 from collections.abc import Container
 
+from PIL import TiffTags
+
 from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.limits import MAX_TEXT_BYTES
 
@@ -70,6 +72,10 @@ class Directory:
         return Directory(self._data, offset) if 8 <= offset < len(self._data) - self._count.size else None
 
     def rewritten(self, tags: Container[int]) -> bytes:
-        """This directory with only `tags` and no successor, to be laid over it."""
-        entries = [self._entry.pack(*entry) for tag, entry in self._entries.items() if tag in tags]
+        """This directory with only `tags` and no successor, to be laid over it. Pillow finds nothing to warn of."""
+        entries = []
+        for tag, kind, count, inline in self._entries.values():
+            if tag in tags and (value := self.raw(tag)):
+                is_repeated = count > 1 and _CODES[kind] != "B" and TiffTags.lookup(tag).length == 1
+                entries.append(self._entry.pack(tag, kind, *((1, value) if is_repeated else (count, inline))))
         return b"".join([self._count.pack(len(entries)), *entries, self._pointer.pack(0)])

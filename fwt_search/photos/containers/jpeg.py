@@ -6,9 +6,10 @@ from fwt_search.photos.containers.blocks import EXIF_PREFIX, add_exif, iptc_of
 from fwt_search.photos.containers.parts import Parts
 from fwt_search.photos.containers.sliceable import Sliceable
 
+START_MARKER = b"\xff\xd8"
 END_MARKER = b"\xff\xd9"
-_START_OF_SCAN = 0xDA
-_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+START_OF_SCAN = 0xDA
+FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _WITHOUT_LENGTH = frozenset({0x00, 0x01, 0xFF, *range(0xD0, 0xDA)})
 # Comments and application segments, except Adobe's, which says how the colours are coded.
 _METADATA = frozenset({0xFE, *range(0xE0, 0xF0)}) - {0xEE}
@@ -22,7 +23,7 @@ _PHOTOSHOP = b"Photoshop 3.0\0"
 
 
 def split_jpeg(data: Sliceable, start: int = 0) -> Parts:
-    parts = Parts("JPEG", picture=[b"\xff\xd8"])
+    parts = Parts("JPEG", picture=[START_MARKER])
     segments: list[bytes] = []
     position = start + 2
     for _ in range(_MAX_STEPS):
@@ -32,7 +33,7 @@ def split_jpeg(data: Sliceable, start: int = 0) -> Parts:
         if lead != 0xFF or marker in _WITHOUT_LENGTH:
             position += 1
             continue
-        if marker == _START_OF_SCAN:
+        if marker == START_OF_SCAN:
             parts.picture.append(slice(position, None))
             parts.stream = [*parts.picture, END_MARKER]
             _add_metadata(parts, segments)
@@ -42,7 +43,7 @@ def split_jpeg(data: Sliceable, start: int = 0) -> Parts:
             segments.append(data[position + 4 : end])
         else:
             parts.picture.append(slice(position, end))
-        if marker in _FRAMES and len(frame := data[position + 5 : position + 9]) == 4:
+        if marker in FRAMES and len(frame := data[position + 5 : position + 9]) == 4:
             parts.size = int.from_bytes(frame[2:]), int.from_bytes(frame[:2])
         position = end
     raise ValueError("it ends before the picture begins")

@@ -39,7 +39,7 @@ def parse_exif(directories: Sequence[Directory], gps: Directory | None) -> value
         camera=camera,
         rating=values.stars(numbers(Tag.Rating)),
     )
-    orientation = next((int(number) for number in numbers(Tag.Orientation) if 1 <= number <= 8), None)
+    orientation = values.orientation(numbers(Tag.Orientation))
     return values.Tags(metadata, values.moment(texts(Tag.DateTimeDigitized)), orientation)
 
 

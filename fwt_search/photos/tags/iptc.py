@@ -7,17 +7,9 @@ from fwt_search.photos.metadata import Metadata
 from fwt_search.photos.tags import values
 
 _MARKER, _APPLICATION_RECORD = 0x1C, 2
-_TITLE, _KEYWORDS, _DATE, _TIME, _CREATOR, _HEADLINE, _CREDIT, _COPYRIGHT, _CAPTION = (
-    5,
-    25,
-    55,
-    60,
-    80,
-    105,
-    110,
-    116,
-    120,
-)
+_TITLE, _KEYWORDS, _HEADLINE, _CAPTION = 5, 25, 105, 120
+_DATE, _TIME = 55, 60
+_CREATOR, _CREDIT, _COPYRIGHT = 80, 110, 116
 _PLACES = (92, 90, 95, 101)  # Sublocation, city, province, country.
 
 

@@ -105,3 +105,7 @@ def position(lat: float, lon: float) -> tuple[float, float] | tuple[None, None]:
 
 def stars(numbers: Iterable[float]) -> int | None:
     return next((round(number) for number in numbers if -1 <= number <= 5), None)
+
+
+def orientation(numbers: Iterable[float]) -> int | None:
+    return next((int(number) for number in numbers if 1 <= number <= 8), None)

@@ -69,7 +69,7 @@ def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
             ]
         ),
     )
-    orientation = next((int(number) for number in xmp.numbers("tiff:Orientation") if 1 <= number <= 8), None)
+    orientation = values.orientation(xmp.numbers("tiff:Orientation"))
     return values.Tags(metadata, values.moment(xmp.texts("xmp:CreateDate", "exif:DateTimeDigitized")), orientation)
 
 

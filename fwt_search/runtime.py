@@ -38,6 +38,11 @@ def open_session(graph: Path | bytes) -> Session:
         raise ModelError(f"ONNX Runtime cannot run the model ({cause})") from error
 
 
+def open_cpu_session(graph: Path) -> Session:
+    """For the package's own small graphs, which would gain nothing from another provider."""
+    return Session(graph, _options(), providers=[_CPU])
+
+
 def _options() -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -59,6 +64,6 @@ def _products_saturate() -> bool:
     The runtime's remedy halves the speed even on CPUs that do not need it, so we try one product and see.
     """
     # The graph multiplies its input by 32 × 32 weights of 127; `scripts/build_default_model.py` writes it.
-    session = Session(Path(__file__).parent / "data" / "saturation.onnx", _options(), providers=[_CPU])
+    session = open_cpu_session(Path(__file__).parent / "data" / "saturation.onnx")
     (product,) = session.run(None, {"levels": np.full((8, 32), 255, np.uint8)})
     return bool((product != 255 * 127 * 32).any())

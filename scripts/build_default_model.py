@@ -5,6 +5,7 @@
 DATA is the folder of labelled photo sets (docs/benchmarks.md). Each step needs the ones before it:
 
 probe        saturation.onnx: a product that overflows on CPUs without VNNI
+products     transpose.onnx and multiply.onnx: the two steps of a scan that NumPy is slow at
 ranges       ranges.npz: the range of each layer norm's channels, for int8. Raise `encoder.VERSION` with it.
 embeddings   embeddings.npz: the vocabulary's text embeddings. Run it after editing vocabulary.txt.
 codec        codec.npz: the mean and main directions of region vectors. Raise `encoder.VERSION` with it.
@@ -53,6 +54,18 @@ def probe(data: Path) -> None:
     (builtin.DATA / "saturation.onnx").write_bytes(graph.finish({"product": product}).SerializeToString())
 
 
+def products(data: Path) -> None:
+    graph = Graph("transpose")
+    turned = graph.op("Transpose", graph.input("rows", np.uint8, ("rows", "columns")))
+    (builtin.DATA / "transpose.onnx").write_bytes(graph.finish({"turned": turned}).SerializeToString())
+
+    graph = Graph("multiply")
+    left = graph.input("left", np.uint8, ("rows", "terms"))
+    right = graph.input("right", np.int8, ("batch", "terms", "columns"))
+    product = graph.op("MatMulInteger", left, right, graph.input("zero", np.uint8, ()))
+    (builtin.DATA / "multiply.onnx").write_bytes(graph.finish({"product": product}).SerializeToString())
+
+
 def ranges(data: Path) -> None:
     photos = [
         *PhotoSet.read(data / "corel5k/train.csv").files[::400],
@@ -93,7 +106,7 @@ def calibration(data: Path) -> None:
     builtin.CALIBRATION_FILE.write_text(json.dumps({**weights, "spread": usual}, indent=2) + "\n")
 
 
-STEPS = {step.__name__: step for step in (probe, ranges, embeddings, codec, topics, calibration)}
+STEPS = {step.__name__: step for step in (probe, products, ranges, embeddings, codec, topics, calibration)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(STEPS):

@@ -4,7 +4,6 @@ The bits go to the directions in which regions vary and words differ, so that wo
 vector is linear in the bits, and so is any word's score: a scan never needs the vectors themselves.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,20 +11,38 @@ from numpy.typing import NDArray
 
 from fwt_search.features.interface import Floats
 
-BANDS = ((4, 64), (2, 96), (1, 128))
-"""(bits, number of directions that get so many), the most important directions first."""
-DIRECTIONS = sum(count for _, count in BANDS)
-REGION_BYTES = sum(bits * count for bits, count in BANDS) // 8
+Bytes = NDArray[np.uint8]
 
-_BEST_STEPS = {4: 0.335, 2: 0.996, 1: 1.596}  # The best uniform quantisers of a unit Gaussian (Max 1960).
-_BITS = np.array([bits for bits, count in BANDS for _ in range(count)])
-_STEPS = np.array([_BEST_STEPS[bits] for bits in _BITS], np.float32)
+
+class Band:
+    """Directions that get the same number of bits."""
+
+    def __init__(self, bits: int, step: float, directions: slice, places: slice) -> None:
+        self.bits = bits
+        self.step = step
+        self.directions = directions
+        self.bytes = places
+        self.shifts = np.arange(8 - bits, -1, -bits).astype(np.uint8)
+        """Where each of a byte's levels lies in it."""
+        self.masks = np.uint8(2**bits - 1) << self.shifts
+
+
+BANDS = (
+    Band(4, 0.335, slice(0, 64), slice(0, 32)),
+    Band(2, 0.996, slice(64, 160), slice(32, 56)),
+    Band(1, 1.596, slice(160, 288), slice(56, 72)),
+)
+"""The most important directions first. The steps are those of the best uniform quantisers of a Gaussian (Max 1960)."""
+DIRECTIONS: int = BANDS[-1].directions.stop
+REGION_BYTES: int = BANDS[-1].bytes.stop
+
+_BAND_OF_DIRECTION = [band for band in BANDS for _ in range(DIRECTIONS)[band.directions]]
+_BITS = np.array([band.bits for band in _BAND_OF_DIRECTION])
+_STEPS = np.array([band.step for band in _BAND_OF_DIRECTION], np.float32)
 _MIDDLES = ((2.0**_BITS - 1) / 2).astype(np.float32)
 _DIRECTION_OF_BIT = np.repeat(np.arange(DIRECTIONS), _BITS)
 _SHIFT_OF_BIT = np.concatenate([np.arange(bits)[::-1] for bits in _BITS]).astype(np.uint8)
 _FIRST_BITS = np.cumsum(_BITS) - _BITS
-
-Bytes = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -64,13 +81,7 @@ class RegionCodec:
         levels = np.add.reduceat(np.unpackbits(codes, axis=1) << _SHIFT_OF_BIT, _FIRST_BITS, axis=1, dtype=np.uint8)
         return np.asarray(np.vecmat((levels - _MIDDLES) * _STEPS, self.synthesis) + self.mean)
 
-    def products(self, vector: Floats) -> Callable[[Bytes], Floats]:
-        """(photos, regions, REGION_BYTES) → (photos, regions): each decoded region times the vector."""
-        import cv2
-
+    def level_weights(self, vector: Floats) -> tuple[Floats, float]:
+        """A decoded region times the vector is its levels times these weights (DIRECTIONS,), plus this offset."""
         per_level = self.synthesis @ vector * _STEPS
-        per_bit = (per_level[_DIRECTION_OF_BIT] * 2.0**_SHIFT_OF_BIT).reshape(REGION_BYTES, 8)
-        # One table for each byte's place. OpenCV looks up a table a channel, six times as fast as NumPy unpacks bits.
-        tables = (np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) @ per_bit.T).astype(np.float32)[None]
-        offset = self.mean @ vector - per_level @ _MIDDLES
-        return lambda codes: np.einsum("prb->pr", cv2.LUT(codes, tables)) + offset
+        return per_level, float(self.mean @ vector - per_level @ _MIDDLES)

@@ -1,6 +1,6 @@
 """The `siglip` features: the whole photo and its regions, as stored codes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,14 +17,13 @@ from fwt_search.features.siglip.checkpoint import Checkpoint
 from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import REGIONS
+from fwt_search.features.siglip.products import Products
 
 CODEC_FILE = Path(__file__).parents[2] / "data" / "codec.npz"
 
 QUALITIES = {"fast": (64, 40, 24, 14, 10), "balanced": (32, 28, 0, 20, 16), "best": (0, 0, 0, 0, 0)}
 """Tokens merged in each merge layer of the default checkpoint. Fewer tokens are faster, and blur small things."""
 DEFAULT_QUALITY = "balanced"
-
-_PHOTOS_IN_CACHE = 256
 
 
 @dataclass(frozen=True)
@@ -97,16 +96,5 @@ class SiglipFeatures:
         regions = np.where(members.any(axis=1)[:, None], members, geometry.starting_regions)
         return np.vstack([np.ones(geometry.patches, bool), regions]).reshape(-1, geometry.grid, geometry.grid)
 
-    def products(self, vector: Floats) -> Callable[[Records], Floats]:
-        """codes → (photos, 1 + REGIONS): each bag's vectors times this one, without building the bags."""
-        multiply_regions = self.codec.products(vector)
-
-        def multiply(codes: Records) -> Floats:
-            products = np.empty((len(codes), 1 + REGIONS), np.float32)
-            for start in range(0, len(codes), _PHOTOS_IN_CACHE):
-                some, rows = codes[start : start + _PHOTOS_IN_CACHE], products[start : start + _PHOTOS_IN_CACHE]
-                rows[:, 0] = np.vecdot(some["whole"].astype(np.float32), vector) * some["whole_scale"]
-                rows[:, 1:] = multiply_regions(some["regions"])
-            return products
-
-        return multiply
+    def products(self, vector: Floats) -> Products:
+        return Products(self.codec, vector)

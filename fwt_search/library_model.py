@@ -9,7 +9,6 @@ import os
 import shutil
 import threading
 from collections.abc import Callable
-from functools import wraps
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -24,7 +23,7 @@ from fwt_index.text.negation import affirmed
 from fwt_search.arguments import require
 from fwt_search.atomic import replacing
 from fwt_search.errors import InputError, ModelError
-from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
+from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text, adapted
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.progress import Progress
 
@@ -234,12 +233,8 @@ def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
 
 def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Scanner:
     """A model's scanner as one of stored bytes."""
-
-    @wraps(scan)  # Keeps its `note`.
-    def scan_rows(codes: Rows, summaries: Rows) -> Floats:
-        return scan(as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype))
-
-    return scan_rows
+    code, summary = model.code_dtype, model.summary_dtype
+    return adapted(scan, lambda codes, summaries: (as_records(codes, code), as_records(summaries, summary)))
 
 
 def text_of(record: Record) -> Text:

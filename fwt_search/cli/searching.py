@@ -83,6 +83,7 @@ def search(
             sort=sort.value,
             explain=explain or for_people,
             unique=unique,
+            exact=True,  # The summary has the total, which takes the whole scan anyway.
         )
         accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
         places = [{"box": hit.box} if boxes else {} for hit in results]

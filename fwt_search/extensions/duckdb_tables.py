@@ -6,7 +6,7 @@ from typing import Any
 
 import duckdb
 
-from fwt_index.query.search import EXCLUSION_POWER
+from fwt_index.query.algebra import EXCLUSION_POWER
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage.sql import Sql, quote_name
 from fwt_search.arguments import require

@@ -33,6 +33,27 @@ class NotedScanner:
 
 
 @dataclass(frozen=True)
+class EstimatedScanner:
+    """A scanner with a far cheaper one that ranks photos much alike, by which a large library draws up a shortlist."""
+
+    scan: Scanner
+    estimate: Scanner
+
+    def __call__(self, codes: Records, summaries: Records) -> Floats:
+        return self.scan(codes, summaries)
+
+
+def adapted(scanner: Scanner, adapt: Callable[[Any, Any], tuple[Records, Records]]) -> Callable[[Any, Any], Floats]:
+    """The scanner for codes and summaries in another form, with its note or its estimate."""
+    match scanner:
+        case NotedScanner(scan, note):
+            return NotedScanner(adapted(scan, adapt), note)
+        case EstimatedScanner(scan, estimate):
+            return EstimatedScanner(adapted(scan, adapt), adapted(estimate, adapt))
+    return lambda codes, summaries: scanner(*adapt(codes, summaries))
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     """The words that a model annotates with. A word's id is its place in `words`."""
 

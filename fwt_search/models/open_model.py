@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.geometry import REGIONS
-from fwt_search.models.interface import Contributions, Location, Scanner, Text, Vocabulary
+from fwt_search.features.siglip.products import Products
+from fwt_search.models.interface import Contributions, EstimatedScanner, Location, Scanner, Text, Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.parts import Inference
 from fwt_search.models.places import location_of
@@ -39,7 +40,7 @@ def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
 class Sense:
     """One thing to look for: a word's row of the model, or the like for a phrase."""
 
-    products: Callable[[Records], Floats]
+    products: Products
     given_topic: Floats
     """(topics,)"""
     prior: Floats
@@ -50,11 +51,20 @@ class Sense:
 
     def shares(self, codes: Records, summaries: Records) -> Floats:
         """(1 + regions, photos): log shares, against the same normalisers as the vocabulary's."""
-        return np.ascontiguousarray((self.products(codes) * SHARPNESS - summaries["normalisers"]).T)
+        logits = self.products(codes).T * SHARPNESS
+        return np.asarray(np.subtract(logits, summaries["normalisers"].T, order="C"))
+
+    def estimated_shares(self, codes: Records, summaries: Records) -> Floats:
+        """(2, photos): as if the whole photo were its only region."""
+        return np.stack([self.products.whole(codes) * SHARPNESS - summaries["normalisers"][:, 0]] * 2)
 
     def expected(self, summaries: Records) -> Floats:
         """(photos,): Σ p(word | topic) p(topic | photo)"""
-        return np.asarray((self.given_topic[summaries["topics"]] * summaries["shares"]).sum(axis=1))
+        given_topic, shares = self.given_topic.take(summaries["topics"]), summaries["shares"].astype(np.float32)
+        return np.asarray(np.einsum("pt,pt->p", given_topic, shares))
+
+
+Shares = Callable[[Sense, Records, Records], Floats]
 
 
 class OpenModel(Model):
@@ -76,22 +86,25 @@ class OpenModel(Model):
     def scanner(self, term: str) -> Scanner:
         senses = self.senses(term)
 
-        def scan(codes: Records, summaries: Records) -> Floats:
-            rows = np.array([self._probabilities(sense, codes, summaries) for sense in senses])
+        def scan(shares: Shares, codes: Records, summaries: Records) -> Floats:
+            def probabilities(sense: Sense) -> Floats:
+                return self._probabilities(sense, shares(sense, codes, summaries), sense.expected(summaries))
+
+            rows = np.array([probabilities(sense) for sense in senses])
             if roles := [number for number, sense in enumerate(senses) if sense.is_role]:
-                rows[roles] *= credence(self._probabilities(self.senses(PERSON)[0], codes, summaries))
+                rows[roles] *= credence(probabilities(self.senses(PERSON)[0]))
             return np.asarray(rows.max(axis=0))
 
-        return scan
+        return EstimatedScanner(partial(scan, Sense.shares), partial(scan, Sense.estimated_shares))
 
     def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
         if self.word_id(term) is not None:
             return super().explain(code, text, term)
         (sense,) = self.senses(term)
         summary = self.annotate(code, [Text()]).summaries
-        alone = self.context.probabilities(self._scores(sense, code, summary), sense.prior, sense.prior)
-        seen = float(self._probabilities(sense, code, summary)[0])
-        return Contributions(float(alone[0]), seen, seen)
+        shares, priors = sense.shares(code, summary), (sense.prior, sense.expected(summary))
+        alone, seen = (float(self._probabilities(sense, shares, expected)[0]) for expected in priors)
+        return Contributions(alone, seen, seen)
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location]:
         shares = np.max([sense.shares(codes, summaries) for sense in self.senses(term)], axis=0)
@@ -118,12 +131,8 @@ class OpenModel(Model):
     def _any_name(self) -> Floats:
         return self.features.encoder.embed(_ANY_NAME)
 
-    def _probabilities(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
-        scores = self._scores(sense, codes, summaries)
-        return np.asarray(self.context.probabilities(scores, sense.expected(summaries), sense.prior))
-
-    def _scores(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
-        return np.asarray(self.scorer.combine(sense.shares(codes, summaries)) - sense.doubt)
+    def _probabilities(self, sense: Sense, shares: Floats, expected: Floats) -> Floats:
+        return np.asarray(self.context.probabilities(self.scorer.combine(shares) - sense.doubt, expected, sense.prior))
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
         main = largest(seen.topics, MAIN_TOPICS)

@@ -10,7 +10,16 @@ from fwt_search.arrays import Array
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.builtin import builtin_model
-from fwt_search.models.interface import Annotations, Contributions, Location, NotedScanner, Scanner, Text, Vocabulary
+from fwt_search.models.interface import (
+    Annotations,
+    Contributions,
+    Location,
+    NotedScanner,
+    Scanner,
+    Text,
+    Vocabulary,
+    adapted,
+)
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.parts import Context, Inference
@@ -52,12 +61,12 @@ class TrainedModel(Model):
         if (word := self.word_id(term)) is not None:
             return lambda _, summaries: summaries["words"][:, word].astype(np.float32)
         name = self.default.lexicon.key(term)
-        by_pixels = self.default.scanner(name)
+        by_pixels = adapted(self.default.scanner(name), lambda codes, summaries: (codes, summaries["default"]))
         if self.default.word_id(name) is not None or (by_topics := self._tag_scanner(term)) is None:
-            return lambda codes, summaries: by_pixels(codes, summaries["default"])
+            return by_pixels
 
         def by_both(codes: Records, summaries: Records) -> Floats:
-            return np.maximum(by_pixels(codes, summaries["default"]), by_topics(codes, summaries))
+            return np.maximum(by_pixels(codes, summaries), by_topics(codes, summaries))
 
         return NotedScanner(by_both, f"'{term}' was only a tag in training, so photos were also found by their topics")
 

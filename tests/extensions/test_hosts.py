@@ -16,7 +16,7 @@ from whoosh.filedb.filestore import RamStorage
 from whoosh.qparser import QueryParser
 
 import fwt_search as fwt
-from fwt_index.query.search import EXCLUSION_POWER
+from fwt_index.query.algebra import EXCLUSION_POWER
 
 REPOSITORY = Path(__file__).parents[2]
 TAGGER = fwt.Tagger(strips.StripModel())

@@ -16,6 +16,15 @@ def require(value: object, kind: Any, rule: str) -> None:
         raise ArgumentTypeError(f"{rule}, not {type(value).__name__}")
 
 
+def listed(items: object) -> list[Any]:
+    """A lone item is a list of one. So is a string or bytes, whose letters would be taken for items."""
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | bytes) else [items]
+
+
+def checked_paths(groups: Iterable[AnyPath | Iterable[AnyPath]], name: str) -> list[AnyPath]:
+    return [checked_path(path, name) for group in groups for path in listed(group)]
+
+
 def checked_path(value: AnyPath, name: str) -> AnyPath:
     require(value, str | os.PathLike, f"{name} is a path")
     if not is_possible(value):
@@ -38,9 +47,8 @@ def checked_id(value: PhotoId) -> PhotoId:
 
 
 def checked_strings(items: str | Iterable[str], name: str) -> tuple[str, ...]:
-    """A lone string is one item, not its letters."""
     require(items, Iterable, f"{name} is a string or a list of strings")
-    strings = (items,) if isinstance(items, str) else tuple(items)
+    strings = tuple(listed(items))
     for item in strings:
         require(item, str, f"each item of {name} is a string")
     return strings

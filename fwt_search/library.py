@@ -19,7 +19,7 @@ from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.arguments import checked_count, checked_path, checked_strings, require
+from fwt_search.arguments import checked_count, checked_path, checked_paths, checked_strings, listed, require
 from fwt_search.library_model import LibraryModel, checked_model
 from fwt_search.lookup import PhotoRef, find
 from fwt_search.paths import AnyPath, real
@@ -94,8 +94,7 @@ class Library:
         """
         from fwt_search.indexing.run import Request, run_indexing
 
-        lists = (item if isinstance(item, Iterable) and not isinstance(item, str) else [item] for item in folders)
-        paths = [checked_path(path, "a folder") for items in lists for path in items]
+        paths = checked_paths(folders, "a folder")
         table = None if text is None else checked_path(text, "text")
         globs = None if exclude is None else tuple(filter(None, checked_strings(exclude, "exclude")))
         words = None if thesaurus is None else checked_path(thesaurus, "thesaurus")
@@ -137,9 +136,9 @@ class Library:
         """Change an added photo's text without its pixels. None leaves a field as it is, and `""` clears it."""
         self._adder().update(photo, text, keywords, taken)
 
-    def remove(self, *photos: Hit | PhotoId) -> None:
+    def remove(self, *photos: Hit | PhotoId | Iterable[Hit | PhotoId]) -> None:
         """Remove added photos: all of them, or none if one is unknown."""
-        self._adder().remove(photos)
+        self._adder().remove(tuple(photo for group in photos for photo in listed(group)))
 
     def search(
         self,
@@ -168,13 +167,13 @@ class Library:
         """
         require(query, str | Query | None, "a query is a string, a Term or a Filter")
         included, excluded = checked_strings(include, "include"), checked_strings(exclude, "exclude")
-        listed = [*map(Term, included), *(~Term(term) for term in excluded)]
-        check_size(all_of(query, *listed) if isinstance(query, Query) else all_of(*listed))
+        terms = [*map(Term, included), *(~Term(term) for term in excluded)]
+        check_size(all_of(query, *terms) if isinstance(query, Query) else all_of(*terms))
 
         def read(lexicon: Lexicon) -> Query:
             if query is None:
-                return all_of(*listed)
-            return all_of(parse(query, lexicon) if isinstance(query, str) else query, *listed)
+                return all_of(*terms)
+            return all_of(parse(query, lexicon) if isinstance(query, str) else query, *terms)
 
         options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique, exact)
         resolver = LibraryResolver(self._store, self._model, read_files)
@@ -289,14 +288,14 @@ class Library:
 
         return self._store.read(Status.of)
 
-    def forget(self, *roots: AnyPath) -> int:
+    def forget(self, *roots: AnyPath | Iterable[AnyPath]) -> int:
         """Drop the roots with their photos; with none given, drop what is kept about vanished photos.
 
         Returns how many photos were forgotten. No photo's file is touched.
         """
         from fwt_search.indexing.roots import forget_roots
 
-        return forget_roots(self._store, [checked_path(root, "a root") for root in roots])
+        return forget_roots(self._store, checked_paths(roots, "a root"))
 
     def check(self, *, cancel: Event | None = None) -> reports.CheckReport:
         """Verify the library's files, and rebuild what is damaged. Raises LibraryError if that is the catalog."""

@@ -1,14 +1,13 @@
 """Finding the photo that a caller means, without taking an id for a path or one id for another."""
 
 import os
-from collections.abc import Iterable
 from numbers import Integral
 
 from fwt_index.ids import PhotoId, file_number, key_of
 from fwt_index.query.results import Hit
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_search.arguments import checked_id, require
-from fwt_search.errors import ArgumentTypeError, InputError, UnknownPhotoError
+from fwt_search.errors import InputError, UnknownPhotoError
 from fwt_search.paths import AnyPath, Speller, absolute, is_possible, real
 
 PhotoRef = Hit | PhotoId | os.PathLike[str]
@@ -29,13 +28,6 @@ def find(snapshot: Snapshot, photo: PhotoRef) -> Stored:
     if found is None:
         raise _unknown_id(snapshot, wanted)
     return found
-
-
-def listed_photos(photos: PhotoRef | Iterable[PhotoRef]) -> list[PhotoRef]:
-    """A lone photo is a list of one."""
-    if isinstance(photos, bytes):  # Each byte would be taken for an id.
-        raise ArgumentTypeError("a photo is a hit, an id or a path, not bytes")
-    return list(photos) if isinstance(photos, Iterable) and not isinstance(photos, str) else [photos]
 
 
 def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[Stored]:

@@ -60,7 +60,8 @@ def _options(
 
 def main() -> None:
     # Looking for garbage among the modules, as they load and at exit, would take a seventh of a search.
-    gc.set_threshold(50_000)
+    # The threshold is above the number of objects that a search or a re-scan leaves.
+    gc.set_threshold(150_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -79,7 +79,8 @@ def index(
 
 def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
     for root in report.offline:
-        yield f"{root} is missing or empty. Its photos stay, marked offline, until `fwt-search forget` is given it."
+        advice = "If it has moved, index its new place. It stays, offline, until `fwt-search forget` is given it."
+        yield f"{root} is missing or empty. {advice}"
     if report.add_again:
         yield _kept_old_words(len(report.add_again))
     if report.skipped:

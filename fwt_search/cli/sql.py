@@ -35,6 +35,7 @@ def sql(
     with open_library(library, read_only=True) as opened:
         if out is not None:
             opened.export(out, query)
+            tell(f"Wrote {out}")
             return
         # Fetched first, so that a slow reader of the pipe holds up no writer.
         found = opened.sql(query)

@@ -96,10 +96,12 @@ def taught(
             _write_count("exported", opened.export_words(export), as_json)
         elif source is not None:
             _write_count("imported", opened.import_words(source), as_json)
+        elif not (words := opened.taught()):
+            tell("No word has been taught or learned yet.")
         elif as_json:
-            write_json(map(vars, opened.taught()))
+            write_json(map(vars, words))
         else:
-            write_lines(map(printable, _taught_lines(opened.taught())))
+            write_lines(map(printable, _taught_lines(words)))
 
 
 def _write_count(verb: str, count: int, as_json: bool) -> None:

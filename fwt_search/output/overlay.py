@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 from fwt_index.records import MATCH_PROBABILITY
+from fwt_search.arguments import require
 from fwt_search.atomic import output_path
 from fwt_search.errors import InputError, ModelError
 from fwt_search.library import Library, reading
@@ -28,6 +29,7 @@ _MOST_WORDS_A_PLACE = 3
 
 def save_overlay(library: Library, photo: PhotoRef, file: AnyPath) -> list[str]:
     """Draw a photo's matching words into a new file, and return the labels. No existing file is ever replaced."""
+    require(library, Library, "library is a Library")
     path = output_path(file, list(_FORMATS))
     thumbnail = library.thumbnail(photo, _SIZE)
     if thumbnail is None:

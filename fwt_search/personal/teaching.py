@@ -12,10 +12,10 @@ from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.store import Store
 from fwt_index.text.tokens import has_controls, tokenize
-from fwt_search.arguments import require
+from fwt_search.arguments import listed, require
 from fwt_search.errors import InputError
 from fwt_search.library_model import LibraryModel
-from fwt_search.lookup import PhotoRef, find, listed_photos
+from fwt_search.lookup import PhotoRef, find
 from fwt_search.personal.detector import Eyes
 from fwt_search.personal.fitting import refit
 from fwt_search.personal.lessons import Lesson, verdicts_on
@@ -33,7 +33,7 @@ class Teacher:
     models: LibraryModel
 
     def teach(self, name: str, photos: Photos, not_photos: Photos) -> TeachReport:
-        name, sides = checked_word(name), {True: listed_photos(photos), False: listed_photos(not_photos)}
+        name, sides = checked_word(name), {True: listed(photos), False: listed(not_photos)}
         if not any(sides.values()):
             raise InputError(f"name at least one photo that shows '{name}', or one that does not")
         with self.store.writing() as writer:
@@ -50,7 +50,7 @@ class Teacher:
         return self._report(lesson.word.word, known, notes)
 
     def unteach(self, name: str, photos: Photos) -> TeachReport:
-        name, chosen = checked_word(name), listed_photos(photos)
+        name, chosen = checked_word(name), listed(photos)
         with self.store.writing() as writer:
             with self.store.reading() as snapshot:
                 word = snapshot.own_words.get(snapshot.lexicon.key(name))

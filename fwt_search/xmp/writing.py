@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,7 +50,7 @@ class _Target:
 def write_xmp(
     library: Library, query: str | Query | None, threshold: float, dry_run: bool, progress: Progress | None
 ) -> XmpReport:
-    if not (isinstance(threshold, int | float) and POSTING_FLOOR <= threshold <= 1):
+    if not (isinstance(threshold, Real) and POSTING_FLOOR <= threshold <= 1):
         raise InputError(f"the threshold must be between {POSTING_FLOOR} and 1, not {threshold!r}")
     ids = {hit.path: str(hit.id) for hit in library.search(query) if hit.path}
     report = XmpReport()
@@ -62,7 +63,7 @@ def write_xmp(
     for start in range(0, len(photos), _PHOTOS_AT_ONCE):
         batch = photos[start : start + _PHOTOS_AT_ONCE]
         words: dict[str, list[str]] = {ids[photo]: [] for photo in batch}
-        for row in library.sql(_WORDS, list(words), threshold):
+        for row in library.sql(_WORDS, list(words), float(threshold)):
             words[row["id"]].append(row["word"])
         for done, photo in enumerate(batch, start + 1):
             try:

@@ -140,3 +140,12 @@ def test_the_name_of_a_link_chooses_the_format(library, photos, tmp_path):
     (tmp_path / "hits.csv").symlink_to("latest")
     library.search("tiger").export(tmp_path / "hits.csv")
     assert (tmp_path / "latest").read_text().startswith("id,path,score,taken")
+
+
+def test_what_takes_several_items_takes_lists_too(library, photos):
+    library.index([photos])
+    library.add_many((number, (photos / "a.png").read_bytes()) for number in (97, 98, 99))
+    with pytest.raises(fwt_search.ArgumentTypeError, match="not bytes"):
+        library.remove(b"a")
+    library.remove([97], 98)
+    assert (library.forget([photos]), [hit.id for hit in library.search()]) == (3, [99])

@@ -1,15 +1,16 @@
 """A model: features, word scores and context, put together."""
 
+from __future__ import annotations
+
 import inspect
 import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import Image
 
 from fwt_exporters.npz import digest
 from fwt_index.text.lexicon import Lexicon
@@ -35,6 +36,9 @@ from fwt_search.models.places import location_of
 from fwt_search.models.text_evidence import Meanings, read_text
 from fwt_search.models.vocabulary import Hierarchy
 from fwt_search.runtime import Session, open_session
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _MINOR_TOPIC = 0.02
 _LARGEST_CODE = 16_384

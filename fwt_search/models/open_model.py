@@ -119,13 +119,15 @@ class OpenModel(Model):
             ]
         vector = embed_phrase(self.features.encoder, term)
         # A phrase belongs to the topics of the words nearest to it in meaning.
-        likeness = embeddings @ vector
+        likeness = np.vecdot(embeddings, vector)  # `@` would wake a BLAS pool, which then spins beside the scan.
         neighbours = softmax(likeness * _NEIGHBOUR_SHARPNESS)
         # `Emma` has no look, but is a faint match for any woman, which would bury the photos that text names her in.
         doubt = 0.0
         if len(term.split()) <= _LONGEST_NAME:
             doubt = float(np.interp(self._any_name @ vector - likeness.max(), _NAMELIKE, (0, _NAME_DOUBT)))
-        return [Sense(self.features.products(vector), given_topic @ neighbours, prior @ neighbours, doubt=doubt)]
+        return [
+            Sense(self.features.products(vector), np.vecdot(given_topic, neighbours), prior @ neighbours, doubt=doubt)
+        ]
 
     @cached_property
     def _any_name(self) -> Floats:

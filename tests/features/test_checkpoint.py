@@ -130,7 +130,7 @@ def test_a_local_folder_stands_in_for_the_hub_if_it_holds_the_right_file(tmp_pat
 def test_a_damaged_graph_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
     (tmp_path / VERSION).mkdir()
-    for name in ("complete", "vision.onnx"):
+    for name in ("complete", "vision.onnx", "vision.weights"):
         (tmp_path / VERSION / name).write_bytes(b"noise")
     with pytest.raises(ModelError, match=r"vision\.onnx: delete that file"):
         Encoder(offline=True).prepare()

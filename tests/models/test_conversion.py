@@ -171,3 +171,10 @@ def test_no_layer_merges_more_than_half_of_its_tokens(grid, layers, counts):
         left -= count
     if layers >= 12:
         assert grid**2 - left == pytest.approx(sum(counts) * grid**2 / 196, abs=2.5)
+
+
+@pytest.mark.parametrize("name", ["text.onnx", "text.weights"])
+def test_either_file_of_a_graph_is_made_again(home, model, name):
+    expected = model.features.encoder.embed("a cat")
+    (home / "cache" / model.features.encoder.identity / name).unlink()
+    assert (fwt_search.load_model(home / "tiny.npz").features.encoder.embed("a cat") == expected).all()

@@ -83,5 +83,5 @@ class RegionCodec:
 
     def level_weights(self, vector: Floats) -> tuple[Floats, float]:
         """A decoded region times the vector is its levels times these weights (DIRECTIONS,), plus this offset."""
-        per_level = self.synthesis @ vector * _STEPS
+        per_level = np.vecdot(self.synthesis, vector) * _STEPS
         return per_level, float(self.mean @ vector - per_level @ _MIDDLES)

@@ -1,16 +1,17 @@
 """The two towers, ready to run: exported on first use, then read from the cache."""
 
+from __future__ import annotations
+
 import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from fwt_exporters.npz import digest
 from fwt_search.cache import cache_folder, cached_file
@@ -21,6 +22,9 @@ from fwt_search.features.siglip.geometry import BASE, Geometry
 from fwt_search.features.siglip.tokenizer import Tokenizer
 from fwt_search.progress import Progress, Step
 from fwt_search.runtime import Session, open_session
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 VERSION = "siglip2-base-224-v1"
 """Raise this whenever the graphs or their ranges change."""
@@ -39,6 +43,11 @@ def pixels_of(image: Image.Image, geometry: Geometry = BASE) -> NDArray[np.uint8
 def embeddings_of(rows: Records) -> Floats:
     """A text's rows of the token table → (1, text length, width)."""
     return np.asarray(rows["levels"] * rows["scale"][:, None])[None]
+
+
+def _constants_of(graph: Path) -> Path:
+    """The same for a graph's draft."""
+    return graph.with_name(f"{graph.name.partition('.')[0]}.weights")
 
 
 class Encoder:
@@ -107,6 +116,8 @@ class Encoder:
     def _session(self, name: str) -> Session:
         with self._lock:
             if name not in self._sessions:
+                if not _constants_of(self._folder / name).exists():
+                    (self._folder / name).unlink(missing_ok=True)  # The two are made together.
                 self._sessions[name] = self._load(name, open_session)
             return self._sessions[name]
 
@@ -124,6 +135,7 @@ class Encoder:
 
     def _export(self, marker: Path) -> None:
         """Everything at once, so that no later use needs the network. An interrupted export keeps what it finished."""
+        from fwt_exporters.graph import move_constants
         from fwt_search.features.siglip.text_graph import build_text_graph, write_token_table
         from fwt_search.features.siglip.vision_graph import build_vision_graph
 
@@ -132,7 +144,10 @@ class Encoder:
         ranges = self._ranges or dict(np.load(RANGES_FILE))
 
         def write_graph(build: Callable[..., Any], path: Path) -> None:
-            path.write_bytes(build(weights, ranges, geometry).SerializeToString())
+            graph, constants = build(weights, ranges, geometry), _constants_of(path)
+            constants.unlink(missing_ok=True)
+            cached_file(constants, partial(move_constants, graph, constants.name))
+            path.write_bytes(graph.SerializeToString())
 
         steps: dict[str, Callable[[Path], object]] = {
             "vision.onnx": partial(write_graph, build_vision_graph),

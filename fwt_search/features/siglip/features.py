@@ -1,13 +1,15 @@
 """The `siglip` features: the whole photo and its regions, as stored codes."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import Image
 
 from fwt_exporters.npz import digest
 from fwt_exporters.quantize import quantize_rows
@@ -18,6 +20,9 @@ from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.products import Products
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 CODEC_FILE = Path(__file__).parents[2] / "data" / "codec.npz"
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import Resampling
 
 REGIONS_ACROSS = 5
 REGIONS = REGIONS_ACROSS**2
 
 _BASE_MERGE_LAYERS = (2, 3, 4, 5, 7)
+_PILLOW_FILTERS, _BICUBIC = range(6), 3  # Spelled out, so that a search need not import Pillow.
 _ACTIVATION = "gelu_pytorch_tanh"
 
 
@@ -79,12 +79,14 @@ def geometry_of(config: Mapping[str, Any], preprocessor: Mapping[str, Any]) -> G
     for name in ("image_mean", "image_std"):
         if preprocessor.get(name) not in (None, 0.5, [0.5] * 3):
             raise ValueError(f"its {name} is not 0.5")
+    if (resampling := preprocessor.get("resample", _BICUBIC)) not in _PILLOW_FILTERS:
+        raise ValueError(f"its resample is {resampling!r}, not one of Pillow's filters")
     geometry = Geometry(
         _tower(vision),
         _tower(text),
         _size(vision, "image_size", 224),
         _size(vision, "patch_size", 16),
-        Resampling(preprocessor.get("resample", Resampling.BICUBIC)).value,
+        int(resampling),
         _size(text, "max_position_embeddings", 64),
         _size(text, "vocab_size", 32_000),
     )

@@ -5,26 +5,26 @@ import random
 import statistics
 import time
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import fwt_search
 
 PHRASES = (
-    "a red bus in the rain",
-    "children flying a kite",
-    "an old stone bridge",
-    "a messy desk",
-    "a man on a surfboard",
+    *("a red bus in the rain", "children flying a kite", "an old stone bridge", "a messy desk", "a man on a surfboard"),
+    *("a small table lamp", "a white pillow", "a tower behind trees", "a slice of cake", "a bathroom with blue tiles"),
 )
+UNMATCHED = ("a walrus on an ice floe", "an astronaut on the moon", "a scorpion under a microscope")
 _COMMONEST = 100
 _QUERIES = 20
+_PAGE = 20
 
 
 def row(title: str, library: fwt_search.Library, searches: Iterable[dict[str, Any]]) -> str:
     times = []
     for search in searches:
         start = time.perf_counter()
-        library.search(**search, limit=20)
+        library.search(**search, limit=_PAGE)
         times.append(1000 * (time.perf_counter() - start))
     return f"| {title} | {statistics.median(times):,.1f} ms | {max(times):,.1f} ms |"
 
@@ -44,8 +44,19 @@ def rows(library: fwt_search.Library) -> Iterator[str]:
         yield row(f"`a -b`, {kind}, not asked before", library, pairs(chosen))
         yield row("The same words in new pairs", library, pairs(chosen))
     yield row("The same with facets", library, pairs(chosen, facets=True))
+
+
+def phrase_rows(library: fwt_search.Library) -> Iterator[str]:
     library.search(include="a phrase that loads the model", limit=1)
-    yield row("A new phrase: its exact set and first page", library, [{"include": phrase} for phrase in PHRASES])
+    yield row("A new phrase: its first page", library, [{"include": phrase} for phrase in PHRASES])
+    recalls = []
+    for phrase in PHRASES:
+        page, best = (library.search(include=phrase, limit=_PAGE, exact=exact).hits for exact in (False, True))
+        recalls.append(statistics.mean(hit in page for hit in best) if best else 1)
+    yield f"| Its share of the exact top {_PAGE} (mean, least) | {statistics.mean(recalls):.3f} | {min(recalls):.3f} |"
+    yield row("The same with too few hits to fill the page", library, [{"include": phrase} for phrase in UNMATCHED])
+    others = [{"include": f"{phrase} at noon", "exact": True} for phrase in PHRASES]
+    yield row("A new phrase: its exact set and page", library, others)
 
 
 if __name__ == "__main__":
@@ -53,5 +64,5 @@ if __name__ == "__main__":
     parser.add_argument("library")
     with fwt_search.Library(parser.parse_args().library, read_only=True) as opened:
         print(f"| An open library of {opened.status().photos:,} photos | Median | Slowest |\n| --- | --- | --- |")
-        for line in rows(opened):
+        for line in chain(rows(opened), phrase_rows(opened)):
             print(line, flush=True)

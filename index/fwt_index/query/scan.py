@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fwt_index.query.algebra import Mask
 from fwt_index.query.tree import Like
@@ -20,7 +21,7 @@ Scanner = Callable[[Rows, Rows], Floats]
 It may have a `note`, which is shown with the results, and an `estimate`: a far cheaper scanner that ranks much alike.
 """
 
-_CHUNK = 8192
+_CHUNK = 8960
 _DENSE = 0.8
 """The share of wanted rows from which it is faster to score those between them too than to copy them out."""
 
@@ -44,18 +45,20 @@ class Scan:
     scanner: Scanner
     cache: Cache
     key: Hashable
+    stays_mapped: bool = False
+    """Whether the codes that it reads stay among the process's pages. Mapping them takes a third of an estimate."""
 
     @property
     def estimate(self) -> "Scan":
         """Itself, if the scanner has none."""
         estimate = getattr(self.scanner, "estimate", None)
-        return Scan(estimate, self.cache, ("estimate", self.key)) if estimate else self
+        return replace(self, scanner=estimate, key=("estimate", self.key)) if estimate else self
 
     def over(self, vectors: Vectors, wanted: Mask | bool = True) -> Floats:
         """(docs,): the probabilities from the pixels. A doc that is not wanted may read 0."""
         scores = self._known(vectors)
-        if len(docs := np.flatnonzero(np.isnan(scores) & (vectors.pictures >= 0) & wanted)):
-            scores[docs] = _scored(vectors, docs, self.scanner)
+        if (missing := np.isnan(scores) & (vectors.pictures >= 0) & wanted).any():
+            scores[missing] = _scored(vectors, vectors.pictures[missing], self.scanner, self.stays_mapped)
             self.cache.put(self.key, scores)
         return np.fmax(scores, 0)
 
@@ -72,24 +75,26 @@ class Scan:
 
 def scan_from(vectors: Vectors, first: int, scanner: Scanner) -> Floats:
     """The probabilities of the docs from `first` on."""
-    scores = np.zeros(len(vectors.pictures), np.float32)
-    docs = first + np.flatnonzero(vectors.pictures[first:] >= 0)
-    scores[docs] = _scored(vectors, docs, scanner)
-    return scores[first:]
+    pictures = vectors.pictures[first:]
+    scores = np.zeros(len(pictures), np.float32)
+    scores[pictures >= 0] = _scored(vectors, pictures[pictures >= 0], scanner)
+    return scores
 
 
-def _scored(vectors: Vectors, docs: Docs, scanner: Scanner) -> Floats:
+def _scored(vectors: Vectors, pictures: NDArray[np.int32], scanner: Scanner, stays_mapped: bool = False) -> Floats:
     """Reads the files in their own order, which edits and copies set apart from that of the docs."""
-    pictures = vectors.pictures[docs]
-    is_wanted, scores = np.zeros(len(vectors.codes), bool), np.empty(len(vectors.codes), np.float32)
+    count = len(vectors.codes)
+    is_wanted, scores = np.zeros(count, bool), np.empty(count, np.float32)
     is_wanted[pictures] = True
-    wanted = np.flatnonzero(is_wanted)
+    size = min(_CHUNK, count // vectors.cores + 1)
 
-    def score(chunk: Docs) -> None:
-        start, stop = chunk[0], chunk[-1] + 1
-        rows = slice(start, stop) if len(chunk) >= _DENSE * (stop - start) else chunk
-        scores[rows] = scanner(vectors.passing_codes()[rows], vectors.summaries[rows])
+    def score(first: int) -> None:
+        if len(wanted := first + np.flatnonzero(is_wanted[first : first + size])):
+            start, stop = wanted[0], wanted[-1] + 1
+            rows = slice(start, stop) if len(wanted) >= _DENSE * (stop - start) else wanted
+            codes = vectors.codes if stays_mapped else vectors.passing_codes()
+            scores[rows] = scanner(codes[rows], vectors.summaries[rows])
 
     with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
-        list(pool.map(score, (wanted[start : start + _CHUNK] for start in range(0, len(wanted), _CHUNK))))
-    return scores[pictures]
+        list(pool.map(score, range(0, count, size)))
+    return scores.take(pictures)

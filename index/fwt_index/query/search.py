@@ -27,7 +27,7 @@ def search(store: Store, read_query: Callable[[Lexicon], Query], options: Option
     if isinstance(outcome, Page):
         return outcome
     if phrases := outcome:
-        if shortlist.pays(phrases, options) and (page := _first_page(reads, phrases, options)):
+        if shortlist.is_allowed(options) and shortlist.pays(phrases) and (page := _first_page(reads, phrases, options)):
             return page
         phrases.matching()
     spare = resolver.spare_copies(reads.read(Execution.matching)) if options.unique else None
@@ -86,4 +86,5 @@ class _Reads:
         if isinstance(key.sought, Like):
             return Scan(self._resolver.likeness(model, key.sought), self._likes, key)
         scanner = self._resolver.scanner(model, key.sought)
-        return Scan(scanner, self._store.lasting, key) if scanner else None
+        stays_mapped = key.is_phrase and shortlist.is_allowed(self._options)
+        return Scan(scanner, self._store.lasting, key, stays_mapped) if scanner else None

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fwt_index.query.algebra import Mask
 from fwt_index.query.execution import Execution
 from fwt_index.query.phrases import PhraseSet
 from fwt_index.query.results import Options, Page, Total
@@ -16,14 +17,15 @@ LEAST_PENDING = 200_000
 _LONGEST_PAGE = 200
 
 
-def pays(phrases: PhraseSet, options: Options) -> bool:
+def is_allowed(options: Options) -> bool:
     is_first_page = options.sort == "score" and not options.offset and 0 < (options.limit or 0) <= _LONGEST_PAGE
-    return (
-        is_first_page
-        and not (options.exact or options.facets or options.unique)
-        and all(scan.estimate is not scan for scan in phrases.scans.values())
-        and any(scan.pending(phrases.vectors, phrases.candidates) >= LEAST_PENDING for scan in phrases.scans.values())
-    )
+    return is_first_page and not (options.exact or options.facets or options.unique)
+
+
+def pays(phrases: PhraseSet) -> bool:
+    scans = phrases.scans.values()
+    pending = max(scan.pending(phrases.vectors, phrases.candidates) for scan in scans)
+    return pending >= LEAST_PENDING and all(scan.estimate is not scan for scan in scans)
 
 
 def likeliest(execution: Execution) -> Docs:
@@ -31,7 +33,6 @@ def likeliest(execution: Execution) -> Docs:
     if not (phrases := execution.phrases):
         return np.empty(0, np.int64)
     candidates = phrases.candidates
-    docs = np.flatnonzero(candidates)
 
     def estimates(scan: Scan) -> Floats:
         return scan.estimate.over(phrases.vectors, candidates)
@@ -40,9 +41,9 @@ def likeliest(execution: Execution) -> Docs:
     for (term, excluded), scan in phrases.scans.items():
         if isinstance(term, Term) and not excluded:
             chosen |= execution.evidence(term, excluded).source > 0
-            chosen[docs[_best(estimates(scan)[docs])]] = True
+            chosen[candidates] |= _is_best(estimates(scan)[candidates])
     if not isinstance(execution.query, Term):
-        chosen[docs[_best(execution.scores(docs, estimates))]] = True
+        chosen[candidates] |= _is_best(execution.scores(np.flatnonzero(candidates), estimates))
     return np.flatnonzero(chosen & candidates)
 
 
@@ -54,6 +55,6 @@ def first_page(execution: Execution, shortlist: Docs, limit: int | None) -> Page
     return execution.results(docs, Total(phrases.count)) if limit and len(docs) >= limit else None
 
 
-def _best(scores: Floats) -> Docs:
+def _is_best(scores: Floats) -> Mask:
     rest = int(len(scores) * (1 - SHARE))
-    return np.argpartition(scores, rest)[rest:] if len(scores) else np.empty(0, np.int64)
+    return scores >= np.partition(scores, rest)[rest : rest + 1]

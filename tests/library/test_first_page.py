@@ -1,0 +1,157 @@
+"""A phrase's first page from a shortlist, in small libraries that are treated as large ones."""
+
+import copy
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from strips import StripModel, names, paint
+
+from fwt_index.query import shortlist
+from fwt_search import Library, Term
+from fwt_search.models.interface import EstimatedScanner
+
+PHOTOS = 96
+MISJUDGED = 95
+"""The best walrus, which the estimate takes for none."""
+CAPTIONED, DENIED, CONFIRMED = 3, 94, 5
+
+
+class EstimatingModel(StripModel):
+    def scanner(self, term):
+        def estimate(codes, summaries):
+            seen = self._see(term, codes, summaries)
+            return np.where(seen < 1, seen**2 / 2, 0)
+
+        return EstimatedScanner(super().scanner(term), estimate)
+
+
+def scanned(model):
+    return sum(count for _, count in model.scanned)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_is_large():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shortlist, "LEAST_PENDING", 8)
+        patch.setattr(shortlist, "SHARE", 1 / 8)
+        yield
+
+
+@pytest.fixture
+def model():
+    return EstimatingModel()
+
+
+def fill(library, folder):
+    """The later a photo, the more of a walrus."""
+    for number in range(PHOTOS):
+        things = {"red_car": number * 37 % PHOTOS / PHOTOS, "river": 0.9 * (number % 3 == 0)}
+        paint(folder / f"{number}.png", walrus=number / MISJUDGED, tiger=0.9 * (number % 16 == 1), **things)
+    (folder / f"{CAPTIONED}.txt").write_text("A walrus")
+    library.index(folder)
+    library.teach("red car", folder / f"{CONFIRMED}.png", not_photos=folder / f"{DENIED}.png")
+    return library
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first page")
+    with Library(folder / "library", model=EstimatingModel()) as library:
+        yield fill(library, folder / "photos")
+
+
+@pytest.fixture
+def fresh(world, model):
+    """The same photos, with no scan remembered."""
+    with Library(world.path, model=model) as library:
+        yield library
+
+
+TERMS = st.builds(Term, st.sampled_from(["walrus", "walrus", "red car", "river"]), st.sampled_from(["any", "seen"]))
+QUERIES = st.recursive(
+    TERMS,
+    lambda x: x.map(lambda a: ~a) | st.builds(lambda a, b: a & b, x, x) | st.builds(lambda a, b: a | b, x, x),
+    max_leaves=4,
+)
+CUTS = st.sampled_from([0.5, 0, 0.3, 0.9])
+
+
+@settings(max_examples=60)
+@given(QUERIES, st.integers(1, 14), CUTS, CUTS)
+@example(Term("walrus") & ~Term("river"), 4, 0.5, 0.5)
+def test_a_first_page_is_part_of_the_exact_results(world, query, limit, cut, exclude_cut):
+    options = {"threshold": cut, "exclude_threshold": exclude_cut, "explain": True}
+    whole = world.search(query, **options)
+    with Library(world.path, model=EstimatingModel()) as library:
+        page = library.search(query, limit=limit, **options)
+        assert list(page) == [hit for hit in whole if hit in page.hits]
+        assert (len(page), page.total) == (min(limit, len(whole)), len(whole))
+        assert library.search(query, limit=limit, **options) == whole[:limit]
+
+
+def test_only_the_shortlist_is_scored_until_the_total_is_read(fresh, model):
+    page = fresh.search("walrus", limit=3)
+    assert names(page) == ["94", "93", "92"]
+    assert "Results" in repr(page)
+    assert scanned(model) < PHOTOS / 4
+    assert page.total == 49
+    assert names(fresh.search("walrus", limit=3)) == ["95", "94", "93"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"exact": True}, {"facets": True}, {"unique": True}, {"offset": 1}, {"sort": "date"}, {"limit": 40}]
+)
+def test_nothing_else_comes_from_a_shortlist(world, fresh, options):
+    options = {"limit": 3} | options
+    world.search("walrus")
+    assert fresh.search("walrus", **options) == world.search("walrus", **options)
+
+
+def test_a_match_by_text_is_always_on_the_shortlist(fresh, model):
+    assert names(fresh.search("walrus", threshold=0.99, limit=1)) == [str(CAPTIONED)]
+    assert scanned(model) < PHOTOS / 4
+
+
+def test_only_the_photos_that_can_match_are_scanned(fresh, model):
+    assert names(fresh.search("walrus tiger")) == ["81", "65", "49"]
+    assert scanned(model) == PHOTOS / 16
+
+
+def test_the_total_is_that_of_the_search_after_changes_and_closing(library, tmp_path):
+    page = fill(library, tmp_path / "photos").search("walrus -river", limit=3)
+    for hit in page:
+        (tmp_path / "photos" / hit.path).unlink()
+    library.index()
+    assert library.search("walrus -river").total == 29
+    library.close()
+    assert page.total == 32
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda page: pickle.loads(pickle.dumps(page))])
+def test_a_copy_has_the_total(fresh, duplicate):
+    page = fresh.search("walrus", limit=3)
+    assert (duplicate(page), duplicate(page).total) == (page, 49)
+
+
+def test_the_real_estimate_finds_the_best_photo_without_the_image_libraries(tmp_path, sample_photos):
+    files = ("astronaut.png", "brick.png", "camera.png", "chelsea.png", "coffee.png", "grass.png", "rocket.jpg")
+    with Library(tmp_path) as library:
+        library.add_many((name, Image.open(sample_photos / name)) for name in files)
+        phrases = {"a tabby cat's face": "chelsea.png", "an espresso on a saucer": "coffee.png"}
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(shortlist, "LEAST_PENDING", len(files))
+            for phrase, name in phrases.items():
+                [hit] = library.search(include=phrase, limit=1, threshold=0)
+                best = library.search(include=phrase, threshold=0)[0]
+                assert (hit.id, hit.score) == (name, best.score)
+    script = (
+        "import sys, fwt_search; fwt_search.Library(sys.argv[1]).search(include='a tall rocket'); print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
+    assert {"onnxruntime", "cv2", "PIL", "onnx", "scipy"}.intersection(modules) == {"onnxruntime"}

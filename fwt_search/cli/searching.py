@@ -44,6 +44,7 @@ def search(
     sort: Annotated[Sort, typer.Option("--sort", help="The best first, or the newest first.")] = Sort.SCORE,
     explain: Annotated[bool, typer.Option("--explain", help="Show what pixels, topics and text each gave.")] = False,
     unique: Annotated[bool, typer.Option("--unique", help="Show only the best of each group of copies.")] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="Use no shortlist for a phrase's first page.")] = False,
     paths: Annotated[bool, typer.Option("--paths", help="Print only paths, as a pipe gets by default.")] = False,
     null: Annotated[bool, typer.Option("--null", help="Print only paths, each ended by NUL, for xargs -0.")] = False,
     boxes: Annotated[bool, typer.Option("--boxes", help="With --json: where the first included term is.")] = False,
@@ -83,7 +84,7 @@ def search(
             sort=sort.value,
             explain=explain or for_people,
             unique=unique,
-            exact=True,  # The summary has the total, which takes the whole scan anyway.
+            exact=exact or html is not None,
         )
         accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
         places = [{"box": hit.box} if boxes else {} for hit in results]
@@ -106,7 +107,7 @@ def search(
         # An id among the paths could reach `xargs rm`.
         if unlisted := sum(hit.path is None for hit in results):
             tell(f"Left out {counted(unlisted, 'photo')} without a file: --json gives their ids.")
-    for line in _summary(results):
+    for line in _summary(results, on_terminal):
         tell(line)
 
 
@@ -161,11 +162,15 @@ def _in_full(account: Account) -> str:
     return f"{_in_brief(account)} ({steps})"
 
 
-def _summary(results: "fwt_search.Results") -> Iterator[str]:
-    line = f"{counted(results.total, 'photo')} for {results.query}"
-    if results and len(results) < results.total:
-        line += f" (showing {results.offset + 1:,} to {results.offset + len(results):,}; --limit 0 shows all)"
-    yield line
+def _summary(results: "fwt_search.Results", on_terminal: bool) -> Iterator[str]:
+    shown = f"showing {results.offset + 1:,} to {results.offset + len(results):,}"
+    if results.shortlisted:
+        # Counting takes the whole scan, which would hold up a pipe.
+        count = counted(results.total, "photo") if on_terminal else f"At least {counted(len(results), 'photo')}"
+        yield f"{count} for {results.query} ({shown} of a shortlist; --exact looks at every photo)"
+    else:
+        rest = f" ({shown}; --limit 0 shows all)" if 0 < len(results) < results.total else ""
+        yield f"{counted(results.total, 'photo')} for {results.query}{rest}"
     if results.suggestion:
         yield f"Did you mean: {results.suggestion}"
     yield from (f"Note: {note}" for note in results.notes)

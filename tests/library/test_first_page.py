@@ -4,6 +4,7 @@ import copy
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from strips import StripModel, names, paint
 
 from fwt_index.query import shortlist
 from fwt_search import Library, Term
+from fwt_search.cli.app import app
 from fwt_search.models.interface import EstimatedScanner
 
 PHOTOS = 96
@@ -98,7 +100,7 @@ def test_a_first_page_is_part_of_the_exact_results(world, query, limit, cut, exc
 def test_only_the_shortlist_is_scored_until_the_total_is_read(fresh, model):
     page = fresh.search("walrus", limit=3)
     assert names(page) == ["94", "93", "92"]
-    assert "Results" in repr(page)
+    assert "shortlisted=True" in repr(page)
     assert scanned(model) < PHOTOS / 4
     assert page.total == 49
     assert names(fresh.search("walrus", limit=3)) == ["95", "94", "93"]
@@ -110,7 +112,8 @@ def test_only_the_shortlist_is_scored_until_the_total_is_read(fresh, model):
 def test_nothing_else_comes_from_a_shortlist(world, fresh, options):
     options = {"limit": 3} | options
     world.search("walrus")
-    assert fresh.search("walrus", **options) == world.search("walrus", **options)
+    page = fresh.search("walrus", **options)
+    assert (page, page.shortlisted) == (world.search("walrus", **options), False)
 
 
 def test_a_match_by_text_is_always_on_the_shortlist(fresh, model):
@@ -137,6 +140,23 @@ def test_the_total_is_that_of_the_search_after_changes_and_closing(library, tmp_
 def test_a_copy_has_the_total(fresh, duplicate):
     page = fresh.search("walrus", limit=3)
     assert (duplicate(page), duplicate(page).total) == (page, 49)
+
+
+@pytest.mark.parametrize(
+    ("options", "is_terminal", "best", "summary"),
+    [
+        ([], False, "94", "At least 3 photos for walrus (showing 1 to 3 of a shortlist;"),
+        ([], True, "94", "49 photos for walrus (showing 1 to 3 of a shortlist;"),
+        (["--exact"], False, "95", "49 photos for walrus (showing 1 to 3;"),
+    ],
+)
+def test_the_command_says_what_it_knows(world, model, monkeypatch, capsys, options, is_terminal, best, summary):
+    monkeypatch.setattr("fwt_search.Library", partial(Library, model=model))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    app(["search", "walrus", "--limit", "3", "--library", str(world.path), *options], standalone_mode=False)
+    output, errors = capsys.readouterr()
+    assert f"{best}.png" in output.splitlines()[0]
+    assert errors.startswith(summary)
 
 
 def test_the_real_estimate_finds_the_best_photo_without_the_image_libraries(tmp_path, sample_photos):

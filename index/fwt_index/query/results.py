@@ -118,6 +118,8 @@ class Page(Sequence[Hit]):
     """Another spelling of a query that found nothing."""
     facets: Facets | None = None
     """Counts over all pages, if the search was asked for them."""
+    shortlisted: bool = False
+    """Whether the hits are the best of a shortlist, so that a better one may be missing."""
 
     @property
     def total(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -19,6 +20,8 @@ from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
 
 T = TypeVar("T")
+
+_FIRST_PAGES = "first pages"
 
 
 def search(store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver) -> Page:
@@ -86,5 +89,13 @@ class _Reads:
         if isinstance(key.sought, Like):
             return Scan(self._resolver.likeness(model, key.sought), self._likes, key)
         scanner = self._resolver.scanner(model, key.sought)
-        stays_mapped = key.is_phrase and shortlist.is_allowed(self._options)
-        return Scan(scanner, self._store.lasting, key, stays_mapped) if scanner else None
+        return Scan(scanner, self._store.lasting, key, key.is_phrase and self._stays_mapped) if scanner else None
+
+    @cached_property
+    def _stays_mapped(self) -> bool:
+        """From a library's second first page on, so that a single search takes little memory."""
+        if not shortlist.is_allowed(self._options):
+            return False
+        earlier = self._store.lasting.get(_FIRST_PAGES)
+        self._store.lasting.put(_FIRST_PAGES, True)
+        return bool(earlier)

@@ -1,5 +1,7 @@
 """A phrase's first page in a large library: estimate every photo, and score only the likeliest exactly."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fwt_index.query.algebra import Mask
@@ -52,7 +54,9 @@ def first_page(execution: Execution, shortlist: Docs, limit: int | None) -> Page
     if not (phrases := execution.phrases):
         return None
     docs = np.flatnonzero(phrases.matching(shortlist))
-    return execution.results(docs, Total(phrases.count)) if limit and len(docs) >= limit else None
+    if limit is None or len(docs) < limit:
+        return None
+    return replace(execution.results(docs, Total(phrases.count)), shortlisted=True)
 
 
 def _is_best(scores: Floats) -> Mask:

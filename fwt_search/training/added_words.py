@@ -17,7 +17,8 @@ from fwt_search.models.topics import topics_of_photos, word_prior
 from fwt_search.models.trained_context import TrainedContext
 from fwt_search.models.trained_model import TrainedModel
 from fwt_search.paths import AnyPath
-from fwt_search.training.examples import Examples, load_examples, warn_of_single_examples
+from fwt_search.training.doubts import warn_of_doubtful_words
+from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.hierarchies import PhotoMixtures
 from fwt_search.training.mixture_options import MixtureOptions
 from fwt_search.training.mixtures import Density, scores_of
@@ -40,7 +41,7 @@ def _add_to_regions(model: TrainedModel, labels: AnyPath, common: TrainingOption
     if not isinstance(old := model.context, TrainedContext) or model.frequencies is None:
         raise InputError(_CANNOT_GROW)
     examples = load_examples(labels, model.features, common).new_to(model.vocabulary)
-    warn_of_single_examples(examples, common)
+    warn_of_doubtful_words(examples, common, model.vocabulary.words)
     if examples.labels.all():
         raise InputError("every photo has every new word: add photos that do not show it, with empty keywords")
     fitted = fit_examples(examples, common, model.scorer.frame)
@@ -65,6 +66,7 @@ def _add_to_mixtures(model: Model, labels: AnyPath, common: TrainingOptions) -> 
     examples = load_examples(labels, model.features, common)
     examples = examples.subset(np.flatnonzero(examples.new_to(model.vocabulary).labels.any(axis=1)))
     new = examples.new_to(model.vocabulary)
+    warn_of_doubtful_words(new, common, model.vocabulary.words)
     words, shown = new.words, new.labels
 
     views = scorer.views if isinstance(scorer, MultiViewScorer) else (scorer,)

@@ -38,7 +38,7 @@ class BlobOptions:
     """`table` gives each region its blob's word; `cmrm` chooses the words from all of a photo's blobs together."""
 
     def __post_init__(self) -> None:
-        check_settings(self, {"blobs": 1})
+        check_settings(self)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from fwt_search.paths import AnyPath
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 from fwt_search.training.feature_cache import FeatureCache, read_code
-from fwt_search.training.labels import Labelled, listed, read_labels
+from fwt_search.training.labels import Labelled, read_labels, searched_as
 from fwt_search.training.options import TrainingOptions
 
 
@@ -68,7 +68,8 @@ class Examples:
 
     def new_to(self, vocabulary: Vocabulary) -> "Examples":
         """The same photos, with only the words that the vocabulary lacks."""
-        new = [number for number, word in enumerate(self.words) if word not in vocabulary.words]
+        known = set(map(searched_as, vocabulary.words))
+        new = [number for number, word in enumerate(self.words) if searched_as(word) not in known]
         if not new:
             raise InputError("the labels have no word that the model lacks")
         return replace(self, words=tuple(self.words[number] for number in new), labels=self.labels[:, new])
@@ -97,8 +98,3 @@ def encode_examples(photos: Sequence[Labelled], features: Features, options: Tra
         row[[ids[word] for word in photo.words]] = True
     texts, files = tuple(photo.text for photo in photos), tuple(photo.file for photo in photos)
     return Examples(words, labels, texts, files, features, code_files)
-
-
-def warn_of_single_examples(examples: Examples, options: TrainingOptions) -> None:
-    if single := [word for word, count in zip(examples.words, examples.frequencies, strict=True) if count == 1]:
-        options.warn(f"Only one photo shows {listed(single)}. One example is too few to learn a word well: add more.")

@@ -1,11 +1,13 @@
 """Which photo shows which words: from a CSV, or from a folder's own keywords or sub-folders."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fwt_index.text.negation import affirmed
+from fwt_index.text.tokens import Tokens, tokenize
 from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.models.interface import Text
 from fwt_search.paths import AnyPath, absolute
@@ -31,7 +33,12 @@ def read_labels(source: AnyPath, options: TrainingOptions) -> list[Labelled]:
     if not any(photo.words for photo in photos):
         what = "no photo has keywords or lies in a sub-folder" if os.path.isdir(path) else "no row has keywords"
         raise InputError(f"{path}: {what}")
-    return photos
+    return _spelled_alike(photos, options)
+
+
+def searched_as(word: str) -> Tokens:
+    """The same for words that no search can tell apart, such as `café` and `cafe`."""
+    return tokenize(word) or (word,)
 
 
 def as_word(keyword: str) -> str:
@@ -51,6 +58,16 @@ def as_text(sentences: Iterable[str | None]) -> Text:
 def listed(words: Sequence[str]) -> str:
     more = f" and {len(words) - _MOST_LISTED:,} more" if len(words) > _MOST_LISTED else ""
     return ", ".join(map(repr, words[:_MOST_LISTED])) + more
+
+
+def _spelled_alike(photos: list[Labelled], options: TrainingOptions) -> list[Labelled]:
+    """Each word in its commonest spelling. Kept apart, each spelling's photos would count against the other."""
+    usual: dict[Tokens, str] = {}
+    counts = Counter(word for photo in photos for word in photo.words)
+    spellings = {word: usual.setdefault(searched_as(word), word) for word, _ in counts.most_common()}
+    if changed := [f"{word} = {spelling}" for word, spelling in spellings.items() if word != spelling]:
+        options.warn(f"A search cannot tell these apart, so each pair is one word: {listed(changed)}.")
+    return [replace(photo, words=as_words(spellings[word] for word in photo.words)) for photo in photos]
 
 
 def _from_table(path: str) -> list[Labelled]:

@@ -14,22 +14,18 @@ from fwt_search.training.options import TopicOptions, check_settings
 
 
 @dataclass(frozen=True)
-class MixtureOptions(TopicOptions):
+class MixtureOptions:
+    """All the settings of `sml`."""
+
     photo_components: int = 32
     """C: Gaussians for each photo."""
     word_components: int | None = None
     """L: Gaussians for each word. By default 64 for patches, and 8 for bags of a few regions."""
     views: str = "all"
     """Subsets of the dimensions, each with its own mixtures, such as `luminance,colour` or `0-11,12-29`."""
-    topics_by: Literal["validation", "perplexity"] = "validation"
-    """What chooses K: the annotations of a validation split, or the perplexity of its labels."""
-    tags: Literal["anchored", "joint", "none"] = "anchored"
-    """How the text's words join the topics: `anchored` leaves the topics to the labels; `joint` is the paper's way."""
-    tag_photos: int = 20
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        check_settings(self, {"photo_components": 1, "word_components": 1})
+        check_settings(self)
 
     def columns(self, features: Features) -> list[NDArray[np.int64]]:
         """The dimensions of each view."""
@@ -47,3 +43,14 @@ class MixtureOptions(TopicOptions):
                     f"or a range within 0-{features.dimensions - 1}"
                 )
         return views
+
+
+@dataclass(frozen=True)
+class PaperOptions(TopicOptions, MixtureOptions):
+    """Those of `fwt`."""
+
+    topics_by: Literal["validation", "perplexity"] = "validation"
+    """What chooses K: the annotations of a validation split, or the perplexity of its labels."""
+    tags: Literal["anchored", "joint", "none"] = "anchored"
+    """How the text's words join the topics: `anchored` leaves the topics to the labels; `joint` is the paper's way."""
+    tag_photos: int = 20

@@ -16,7 +16,7 @@ from fwt_search.models.parts import Context, Scorer
 from fwt_search.models.topics import word_prior
 from fwt_search.training.examples import Examples
 from fwt_search.training.hierarchies import PhotoMixtures
-from fwt_search.training.mixture_options import MixtureOptions
+from fwt_search.training.mixture_options import MixtureOptions, PaperOptions
 from fwt_search.training.options import TrainingOptions
 from fwt_search.training.paper_context import Validation, climb, fit_paper_topics, fit_word_prior
 from fwt_search.training.splits import validation_rows
@@ -44,8 +44,6 @@ class Density:
 
 def train_mixtures(examples: Examples, options: MixtureOptions, common: TrainingOptions) -> Model:
     """Settings are chosen on a validation split, which then joins the rest for the final fit, as in section 7.4."""
-    if common.method == "sml" and (options.topics or options.candidates or options.rarity):
-        raise InputError("the method sml has no topics, candidates or rarity: leave them out, or use the method fwt")
     views = options.columns(examples.features)
     centre, spread, bag_size = _survey(examples, common.seed)
     photos = PhotoMixtures.fit(examples, centre, spread, options.photo_components, common)
@@ -65,10 +63,10 @@ def train_mixtures(examples: Examples, options: MixtureOptions, common: Training
     weights = _weigh_views(scores, examples.labels[held], word_prior(examples.frequencies))
     validation = Validation(MultiViewScorer(trial, weights).combine(scores), examples.labels[held])
     context: Context
-    if common.method == "sml":
-        context = fit_word_prior(examples.labels, validation)
-    else:
+    if isinstance(options, PaperOptions):
         context = fit_paper_topics(examples, fitting, validation, options, common)
+    else:
+        context = fit_word_prior(examples.labels, validation)
     final = fit_views(examples.labels)
     scorer = final[0] if len(final) == 1 else MultiViewScorer(final, weights)
     return Model(examples.vocabulary, examples.features, scorer, context)
@@ -85,7 +83,7 @@ def with_paper_topics(model: Model, examples: Examples, common: TrainingOptions 
     fitting, held = validation_rows(examples.labels, common.seed, _MOST_VALIDATION)
     validation = Validation(scores_of(model.scorer, examples.subset(held), common), examples.labels[held])
     posterior = not isinstance(model.scorer, MixtureScorer | MultiViewScorer)
-    context = fit_paper_topics(examples, fitting, validation, MixtureOptions(**options), common, posterior=posterior)
+    context = fit_paper_topics(examples, fitting, validation, PaperOptions(**options), common, posterior=posterior)
     result = Model(model.vocabulary, model.features, model.scorer, context)
     result.frequencies = examples.frequencies
     return result

@@ -1,11 +1,12 @@
 """The settings that trainers share."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from typing import Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from fwt_search.errors import InputError
@@ -16,13 +17,28 @@ from fwt_search.training.blas import one_blas_thread
 T = TypeVar("T")
 R = TypeVar("R")
 
+_LIMITS = {
+    "seed": (0, inf),
+    "threads": (1, inf),
+    "topics": (1, 2_000),
+    "candidates": (2, inf),
+    "tag_photos": (1, inf),
+    "photo_components": (1, 1_024),
+    "word_components": (1, 1_024),
+    "blobs": (1, 20_000),
+}
+"""The settings that are whole numbers. Those that size an array are bounded, or a slip would fill the memory."""
 
-def check_settings(options: object, least: Mapping[str, int]) -> None:
-    """A setting in `least` is None or a whole number from there up. One of a `Literal` type is among its choices."""
+
+def check_settings(options: object) -> None:
+    """A whole number is None or within its limits, and a setting of a `Literal` type is among its choices."""
     for name, kind in get_type_hints(type(options)).items():
         value, option = getattr(options, name), name.replace("_", "-")
-        if name in least and value is not None and not (isinstance(value, Integral) and int(value) >= least[name]):
-            raise InputError(f"{option} must be a whole number from {least[name]} up, not {value}")
+        if name in _LIMITS and value is not None:
+            least, most = _LIMITS[name]
+            if not (isinstance(value, Integral) and least <= int(value) <= most):
+                span = f"from {least} up" if most == inf else f"from {least} to {most:,}"
+                raise InputError(f"{option} must be a whole number {span}, not {value!r}")
         if get_origin(kind) is Literal and value not in get_args(kind):
             raise InputError(f"{option} must be one of {', '.join(get_args(kind))}, not {value!r}")
 
@@ -38,7 +54,7 @@ class TrainingOptions:
     """Told, in a line, of each thing that was left out or is doubtful."""
 
     def __post_init__(self) -> None:
-        check_settings(self, {"seed": 0, "threads": 1})
+        check_settings(self)
 
     def report(self, stage: str, done: int, total: int | None) -> None:
         if self.progress:
@@ -72,6 +88,6 @@ class TopicOptions:
     """A tag must be in the text of so many photos."""
 
     def __post_init__(self) -> None:
-        check_settings(self, {"topics": 1, "candidates": 2, "tag_photos": 1})
-        if self.rarity is not None and not 0 <= self.rarity <= 1:
-            raise InputError(f"rarity must be from 0 to 1, not {self.rarity}")
+        check_settings(self)
+        if self.rarity is not None and not (isinstance(self.rarity, Real) and 0 <= self.rarity <= 1):
+            raise InputError(f"rarity must be from 0 to 1, not {self.rarity!r}")

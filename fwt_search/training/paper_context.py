@@ -16,7 +16,7 @@ from fwt_search.models.paper_context import PaperTopics, WordPrior
 from fwt_search.models.topics import perplexity, topics_of_photos, word_prior
 from fwt_search.training.calibration import best_cut, fit_logistic
 from fwt_search.training.examples import Examples
-from fwt_search.training.mixture_options import MixtureOptions
+from fwt_search.training.mixture_options import PaperOptions
 from fwt_search.training.options import TrainingOptions
 from fwt_search.training.splits import Rows
 from fwt_search.training.tags import Tags, tag_cuts
@@ -85,7 +85,7 @@ def fit_paper_topics(
     examples: Examples,
     fitting: Rows,
     validation: Validation,
-    options: MixtureOptions,
+    options: PaperOptions,
     common: TrainingOptions,
     *,
     posterior: bool = False,

@@ -12,7 +12,8 @@ from fwt_search.models.model import Model
 from fwt_search.paths import AnyPath
 from fwt_search.progress import Progress
 from fwt_search.training.added_words import add_words
-from fwt_search.training.examples import Examples, load_examples, warn_of_single_examples
+from fwt_search.training.doubts import warn_of_doubtful_words
+from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.methods import REGIONS, own_options, trainer_for
 from fwt_search.training.options import TrainingOptions
 
@@ -43,9 +44,9 @@ def train(
         chosen = load_features(
             features, best=trainer_for(method, features) is REGIONS, offline=offline, progress=progress
         )
-        own_options(method, features, options)
+        own_options(method, chosen, options)
         examples = load_examples(labels, chosen, common)
-        warn_of_single_examples(examples, common)
+        warn_of_doubtful_words(examples, common)
         model = train_on(examples, common, **options)
     elif options or (method, features) != ("fwt", "siglip"):
         raise InputError("added words take the method, features and options of the model: leave those out")
@@ -62,7 +63,7 @@ def train_on(examples: Examples, common: TrainingOptions, **options: Any) -> Mod
     trainer = trainer_for(common.method, examples.features.name)
     if len(examples.words) < 2 and trainer is not REGIONS:
         raise InputError("this method chooses between words, so it needs two or more: label the other photos too")
-    model = trainer.train(examples, own_options(common.method, examples.features.name, options), common)
+    model = trainer.train(examples, own_options(common.method, examples.features, options), common)
     if model.frequencies is None:
         model.frequencies = examples.frequencies
     return model

@@ -68,7 +68,7 @@ def unseen(tmp_path_factory):
 @pytest.fixture(scope="module")
 def models(examples):
     return {
-        "sml": train_on(examples, TrainingOptions("sml"), **SMALL),
+        "sml": train_on(examples, TrainingOptions("sml"), photo_components=4, word_components=4),
         "fwt": train_on(examples, TrainingOptions(), **SMALL),
         "views": train_on(examples, TrainingOptions(), views="luminance,22-63", candidates=4, tags="joint", **SMALL),
     }
@@ -177,9 +177,30 @@ def test_two_flat_photos_are_enough(tmp_path, method):
         ("fwt", {"rarity": float("nan")}, "rarity must be from 0 to 1"),
         ("fwt", {"tags": "all"}, "tags must be one of"),
         ("fwt", {"views": "all,60-64"}, "no view '60-64'"),
-        ("sml", {"topics": 5}, "sml has no topics"),
+        ("sml", {"topics": 5}, "has no option topics"),
+        ("sml", {"tags": "joint"}, "has no option tags"),
+        ("fwt", {"topics": 10**8}, "topics must be a whole number from 1 to 2,000"),
+        ("sml", {"word_components": 10**8}, "word-components must be a whole number from 1 to"),
+        ("fwt", {"rarity": "0.5"}, "rarity must be from 0 to 1"),
     ],
 )
-def test_bad_options_are_named(examples, method, options, message):
+def test_bad_options_are_named_before_any_photo_is_read(tmp_path, method, options, message):
     with pytest.raises(InputError, match=message):
-        train_on(examples, TrainingOptions(method), **options)
+        fwt_search.train(tmp_path / "absent.csv", method=method, features="dct", **options)
+
+
+def test_spellings_that_a_search_confuses_are_one_word_and_doubtful_ones_are_named(examples, tmp_path):
+    def train(keywords, **options):
+        with (tmp_path / "labels.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([("file", "keywords"), *zip(examples.files, keywords * 2, strict=False)])
+        return fwt_search.train(tmp_path / "labels.csv", warn=warnings.append, **options)
+
+    warnings = []
+    keywords = ["Café;tree", "cafe;trees", "café;CAFE", "sky, sea;???", "!!!"]
+    model = train(keywords, method="sml", features="dct", word_components=2)
+    assert model.vocabulary.words == ("!!!", "???", "café", "sky, sea", "tree", "trees")
+    assert model.frequencies.tolist() == [2, 2, 6, 2, 2, 2]
+    for named, warning in zip(("'cafe = café'", "'sky, sea'", "'tree / trees'"), warnings, strict=True):
+        assert named in warning
+    assert train(["cafe;cafes"], add_to=model).vocabulary.words[6:] == ("cafes",)
+    assert [": 'café / cafes'." in warning for warning in warnings[3:]] == [True]

@@ -98,7 +98,7 @@ def test_a_photo_that_is_no_example_is_scored_as_the_scorer_scores_it(trained, l
 
 def test_train_has_an_option_for_every_setting():
     options = {parameter.name for parameter in typer.main.get_command(app).commands["train"].params}
-    for trainer in (methods.REGIONS, methods.MIXTURES, methods.BLOBS):
+    for trainer in (methods.REGIONS, *methods.METHODS.values()):
         assert {field.name for field in fields(trainer.options)} <= options
 
 

@@ -24,7 +24,7 @@ _WORD_BIAS, _WORD_SHARPNESS, _RARITY = 1.0, 1.4, 0.7
 _AGREEMENT, _FOCUS = 3.0, 0.6
 _WHOLE_RIDGE, _REGION_RIDGE = 0.005, 0.0007
 _MIX = np.array([0.72, 0.32, -0.09, 0.2, 0.2], np.float32)
-_CUT_BASE, _CUT_SHARE = 0.12, 0.66
+_CUT_BASE, _CUT_SHARE = -0.3, 0.75
 """The cut lies part of the way to the score of examples that were left out, so a distinct subject gets a tight one."""
 _LONE_SHARE = 0.18
 """The same, for the score that a lone example gives itself."""

@@ -54,14 +54,15 @@ class Teacher:
         with self.store.writing() as writer:
             with self.store.reading() as snapshot:
                 word = snapshot.own_words.get(snapshot.lexicon.key(name))
-                if word is None or not (earlier := verdicts_on(snapshot, word.word)):
+                if word is None:
                     raise InputError(f"'{name}' has not been taught: `fwt-search taught` lists the words that have")
+                earlier = verdicts_on(snapshot, word.word)
                 lesson, undone = Lesson.read(snapshot, word), set() if chosen else set(earlier)
                 for stored in (find(snapshot, photo) for photo in chosen):
                     if (fingerprint := snapshot.fingerprints([stored.picture])[stored.picture]) not in earlier:
                         raise InputError(f"{_name_of(stored)} is no example for or against '{word.word}'")
                     undone.add(fingerprint)
-            if undone == earlier.keys() and not word.learned:
+            if not earlier or (undone == earlier.keys() and not word.learned):
                 writer.own.put([], drop=[word.word])
             else:
                 writer.own.put([refit(self.store, self.models.current(), lesson, dict.fromkeys(undone))])

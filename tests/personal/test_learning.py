@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -64,6 +65,31 @@ def test_learned_words_and_topics_reach_new_photos_and_other_libraries(keyworded
             other.learn()
         other.import_words(tmp_path / "words.json")
         assert names(other.search("tibbles")) == ["cat-7"]
+
+
+def test_one_learned_word_can_be_dropped(keyworded, of):
+    keyworded.learn()
+    keyworded.teach("Tibbles", not_photos=of("cup", 0))
+    with pytest.raises(InputError, match="no example for or against"):
+        keyworded.unteach("space", of("rocket", 0))
+    keyworded.unteach("tibbles")
+    assert "Tibbles" in keyworded.show(*of("cat", 6)).annotations
+    keyworded.unteach("tibbles")
+    assert "Tibbles" not in keyworded.show(*of("cat", 6)).annotations
+    assert [word.word for word in keyworded.taught()] == ["coffee", "space"]
+
+
+def test_imported_weights_of_the_wrong_size_lie_idle(keyworded, of, tmp_path):
+    keyworded.learn()
+    keyworded.export_words(file := tmp_path / "words.json")
+    plain = json.loads(file.read_text())
+    weights = next(word for word in plain["words"] if word["word"] == "Tibbles")["detectors"]["learned"]
+    weights |= {name: weights[name][:16] for name in ("text", "whole", "region")}
+    file.write_text(json.dumps(plain))
+    keyworded.unlearn()
+    by_name = keyworded.locate(*of("cat", 6), "tibbles")
+    keyworded.import_words(file)
+    assert keyworded.locate(*of("cat", 6), "tibbles").box == by_name.box
 
 
 def test_leaving_a_group_out_agrees_with_fitting_again():

@@ -58,17 +58,13 @@ class LibraryModel:
         return model
 
     def current(self) -> Annotator:
-        with self._store.reading() as snapshot:
-            info = snapshot.state.model
-        if info is None:
+        if (info := self._info()) is None:
             raise LibraryError("this library has no photos yet: run `fwt-search index FOLDER`")
         return self.stored(info)
 
     def check_file(self) -> None:
         """Raises if the library's copy of its model file is lost or damaged."""
-        with self._store.reading() as snapshot:
-            info = snapshot.state.model
-        if info is not None and info.source.startswith(f"{_FOLDER}/"):
+        if (info := self._info()) and info.source.startswith(f"{_FOLDER}/"):
             try:
                 self._load(info.source)
             except ModelError as error:
@@ -106,8 +102,7 @@ class LibraryModel:
     def _choose(
         self, chosen: Annotator | AnyPath | None, thesaurus: str | None, quality: str | None
     ) -> tuple[Annotator, bool]:
-        with self._store.reading() as snapshot:
-            old = snapshot.state.model
+        old = self._info()
         chosen = self._given if chosen is None else chosen
         if chosen is None and old is not None:
             model, source = self._from_source(old), old.source
@@ -142,8 +137,7 @@ class LibraryModel:
             vocabulary = model.vocabulary
             lexicon = Lexicon.build(vocabulary.words, vocabulary.synonyms, vocabulary.broader)
             with self._store.writing() as writer:
-                with self._store.reading() as snapshot:
-                    present = snapshot.state.model  # Another process may have been first.
+                present = self._info()  # Another process may have been first.
                 if present not in (old, new):
                     raise LibraryError("the library's model was changed meanwhile: try again")
                 if present != new:
@@ -151,6 +145,10 @@ class LibraryModel:
         for kept in (self._store.layout.folder / _FOLDER).glob("*"):
             if f"{_FOLDER}/{kept.name}" != new.source:
                 kept.unlink()
+
+    def _info(self) -> ModelInfo | None:
+        with self._store.reading() as snapshot:
+            return snapshot.state.model
 
     def _from_source(self, info: ModelInfo) -> Annotator:
         with self._lock:

@@ -59,25 +59,25 @@ def search(
     for word in query:
         if word.startswith("--"):
             raise InputError(f"there is no option {word}: see `fwt-search search --help`")
-    if (paths or null) and (as_json or explain):
-        raise InputError("--paths and --null print nothing but paths: leave out --json and --explain")
+    asked = {"--json": as_json, "--paths": paths and not null, "--null": null, "--out": out, "--html": html}
+    outputs = [name for name, value in asked.items() if value not in (False, None)]
+    if explain and not as_json:
+        outputs.append("--explain")
+    if len(outputs) > 1:
+        raise InputError(f"{outputs[0]} and {outputs[1]} ask for different outputs: leave one out")
     if boxes and not as_json:
         raise InputError("--boxes needs --json")
-    if out is not None and (as_json or paths or null or explain):
-        raise InputError("--out prints nothing: leave out --json, --paths, --null and --explain")
-    if html is not None:
-        if as_json or paths or null or explain or out is not None:
-            raise InputError("--html prints nothing: leave out --json, --paths, --null, --explain and --out")
-        limit = _SHEET if limit is None else limit
-    on_terminal = out is None and sys.stdout.isatty()
-    for_people = not (as_json or paths or null) and (explain or on_terminal)
+    on_terminal = out is None and html is None and sys.stdout.isatty()
+    if limit is None:
+        limit = _SHEET if html is not None else _PAGE if on_terminal else 0
+    for_people = "--explain" in outputs or (on_terminal and not outputs)
     with (
         terminal.progress_display() as progress,
         fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
     ):
         results = opened.search(
             " ".join(map(_with_path_quoted, query)),
-            limit=(_PAGE if on_terminal else None) if limit is None else limit or None,
+            limit=limit or None,
             offset=offset,
             threshold=threshold,
             exclude_threshold=exclude_threshold,

@@ -34,7 +34,10 @@ class NotedScanner:
 
 @dataclass(frozen=True)
 class EstimatedScanner:
-    """A scanner with a far cheaper one that ranks photos much alike, by which a large library draws up a shortlist."""
+    """A scanner with a far cheaper one that ranks photos much alike, by which a large library draws up a shortlist.
+
+    Both may be given records that belong to no photo, and are all zeros.
+    """
 
     scan: Scanner
     estimate: Scanner

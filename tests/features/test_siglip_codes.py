@@ -37,14 +37,14 @@ def random_codes(features, count):
     return codes
 
 
-@pytest.mark.parametrize("count", [0, 1, 1300])
+@pytest.mark.parametrize("count", [0, 1, 2300])
 @pytest.mark.parametrize("length", [0, 1e-6, 1, 1e4])
 def test_products_need_no_decoding(features, count, length):
     codes = random_codes(features, count)
     vector = builtin_embeddings()[count] * np.float32(length)
     found = features.products(vector)(codes)
     assert found.shape == (count, 26)
-    for place in range(0, count, 7):
+    for place in range(0, count, 11):
         expected = features.bag(codes[place]).vectors.astype(float) @ vector
         assert found[place] == pytest.approx(expected, abs=1e-6 * length)
 

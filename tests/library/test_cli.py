@@ -149,3 +149,8 @@ def test_what_takes_several_items_takes_lists_too(library, photos):
         library.remove(b"a")
     library.remove([97], 98)
     assert (library.forget([photos]), [hit.id for hit in library.search()]) == (3, [99])
+
+
+@pytest.mark.parametrize("options", ["--json --paths", "--null --explain", "--out a.csv --html a.html"])
+def test_a_search_has_one_output(run, options):
+    assert "ask for different outputs" in run("search", "tiger", *options.split(), status=2)[1]

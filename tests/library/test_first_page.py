@@ -126,6 +126,18 @@ def test_only_the_photos_that_can_match_are_scanned(fresh, model):
     assert scanned(model) == PHOTOS / 16
 
 
+@pytest.mark.parametrize(("kind", "rows"), [(StripModel, PHOTOS - 1), (EstimatingModel, PHOTOS)])
+def test_only_a_scanner_with_an_estimate_is_given_rows_of_no_photo(tmp_path, kind, rows):
+    with Library(tmp_path / "library", model=(model := kind())) as library:
+        fill(library, tmp_path / "photos")
+        (tmp_path / "photos" / "60.png").unlink()
+        (tmp_path / "photos" / "copy.png").write_bytes((tmp_path / "photos" / "95.png").read_bytes())
+        library.index()
+        model.scanned.clear()
+        assert names(library.search("walrus")) == ["95", "copy", *(str(n) for n in range(94, 47, -1) if n != 60), "3"]
+        assert scanned(model) == rows
+
+
 def test_the_total_is_that_of_the_search_after_changes_and_closing(library, tmp_path):
     page = fill(library, tmp_path / "photos").search("walrus -river", limit=3)
     for hit in page:

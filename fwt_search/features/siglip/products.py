@@ -24,7 +24,7 @@ _DIGITS = 4
 _SIGN = np.uint8(128)
 """Flipping this bit turns a signed byte into an unsigned one that is so much larger, and back."""
 _PHOTOS_IN_CACHE = 448
-_WHOLES_IN_CACHE = 1280
+_WHOLES_IN_CACHE = 2240
 
 
 class Products:

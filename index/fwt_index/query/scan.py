@@ -19,6 +19,7 @@ Scanner = Callable[[Rows, Rows], Floats]
 """(codes, summaries) → probabilities. Threads share it.
 
 It may have a `note`, which is shown with the results, and an `estimate`: a far cheaper scanner that ranks much alike.
+Those two must bear rows that belong to no photo, and may be all zeros. No other scanner is given any.
 """
 
 _CHUNK = 8960
@@ -47,18 +48,23 @@ class Scan:
     key: Hashable
     stays_mapped: bool = False
     """Whether the codes that it reads stay among the process's pages. Mapping them takes a third of an estimate."""
+    is_estimate: bool = False
+
+    @property
+    def has_estimate(self) -> bool:
+        return hasattr(self.scanner, "estimate")
 
     @property
     def estimate(self) -> "Scan":
-        """Itself, if the scanner has none."""
+        """The exact scores, if the scanner has none."""
         estimate = getattr(self.scanner, "estimate", None)
-        return replace(self, scanner=estimate, key=("estimate", self.key)) if estimate else self
+        return replace(self, scanner=estimate, key=("estimate", self.key), is_estimate=True) if estimate else self
 
     def over(self, vectors: Vectors, wanted: Mask | bool = True) -> Floats:
         """(docs,): the probabilities from the pixels. A doc that is not wanted may read 0."""
         scores = self._known(vectors)
         if (missing := np.isnan(scores) & (vectors.pictures >= 0) & wanted).any():
-            scores[missing] = _scored(vectors, vectors.pictures[missing], self.scanner, self.stays_mapped)
+            scores[missing] = self._scored(vectors, vectors.pictures[missing])
             self.cache.put(self.key, scores)
         return np.fmax(scores, 0)
 
@@ -72,29 +78,27 @@ class Scan:
             scores[: len(earlier)] = earlier[: len(scores)]
         return scores
 
+    def _scored(self, vectors: Vectors, pictures: NDArray[np.int32]) -> Floats:
+        """Reads the files in their own order, which edits and copies set apart from that of the docs."""
+        count, summaries = len(vectors.codes), vectors.summaries
+        is_wanted, scores = np.zeros(count, bool), np.empty(count, np.float32)
+        is_wanted[pictures] = True
+        dense = _DENSE if self.has_estimate or self.is_estimate else 1
+
+        def score(first: int) -> None:
+            if len(wanted := first + np.flatnonzero(is_wanted[first : first + _CHUNK])):
+                start, stop = wanted[0], wanted[-1] + 1
+                codes = vectors.codes if self.stays_mapped else vectors.passing_codes()
+                if len(wanted) >= dense * (stop - start):
+                    scores[start:stop] = self.scanner(codes[start:stop], summaries[start:stop])
+                else:
+                    scores[wanted] = self.scanner(codes.take(wanted, axis=0), summaries.take(wanted, axis=0))
+
+        with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
+            list(pool.map(score, range(0, count, _CHUNK)))
+        return scores.take(pictures)
+
 
 def scan_from(vectors: Vectors, first: int, scanner: Scanner) -> Floats:
     """The probabilities of the docs from `first` on."""
-    pictures = vectors.pictures[first:]
-    scores = np.zeros(len(pictures), np.float32)
-    scores[pictures >= 0] = _scored(vectors, pictures[pictures >= 0], scanner)
-    return scores
-
-
-def _scored(vectors: Vectors, pictures: NDArray[np.int32], scanner: Scanner, stays_mapped: bool = False) -> Floats:
-    """Reads the files in their own order, which edits and copies set apart from that of the docs."""
-    count = len(vectors.codes)
-    is_wanted, scores = np.zeros(count, bool), np.empty(count, np.float32)
-    is_wanted[pictures] = True
-    size = min(_CHUNK, count // vectors.cores + 1)
-
-    def score(first: int) -> None:
-        if len(wanted := first + np.flatnonzero(is_wanted[first : first + size])):
-            start, stop = wanted[0], wanted[-1] + 1
-            rows = slice(start, stop) if len(wanted) >= _DENSE * (stop - start) else wanted
-            codes = vectors.codes if stays_mapped else vectors.passing_codes()
-            scores[rows] = scanner(codes[rows], vectors.summaries[rows])
-
-    with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
-        list(pool.map(score, range(0, count, size)))
-    return scores.take(pictures)
+    return Scan(scanner, Cache(), None).over(vectors, np.arange(len(vectors.pictures)) >= first)[first:]

@@ -27,7 +27,7 @@ def is_allowed(options: Options) -> bool:
 def pays(phrases: PhraseSet) -> bool:
     scans = phrases.scans.values()
     pending = max(scan.pending(phrases.vectors, phrases.candidates) for scan in scans)
-    return pending >= LEAST_PENDING and all(scan.estimate is not scan for scan in scans)
+    return pending >= LEAST_PENDING and all(scan.has_estimate for scan in scans)
 
 
 def likeliest(execution: Execution) -> Docs:

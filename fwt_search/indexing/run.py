@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fwt_index.records import Entry
+from fwt_index.storage.damage import doubt_missing_vectors
 from fwt_index.storage.sql import STRINGS, among
 from fwt_index.storage.store import Store
 from fwt_search.errors import InputError
@@ -64,7 +65,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
 
         with store.writing() as writer:
             writer.text.repair()
-            writer.doubt_missing_vectors()
+            doubt_missing_vectors(store)
             if set(scope.roots.values()) != set(known_roots):
                 writer.set_roots(list(scope.roots.values()))
             if texts:

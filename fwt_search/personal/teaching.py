@@ -105,7 +105,7 @@ def word_for(snapshot: Snapshot, name: str, docs: Sequence[int] | Docs) -> OwnWo
     """The model's word of this name, unless it is a name: "Biscuit", with a capital, on photos of no biscuit."""
     word = snapshot.lexicon.word(tokenize(name))
     if word and len(docs) and name[0].isupper():
-        seen = np.isin(docs, snapshot.postings([word], seen=True)[0])
+        seen = np.isin(docs, snapshot.word_matches([word], seen=True).docs)
         word = word if seen.mean() > _RARELY else None
     return OwnWord(word) if word else OwnWord(name, is_new=True)
 

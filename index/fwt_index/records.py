@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,9 @@ Floats = NDArray[np.float32]
 MATCH_PROBABILITY = 0.5
 """Models are calibrated so that a word is in a photo from here up."""
 
-PROBABILITY_STEPS = 50_000
-"""Postings count in these steps, which fit 16 bits and hit every round threshold exactly."""
+PROBABILITY_STEPS = 4_000
+"""Postings count in these steps, which fit 12 bits and hit every round threshold exactly."""
+MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
 
 SKETCH_BYTES = 124
 
@@ -32,6 +33,38 @@ SKETCH_BYTES = 124
 def probability_steps(probabilities: Floats) -> NDArray[np.uint16]:
     """Rounded down, so that no word crosses a threshold that it did not reach."""
     return (probabilities.clip(0, 1).astype(np.float64) * PROBABILITY_STEPS).astype(np.uint16)
+
+
+def step_probabilities(steps: NDArray[np.uint16]) -> Floats:
+    return np.divide(steps, PROBABILITY_STEPS, dtype=np.float32)
+
+
+class Postings(NamedTuple):
+    """One row for each word of each doc."""
+
+    word: NDArray[np.int32]
+    """Its id in the catalog."""
+    doc: NDArray[np.int32]
+    seen: NDArray[np.uint16]
+    fused: NDArray[np.uint16]
+    written: NDArray[np.uint8]
+    """A `Written`, or 0."""
+
+    def sorted_by(self, keys: NDArray[np.integer]) -> Postings:
+        """Rows with the same key keep their order. NumPy sorts keys of up to 16 bits in linear time."""
+        order = keys.astype(np.min_scalar_type(keys.max(initial=0))).argsort(kind="stable")
+        return self._make(column.take(order) for column in self)
+
+
+class WordMatches(NamedTuple):
+    """Where some words are. A doc is listed once for each of them."""
+
+    docs: Docs
+    steps: NDArray[np.uint16]
+    """The probability in each of `docs`, which are those in which it reaches the floor."""
+    in_text: Docs
+    written: NDArray[np.unsignedinteger]
+    """A `Written` for each of `in_text`."""
 
 
 @dataclass(frozen=True)

@@ -89,11 +89,11 @@ def test_one_key_for_all_spellings(spellings, key):
 def test_merging_keeps_segments_few_and_rewrites_little():
     segments, written = [], 0
     for commit in range(5_000):
-        segments.append(Segment("", 0, 0, 150 + commit % 100, 0, 0))
+        segments.append(Segment("", 0, 0, 150 + commit % 100, 0, 0, 0))
         if due := due_for_merge(segments):
             merged = sum(segment.count for segment in due)
             assert merged < 1.1 * FULL_SEGMENT
-            segments[-len(due) :] = [Segment("", 0, 0, merged, 0, 0)]
+            segments[-len(due) :] = [Segment("", 0, 0, merged, 0, 0, 0)]
             written += merged
     assert len(segments) < 80
     assert written < 2.5 * sum(segment.count for segment in segments)

@@ -8,7 +8,6 @@ import pytest
 import strips
 from strips import WORDS, StripModel, counts, names, paint
 
-from fwt_index.storage import postings
 from fwt_search import InputError, Library, ModelError
 from fwt_search.indexing import jobs
 from fwt_search.photos.walk import photo_file
@@ -234,8 +233,6 @@ def test_a_keyword_search_needs_no_model(library, photos):
 
 
 def test_upkeep_changes_no_result(library, model, tmp_path, monkeypatch):
-    monkeypatch.setattr(postings, "SHORT_RUN", 8)
-    monkeypatch.setattr(postings, "LONG_RUNS", (20, 20))
     monkeypatch.setattr("fwt_search.indexing.workers.LARGEST_COMMIT", 2)
     for number in range(30):
         paint(tmp_path / "photos" / f"{number:02}.png", tiger=(number + 1) / 30, river=number % 2)
@@ -246,7 +243,6 @@ def test_upkeep_changes_no_result(library, model, tmp_path, monkeypatch):
     assert names(library.search("tiger -river png")) == ["28", "26", "22", "20", "16", "14"]
     with library._store.reading() as snapshot:
         assert len(snapshot.text.segments) < 5
-        assert snapshot.sql.value("SELECT count(*) FROM postings") > 0
         # Two of the photos have no word that reaches the floor.
         for table, docs in (("all_postings", 18), ("annotations.topics", 20), ("annotations.brightest", 20)):
             assert snapshot.sql.value(f"SELECT count(DISTINCT doc) FROM {table}") == docs

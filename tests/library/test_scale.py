@@ -8,7 +8,6 @@ from collections import Counter
 import pytest
 from strips import paint
 
-from fwt_index.storage import postings
 from fwt_search import Library
 
 
@@ -17,8 +16,7 @@ def small_blocks(monkeypatch):
     for module in ("storage.snapshot", "storage.listing", "query.facets"):
         monkeypatch.setattr(f"fwt_index.{module}.BLOCK", 4)
     monkeypatch.setattr("fwt_index.query.scan._CHUNK", 3)
-    monkeypatch.setattr(postings, "SHORT_RUN", 4)
-    monkeypatch.setattr(postings, "LONG_RUNS", (10, 10))
+    monkeypatch.setattr("fwt_index.storage.pictures._BLOCK", 2)
 
 
 def test_what_an_open_library_keeps_stays_true_through_commits(small_blocks, library, model, photos, tmp_path):

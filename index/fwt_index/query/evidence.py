@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.query.tree import Term
-from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord
+from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord, step_probabilities
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.fields import STEM_FIELDS, Field, Written, spelled_in
 from fwt_index.text.negation import negates
@@ -125,12 +125,12 @@ def _lay_own(evidence: Evidence, snapshot: Snapshot, own: OwnWord, scanned: Floa
 
 def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *, seen: bool) -> None:
     """Postings are laid over a scan, since only they know of the text."""
-    docs, probabilities, in_text, written = snapshot.word_matches(words, seen=seen)
-    evidence.probability[docs] = 0
-    np.maximum.at(evidence.probability, docs, probabilities)
-    if not seen:
-        evidence.credit(in_text[written == Written.MENTIONED], Source.TEXT)
-        evidence.credit(in_text[written == Written.TAGGED], Source.KEYWORD)
+    docs, steps, in_text, written = snapshot.word_matches(words, seen=seen)
+    evidence.probability[docs] = probabilities = step_probabilities(steps)
+    if len(words) > 1:
+        np.maximum.at(evidence.probability, docs, probabilities)
+    evidence.credit(in_text[written == Written.MENTIONED], Source.TEXT)
+    evidence.credit(in_text[written == Written.TAGGED], Source.KEYWORD)
 
 
 def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> None:

@@ -15,8 +15,9 @@ from fwt_index.query.scan import Resolver, Scan
 from fwt_index.query.tree import Like, Query
 from fwt_index.records import Docs, ModelInfo
 from fwt_index.storage.cache import Cache
-from fwt_index.storage.snapshot import Snapshot, Vectors
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
+from fwt_index.storage.vectors import Vectors
 from fwt_index.text.lexicon import Lexicon
 
 T = TypeVar("T")

@@ -3,15 +3,17 @@
 import errno
 import re
 import threading
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import duckdb
 
 from fwt_index.errors import LibraryError
 from fwt_index.storage.locks import Locks
-from fwt_index.storage.sql import Sql, quote
+from fwt_index.storage.sql import LazySql, Sql, quote
 
 # Small blocks make it cheap to read scattered rows, and these are the smallest in which DuckDB packs the bits of an
 # INTEGER. The version keeps the file open to older DuckDBs.
@@ -49,27 +51,44 @@ def storage_errors(folder: Path) -> Iterator[None]:
 
 
 class Catalog:
+    """Reads and commits share one DuckDB instance, since starting one takes as long as a small commit."""
+
     def __init__(self, path: Path, locks: Locks) -> None:
         self._path = path
+        self._stamp = path.with_suffix(".version")
         self._locks = locks
-        self._shared: duckdb.DuckDBPyConnection | None = None
-        self._readers = 0
+        self._instance: duckdb.DuckDBPyConnection | None = None
+        self._users = 0
         self._mutex = threading.Lock()
 
     def create(self) -> None:
         """The caller holds the write lock, and nobody reads the library yet."""
         self._path.unlink(missing_ok=True)
         Path(f"{self._path}.wal").unlink(missing_ok=True)
-        with self._connect() as connection:
-            connection.execute(f"ATTACH {quote(str(self._path))} AS library ({_FILE_OPTIONS}); USE library")
-            connection.execute(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text('utf-8')} COMMIT")
+        with self._changing(_FILE_OPTIONS) as connection:
+            connection.execute(Path(__file__).with_name("schema.sql").read_text("utf-8"))
 
     @contextmanager
     def reading(self) -> Iterator[Sql]:
-        """Nothing is committed meanwhile, so keep it short."""
-        with self._locks.catalog(exclusive=False), self._attached() as cursor:
-            cursor.execute("USE library")
-            yield Sql(cursor)
+        """Nothing is committed meanwhile, so keep it short. The file is attached only if it is asked something."""
+        with self._locks.catalog(exclusive=False), ExitStack() as stack:
+
+            @cache
+            def connection() -> duckdb.DuckDBPyConnection:
+                assert is_locked, "a read has outlasted its block"
+                return stack.enter_context(self._attached("READ_ONLY"))
+
+            is_locked = True
+            try:
+                yield LazySql(connection)
+            finally:
+                is_locked = False
+
+    def has_version(self, version: str) -> bool:
+        """Inside `reading`, without attaching. False also where it cannot tell, as after a commit that failed."""
+        with suppress(FileNotFoundError):
+            return self._stamp.read_bytes() == version.encode()
+        return False
 
     @contextmanager
     def attached_apart(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -84,39 +103,54 @@ class Catalog:
 
     @contextmanager
     def transaction(self) -> Iterator[Sql]:
-        # A connection of its own, because a failed write leaves a DuckDB instance unusable.
-        with self._connect() as connection, self._locks.catalog(exclusive=True):
-            try:
-                self._path.stat()  # ATTACH would create an empty catalog.
-                connection.execute(f"ATTACH {quote(str(self._path))} AS library; USE library; BEGIN")
+        with self._locks.catalog(exclusive=True):
+            self._path.stat()  # ATTACH would create an empty catalog.
+            self._stamp.write_text(version := str(uuid.uuid4()))  # First, so that it never vouches for an old state.
+            with self._changing("READ_WRITE") as connection:
                 yield Sql(connection)
-                connection.execute("UPDATE state SET version = uuid(); COMMIT; CHECKPOINT library")
-            finally:
-                connection.close()
+                connection.execute(f"UPDATE state SET version = '{version}'")
 
     def close(self) -> None:
         with self._mutex:
-            if self._shared is not None and not self._readers:
-                self._shared.close()
-                self._shared = None
+            if self._instance is not None and not self._users:
+                self._instance.close()
+                self._instance = None
 
     @contextmanager
-    def _attached(self) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _changing(self, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self._attached(options) as connection:
+            connection.execute("BEGIN")
+            yield connection
+            connection.execute("COMMIT; CHECKPOINT library")
+
+    @contextmanager
+    def _attached(self, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
         """Threads that read at the same time share one attachment."""
-        with self._mutex:
-            shared = self._shared = self._shared or self._connect()
-            if not self._readers:
-                shared.execute(f"ATTACH {quote(str(self._path))} AS library (READ_ONLY)")
-            self._readers += 1
-            cursor = shared.cursor()
+        failed = True
         try:
-            with cursor:
-                yield cursor
-        finally:
             with self._mutex:
-                self._readers -= 1
-                if not self._readers:
-                    shared.execute("DETACH library")
+                self._users += 1
+                instance = self._instance = self._instance or self._connect()
+                instance.execute(f"ATTACH IF NOT EXISTS {quote(str(self._path))} AS library ({options})")
+                cursor = instance.cursor()
+            with cursor:
+                yield cursor.execute("USE library")
+            failed = False
+        finally:
+            self._leave(failed)
+
+    def _leave(self, failed: bool) -> None:
+        with self._mutex:
+            self._users -= 1
+            if self._users or self._instance is None:
+                return
+            # It is kept only if all goes well: after a fault it may be unusable, and must not hold on to the file.
+            instance, self._instance = self._instance, None
+            with ExitStack() as closing:
+                closing.enter_context(instance)
+                if not failed:
+                    self._instance = instance.execute("DETACH library")
+                    closing.pop_all()
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         connection = duckdb.connect(

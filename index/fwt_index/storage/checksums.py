@@ -10,14 +10,15 @@ from fwt_index.storage.sql import Sql
 from fwt_index.storage.vectors import VectorFile
 
 
-def record(sql: Sql, file: VectorFile, rows: Mapping[int, bytes]) -> None:
+def record(sql: Sql, written: Mapping[VectorFile, Mapping[int, bytes]]) -> None:
     """A row that is written again gets a further checksum, and any of them will do."""
-    if rows and file.width:
-        columns = {
-            "picture": np.fromiter(rows, np.int32),
-            "checksum": np.fromiter(map(zlib.crc32, rows.values()), np.uint32),
-        }
-        sql.append("checksums", columns, f"'{file.path.name}' AS file")
+    for file, rows in written.items():
+        if rows and file.width:
+            columns = {
+                "picture": np.fromiter(rows, np.int32),
+                "checksum": np.fromiter(map(zlib.crc32, rows.values()), np.uint32),
+            }
+            sql.append("checksums", columns, f"'{file.path.name}' AS file")
 
 
 def recorded(sql: Sql, file: VectorFile) -> list[NDArray[np.int64]]:

@@ -4,13 +4,16 @@ import numpy as np
 
 from fwt_index.records import SKETCH_BYTES
 from fwt_index.storage import checksums
-from fwt_index.storage.sql import among, quote, quote_name
+from fwt_index.storage.sql import Sql, among, quote
 from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import VectorFile
 from fwt_index.text.segments import is_intact
 
 DOUBTED = 0
 """The generation of a photo whose code or summary has been lost."""
+
+_WITHOUT_FILES = "SELECT picture FROM photos WHERE key IS NOT NULL"
+"""These cannot be decoded again, so they are better off without a sketch than without a code."""
 
 
 def find_damage(store: Store) -> dict[str, int]:
@@ -25,17 +28,42 @@ def find_damage(store: Store) -> dict[str, int]:
     return {kind: count for kind, count in counts.items() if count}
 
 
+def doubt_missing_vectors(store: Store) -> None:
+    """Have vectors made again if their files have been cut short or deleted. The caller holds the write lock."""
+    layout = store.layout
+    with store.reading() as snapshot:
+        model, generation = snapshot.state.model, snapshot.state.generation
+        assert model is not None
+        codes, summaries = layout.codes(model), layout.summaries(model, generation)
+        no_sketch = f"picture >= {layout.sketches.count()} AND picture NOT IN ({_WITHOUT_FILES})"
+        no_code = f"(picture >= {codes.count()} OR {no_sketch}) AND code_identity = {quote(model.code_identity)}"
+        rows = min(file.count() for file in (codes, summaries) if file.width)
+        no_vectors = f"(picture >= {rows} OR {no_sketch}) AND generation = {generation}"
+        if not snapshot.sql.rows(
+            f"SELECT 1 FROM pictures WHERE {no_code} UNION ALL SELECT 1 FROM photos WHERE {no_vectors} LIMIT 1"
+        ):
+            return
+    with store.catalog.transaction() as sql:
+        _doubt(sql, pictures=no_code, photos=no_vectors)
+
+
+def _doubt(sql: Sql, *, pictures: str, photos: str) -> None:
+    sql.run(f"UPDATE pictures SET code_identity = NULL WHERE {pictures}")
+    sql.run(f"UPDATE photos SET generation = {DOUBTED} WHERE {photos}")
+
+
 def _read_catalog(store: Store) -> None:
     """DuckDB verifies each block as it reads it."""
     with store.reading() as snapshot:
-        for names in snapshot.sql.rows("SELECT schema_name, table_name FROM duckdb_tables()"):
-            snapshot.sql.rows(f"SELECT max(hash(COLUMNS(*))) FROM {'.'.join(map(quote_name, names))}")
+        for schema in ("main", "model", "annotations"):
+            for table in snapshot.sql.tables(schema):
+                snapshot.sql.rows(f"SELECT max(hash(COLUMNS(*))) FROM {table}")
 
 
 def _doubt_vectors(store: Store) -> dict[str, int]:
     with store.reading() as snapshot:
         model, generation = snapshot.state.model, snapshot.state.generation
-        [added] = snapshot.sql.arrays("SELECT picture FROM photos WHERE key IS NOT NULL")
+        [added] = snapshot.sql.arrays(_WITHOUT_FILES)
     if model is None:
         return {}
     layout, coded = store.layout, f"pictures WHERE code_identity = {quote(model.code_identity)}"
@@ -43,14 +71,12 @@ def _doubt_vectors(store: Store) -> dict[str, int]:
     sketches = _bad_pictures(store, layout.sketches, coded)
     summaries = _bad_pictures(store, layout.summaries(model, generation), f"photos WHERE generation = {generation}")
     if codes or sketches or summaries:
-        # A photo without a file cannot be decoded again, so it is better off without a sketch than without a code.
         blank = dict.fromkeys(sketches.intersection(added.tolist()), bytes(SKETCH_BYTES))
         layout.sketches.write(blank)
         to_decode = codes | (sketches - blank.keys())
         with store.catalog.transaction() as sql:
-            checksums.record(sql, layout.sketches, blank)
-            sql.run(f"UPDATE pictures SET code_identity = NULL WHERE {among('picture', to_decode)}")
-            sql.run(f"UPDATE photos SET generation = {DOUBTED} WHERE {among('picture', to_decode | summaries)}")
+            checksums.record(sql, {layout.sketches: blank})
+            _doubt(sql, pictures=among("picture", to_decode), photos=among("picture", to_decode | summaries))
     return {"codes": len(codes), "summaries": len(summaries), "sketches": len(sketches)}
 
 

@@ -1,18 +1,18 @@
 """What a page of hits shows of each photo.
 
-DuckDB takes half a millisecond for each scattered row. So a library that stays open keeps these few columns in memory,
-for each block of docs that its pages keep coming back to.
+DuckDB takes a third of a millisecond for each scattered row. So a library that has shown a few pages keeps these few
+columns in memory, a block of docs at a time.
 """
 
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.records import Docs
+from fwt_index.storage.cache import Cache
 from fwt_index.storage.snapshot import BLOCK, Snapshot
 from fwt_index.storage.sql import among, from_stored
 
@@ -27,24 +27,29 @@ _NO_TIME = np.iinfo(np.int64).min  # NumPy's NaT.
 class _Block:
     """Each array has a place for every doc of the block."""
 
-    names: NDArray[Any]
-    """The path, or else the key."""
+    names: bytes
+    """The paths, or else the keys, one after another."""
+    spans: NDArray[np.uint32]
+    """(docs, 2): where each lies in `names`."""
     has_file: NDArray[np.bool_]
     taken: NDArray[np.datetime64]
-    nbytes: int
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.names) + self.spans.nbytes + self.has_file.nbytes + self.taken.nbytes
 
     def row(self, place: int) -> Listed:
-        name, taken = from_stored(self.names[place]), self.taken[place].item()
+        name, taken = from_stored(self.names[slice(*self.spans[place])].decode()), self.taken[place].item()
         return (name, None, taken) if self.has_file[place] else (None, name, taken)
 
 
 def listed(snapshot: Snapshot, docs: Docs) -> dict[int, Listed]:
     found: dict[int, Listed] = {}
-    for start in np.unique(docs - docs % BLOCK).tolist():
-        cache = snapshot.block_cache(start)
-        pages = cache.get(key := ("pages", start)) or 0
-        cache.put(key, pages + 1)
-        if pages >= _PAGES_BEFORE_LOADING:
+    starts = np.unique(docs - docs % BLOCK).tolist()
+    # The last block is loaded anew after each commit, so it has to earn that anew.
+    pages = {cache: _count_page(cache) for cache in set(map(snapshot.block_cache, starts))}
+    for start in starts:
+        if pages[snapshot.block_cache(start)] > _PAGES_BEFORE_LOADING:
             block = snapshot.cached_block("listing", start, partial(_load, snapshot))
             found |= {doc: block.row(doc - start) for doc in docs[(docs >= start) & (docs < start + BLOCK)].tolist()}
     if rest := [doc for doc in docs.tolist() if doc not in found]:
@@ -53,12 +58,21 @@ def listed(snapshot: Snapshot, docs: Docs) -> dict[int, Listed]:
     return found
 
 
+def _count_page(cache: Cache) -> int:
+    cache.put("pages", pages := (cache.get("pages") or 0) + 1)
+    return pages
+
+
 def _load(snapshot: Snapshot, start: int, stop: int) -> _Block:
-    docs, names, has_file, taken = snapshot.sql.arrays(
-        f"""SELECT doc, coalesce(path, key, ''), path IS NOT NULL, coalesce(epoch_us(taken), {_NO_TIME})::BIGINT
-            FROM photos WHERE doc >= {start} AND doc < {stop}"""
+    photos = f"(SELECT *, coalesce(path, key, '') AS name FROM photos WHERE doc >= {start} AND doc < {stop})"
+    # As one value, since a Python string for each photo would take most of the time.
+    names = snapshot.sql.value(f"SELECT encode(string_agg(name, '' ORDER BY doc)) FROM {photos}")
+    docs, lengths, has_file, taken = snapshot.sql.arrays(
+        f"""SELECT doc, strlen(name), path IS NOT NULL, coalesce(epoch_us(taken), {_NO_TIME})::BIGINT
+            FROM {photos} ORDER BY doc"""
     )
     rows = np.zeros(stop - start, np.intp)
     rows[docs - start] = np.arange(len(docs))
-    size = sum(map(len, names)) + 25 * len(rows)
-    return _Block(names[rows].astype(np.dtypes.StringDType()), has_file[rows], taken[rows].view("M8[us]"), size)
+    ends = lengths.cumsum()
+    spans = np.column_stack([ends - lengths, ends]).astype(np.uint32)
+    return _Block(names, spans[rows], has_file[rows], taken[rows].view("M8[us]"))

@@ -48,13 +48,10 @@ CREATE TABLE own_themes (doc INTEGER, topic INTEGER);
 CREATE TABLE words (id INTEGER, word VARCHAR, place INTEGER);
 CREATE TABLE lexicon (json VARCHAR);
 
--- Probabilities count in 50,000ths. `change` is `fused` XOR `seen`, so mostly 0. `written` is 1 for a word in a
+-- Probabilities count in 4,000ths. `change` is `fused` XOR `seen`, so mostly 0. `written` is 1 for a word in a
 -- sentence and 2 for one in the keywords: if the model does not see it as well, both probabilities are 0.
-CREATE TABLE postings (word INTEGER, doc INTEGER, seen USMALLINT, change USMALLINT, written UTINYINT);
-CREATE TABLE recent_postings AS FROM postings;
-CREATE TABLE new_postings AS FROM postings;
-CREATE VIEW all_postings AS SELECT word, doc, seen, xor(seen, change) AS fused, written
-    FROM (FROM postings UNION ALL FROM recent_postings UNION ALL FROM new_postings);
+CREATE TABLE postings (word INTEGER, doc INTEGER, fused USMALLINT, change USMALLINT, written UTINYINT);
+CREATE VIEW all_postings AS SELECT word, doc, xor(fused, change) AS seen, fused, written FROM postings;
 
 -- Each doc's words by their spelling, with the user's own in place of the model's.
 CREATE VIEW word_postings AS
@@ -64,9 +61,9 @@ CREATE VIEW word_postings AS
     UNION ALL SELECT word, doc, probability, probability FROM own_postings WHERE probability > 0;
 
 CREATE TABLE text_segments (
-    name VARCHAR, start INTEGER, stop INTEGER, count INTEGER, checksum BIGINT, modified_ns BIGINT
+    name VARCHAR, start INTEGER, stop INTEGER, count INTEGER, words INTEGER, checksum UBIGINT, modified_ns BIGINT
 );
 
--- The model's own tables, and what it says of each doc besides words.
+-- The model's own tables, and what it says of each doc besides words. A topic's probability counts in 4,000ths too.
 CREATE SCHEMA model;
 CREATE SCHEMA annotations;

@@ -11,23 +11,24 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_index.errors import LibraryError
 from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
 from fwt_index.records import (
-    MATCH_PROBABILITY,
     PROBABILITY_STEPS,
     Docs,
     Floats,
-    ModelInfo,
     OwnWord,
     Record,
     Root,
     Skipped,
+    WordMatches,
+    step_probabilities,
 )
+from fwt_index.storage import pictures
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.layout import Layout
-from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, among, below, quote_name
-from fwt_index.storage.vectors import Rows, VectorFile
+from fwt_index.storage.sql import STRINGS, Sql, among, below, quote_name
+from fwt_index.storage.state import State
+from fwt_index.storage.vectors import Vectors
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.segments import OpenSegments, Segment, TextIndex
 from fwt_index.text.tokens import tokenize
@@ -41,23 +42,6 @@ _RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(Record))
 
 
 @dataclass(frozen=True)
-class State:
-    version: str
-    next_id: int
-    next_picture: int
-    next_doc: int
-    dead_docs: int
-    generation: int
-    model: ModelInfo | None
-
-    @classmethod
-    def read(cls, sql: Sql) -> State:
-        [(version, next_id, next_picture, next_doc, dead_docs, generation, model)] = sql.rows("FROM state")
-        info = ModelInfo(**json.loads(model)) if model else None
-        return cls(version, next_id, next_picture, next_doc, dead_docs, generation, info)
-
-
-@dataclass(frozen=True)
 class Stored:
     """A photo as the catalog has it."""
 
@@ -65,27 +49,6 @@ class Stored:
     doc: int
     picture: int
     generation: int
-
-
-@dataclass(frozen=True)
-class Vectors:
-    """The codes and summaries of the docs that the present model annotated. It outlasts the read that made it."""
-
-    generation: int
-    pictures: NDArray[np.int32]
-    """(docs,): each doc's row in the two arrays below, or -1."""
-    codes: Rows
-    summaries: Rows
-    code_file: VectorFile
-    cores: int
-    """How many a scan may use."""
-
-    def passing_codes(self) -> Rows:
-        """As `codes`, in a mapping of the caller's own: what is read through it leaves memory with it."""
-        try:
-            return self.code_file.map(len(self.codes))
-        except (LibraryError, FileNotFoundError):  # A change of model has deleted the file since.
-            return self.codes
 
 
 @dataclass(frozen=True)
@@ -102,6 +65,9 @@ class Snapshot:
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute a value once for each commit."""
         return self.cache.computed(key, compute)
+
+    def _cached_for_model(self, key: str, compute: Callable[[], T]) -> T:
+        return self.lasting.computed((key, self.state.generation), compute)
 
     def block_cache(self, start: int) -> Cache:
         """What is known of a block outlasts the commit, unless docs are still being added to it."""
@@ -166,7 +132,7 @@ class Snapshot:
     def own_postings(self, word: OwnWord) -> tuple[Docs, Floats]:
         """A probability under the floor reads 0, and is listed only where it hides the model's."""
         docs, steps = self.sql.arrays("SELECT doc, probability FROM own_postings WHERE word = ?", word.word)
-        return docs, _probabilities(steps)
+        return docs, step_probabilities(steps)
 
     @property
     def model_lexicon(self) -> Lexicon:
@@ -174,7 +140,7 @@ class Snapshot:
             rows = self.sql.rows("FROM lexicon")
             return Lexicon(**json.loads(rows[0][0])) if rows else Lexicon()
 
-        return self.cached("lexicon", load)
+        return self._cached_for_model("lexicon", load)
 
     @property
     def text(self) -> TextIndex:
@@ -190,11 +156,11 @@ class Snapshot:
         def load() -> Vectors:
             model, generation = self.state.model, self.state.generation
             assert model is not None, "a library with photos has a model"
-            pictures = self.column(f"if(generation = {generation}, picture, NULL)", np.int32, missing=-1)
-            count = int(pictures.max(initial=-1)) + 1
+            rows = self.column(f"if(generation = {generation}, picture, NULL)", np.int32, missing=-1)
+            count = int(rows.max(initial=-1)) + 1
             codes, summaries = self.layout.codes(model), self.layout.summaries(model, generation)
-            cores = self.sql.value("SELECT current_setting('threads')")  # DuckDB knows a container's quota.
-            return Vectors(generation, pictures, codes.map(count), summaries.map(count), codes, cores)
+            quota = self.sql.value("SELECT current_setting('threads')")
+            return Vectors(generation, rows, codes.map(count), summaries.map(count), codes, quota)
 
         return self.cached("vectors", load)
 
@@ -240,9 +206,7 @@ class Snapshot:
 
     def pictures(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[int, str | None]]:
         """For each fingerprint that is known: its picture, and the identity of its stored code."""
-        query = f"SELECT fingerprint, picture, code_identity FROM pictures WHERE fingerprint IN {FINGERPRINTS}"
-        rows = self.sql.rows(query, [fingerprint.hex() for fingerprint in fingerprints])
-        return {fingerprint: (picture, identity) for fingerprint, picture, identity in rows}
+        return pictures.find(self, fingerprints)
 
     def fingerprints(self, pictures: Iterable[int]) -> dict[int, bytes]:
         return dict(self.sql.rows(f"SELECT picture, fingerprint FROM pictures WHERE {among('picture', pictures)}"))
@@ -254,36 +218,15 @@ class Snapshot:
     def word_ids(self) -> dict[str, int]:
         """The present model's vocabulary, in its order."""
         query = "SELECT word, id FROM words WHERE place IS NOT NULL ORDER BY place"
-        return self.cached("word ids", lambda: dict(self.sql.rows(query)))
+        return self._cached_for_model("word ids", lambda: dict(self.sql.rows(query)))
 
-    def postings(self, words: Iterable[str], *, seen: bool) -> tuple[Docs, Floats]:
-        """The docs in which vocabulary words are at the floor or above, and their probabilities there."""
-        return self.word_matches(words, seen=seen)[:2]
-
-    def word_matches(self, words: Iterable[str], *, seen: bool) -> tuple[Docs, Floats, Docs, NDArray[np.uint8]]:
-        """As `postings`, and then the docs whose text has one of the words, and how it is `Written` there."""
-        ids = self.word_ids
-        chosen = among("word", (ids[word] for word in words if word in ids))
-        docs, pixels, fused, written = self.sql.arrays(f"SELECT * EXCLUDE (word) FROM all_postings WHERE {chosen}")
-        visible, in_text = np.flatnonzero((pixels | fused) > 0), np.flatnonzero(written > 0)
-        return docs[visible], _probabilities((pixels if seen else fused)[visible]), docs[in_text], written[in_text]
+    def word_matches(self, words: Iterable[str], *, seen: bool) -> WordMatches:
+        return self.text.with_words([self.word_ids[word] for word in words if word in self.word_ids], seen=seen)
 
     def annotations(self, doc: int) -> dict[str, float]:
         """A doc's words from the floor up, the likeliest first."""
         query = f"SELECT word, fused / {PROBABILITY_STEPS} FROM word_postings WHERE doc = {doc} ORDER BY 2 DESC, word"
         return dict(self.sql.rows(query))
-
-    def matching_words(self, start: int, stop: int) -> dict[int, list[str]]:
-        """The words that match each doc of a range."""
-        spelling = dict(self.sql.rows("SELECT id, word FROM words"))
-        docs, words = self.sql.arrays(
-            f"""SELECT doc, word FROM all_postings
-                WHERE doc >= {start} AND doc < {stop} AND fused >= {round(MATCH_PROBABILITY * PROBABILITY_STEPS)}"""
-        )
-        matching = defaultdict(list)
-        for doc, word in zip(docs.tolist(), words.tolist(), strict=True):
-            matching[doc].append(spelling[word])
-        return matching
 
     def corrections(self, term: str) -> list[tuple[int, bool]]:
         """The docs for which the user has decided whether they show the term."""
@@ -302,7 +245,3 @@ class Snapshot:
             return by_term
 
         return self.cached("corrections", load)
-
-
-def _probabilities(steps: NDArray[np.uint16]) -> Floats:
-    return steps.astype(np.float32) / np.float32(PROBABILITY_STEPS)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,8 @@ from fwt_index.records import Table
 # DuckDB holds only valid UTF-8, but a path that is not UTF-8 has lone surrogates. They go in as NUL and four digits.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ESCAPED = re.compile("\0([0-9a-f]{4})")
+_SEQUENCES = (tuple, list)
+_WITH_STRINGS = frozenset({str, *_SEQUENCES})
 
 
 class Sql:
@@ -23,6 +25,10 @@ class Sql:
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
+
+    def tables(self, schema: str) -> list[str]:
+        names = self.rows("SELECT table_name FROM duckdb_tables() WHERE schema_name = ?", schema)
+        return [f"{schema}.{quote_name(name)}" for (name,) in names]
 
     def run(self, statement: str, *parameters: Any) -> None:
         self._execute(statement, parameters)
@@ -77,6 +83,17 @@ class Sql:
         return self._connection.execute(statement, values or None)
 
 
+class LazySql(Sql):
+    """It connects when it is first used."""
+
+    def __init__(self, connect: Callable[[], duckdb.DuckDBPyConnection]) -> None:
+        self._connect = connect
+
+    @property
+    def _connection(self) -> duckdb.DuckDBPyConnection:  # type: ignore[override]
+        return self._connect()
+
+
 STRINGS = "(SELECT unnest(?::JSON::VARCHAR[]))"
 """Stands after `IN` for a parameter that is a list of strings."""
 
@@ -87,9 +104,8 @@ FINGERPRINTS = "(SELECT unhex(unnest(?::JSON::VARCHAR[])))"
 def among(column: str, numbers: Iterable[int]) -> str:
     """A condition that lets DuckDB skip the blocks that hold none of the numbers."""
     listed = ",".join(str(int(number)) for number in numbers)
-    if len(listed) > 2_000:
-        return f"{column} IN (SELECT unnest('[{listed}]'::INTEGER[]))"
-    return f"{column} IN ({listed})" if listed else "false"
+    # With a plain list, DuckDB would read every column of every row group that holds one of them.
+    return f"{column} IN (SELECT unnest('[{listed}]'::INTEGER[]))" if listed else "false"
 
 
 def below(folders: Iterable[str]) -> str:
@@ -119,7 +135,7 @@ def _column(values: NDArray[Any]) -> NDArray[Any]:
 def to_stored(value: Any) -> Any:
     if isinstance(value, str):
         return _UNSTORABLE.sub(lambda match: f"\0{ord(match[0]):04x}", value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, _SEQUENCES):
         return [to_stored(item) for item in value]
     if isinstance(value, datetime):
         return value.replace(tzinfo=None).isoformat()
@@ -127,8 +143,8 @@ def to_stored(value: Any) -> Any:
 
 
 def from_stored(value: Any) -> Any:
-    if isinstance(value, str) and "\0" in value:
-        return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
-    if isinstance(value, tuple | list):
-        return tuple(map(from_stored, value))
+    if isinstance(value, str):
+        return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value) if "\0" in value else value
+    if isinstance(value, _SEQUENCES):
+        return tuple([from_stored(item) if type(item) in _WITH_STRINGS else item for item in value])
     return value

@@ -14,7 +14,9 @@ from fwt_index.storage.cache import Cache
 from fwt_index.storage.catalog import Catalog, interruptible, storage_errors
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.locks import Locks
-from fwt_index.storage.snapshot import Snapshot, State
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.sql import Sql
+from fwt_index.storage.state import State
 from fwt_index.text.segments import OpenSegments
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ class Store:
         self._read_only = read_only
         self._closed = False
         self._opened = OpenSegments(self.layout.text)
-        self._latest = ("", Cache())
+        self._latest: tuple[State, Cache] | None = None
         self._mutex = threading.Lock()
         with storage_errors(folder):
             if not self.layout.exists():
@@ -55,11 +57,7 @@ class Store:
         """Writers wait until the block ends, so it must not write, nest or do slow work."""
         self._check_open()
         with storage_errors(self.layout.folder), self.catalog.reading() as sql:
-            state = State.read(sql)
-            with self._mutex:
-                if self._latest[0] != state.version:
-                    self._latest = (state.version, Cache(max(_LEAST_CACHE, _CACHE_PER_DOC * state.next_doc)))
-                cache = self._latest[1]
+            state, cache = self._current(sql)
             yield Snapshot(sql, state, self.layout, cache, self.lasting, self._opened)
 
     @contextmanager
@@ -102,10 +100,20 @@ class Store:
 
     def close(self) -> None:
         self._closed = True
-        self._latest = ("", Cache())
+        self._latest = None
         self.lasting = Cache()
         self._opened.close()
         self.catalog.close()
+
+    def _current(self, sql: Sql) -> tuple[State, Cache]:
+        """The last commit, and what is already known of it."""
+        if (latest := self._latest) and self.catalog.has_version(latest[0].version):
+            return latest
+        state = State.read(sql)
+        with self._mutex:
+            if (latest := self._latest) is None or latest[0] != state:
+                latest = self._latest = (state, Cache(max(_LEAST_CACHE, _CACHE_PER_DOC * state.next_doc)))
+            return latest
 
     def _create(self) -> None:
         if any("\ud800" <= character <= "\udfff" for character in str(self.layout.folder)):

@@ -1,4 +1,4 @@
-"""Deriving the Whoosh index from the catalog."""
+"""Deriving the segments from the catalog."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from fwt_index.storage import postings
 from fwt_index.storage.sql import STRINGS
-from fwt_index.text.fields import document
+from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import FINAL_MERGE_FACTOR, MERGE_FACTOR, Segment, due_for_merge, is_intact, write_segment
 
 if TYPE_CHECKING:
@@ -47,17 +48,21 @@ class TextUpkeep:
 
     def _rewrite(self, old: Sequence[Segment]) -> None:
         """Replace neighbouring segments by one, or by none if their photos have all gone."""
-        start, stop = old[0].start, old[-1].stop
-        with self._store.reading() as snapshot:
-            photos = snapshot.photos(f"doc >= {start} AND doc < {stop}")
-            words = snapshot.matching_words(start, stop)
-            lexicon = snapshot.model_lexicon
-        documents = ((photo.doc, document(photo.record, words.get(photo.doc, []), lexicon)) for photo in photos)
-        new = [write_segment(self._folder, photos[0].doc, documents)] if photos else []
+        new = self._write(range(old[0].start, old[-1].stop))
         with self._store.catalog.transaction() as sql:
             sql.run(f"DELETE FROM text_segments WHERE name IN {STRINGS}", [segment.name for segment in old])
             sql.insert("text_segments", [asdict(segment) for segment in new])
         self._delete_unused()
+
+    def _write(self, docs: range) -> list[Segment]:
+        with self._store.reading() as snapshot:
+            photos = snapshot.photos(f"doc >= {docs.start} AND doc < {docs.stop}")
+            words = postings.of_photos(snapshot.sql, docs)
+            spelling = dict(snapshot.sql.rows("SELECT id, word FROM words"))
+        if not photos:
+            return []
+        texts = ((photo.doc, PhotoText.of(photo.record)) for photo in photos)
+        return [write_segment(self._folder, texts, range(photos[0].doc, photos[-1].doc + 1), words, spelling)]
 
     def _delete_unused(self) -> None:
         used = {segment.name for segment in self._segments()}

@@ -1,6 +1,7 @@
 """Files of fixed-width rows, one row for each picture: the model's codes and its summaries."""
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,3 +49,29 @@ class VectorFile:
 
     def count(self) -> int:
         return self.path.stat().st_size // self.width if self.path.exists() else 0
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The codes and summaries of the docs that the present model annotated. It outlasts the read that made it."""
+
+    generation: int
+    pictures: NDArray[np.int32]
+    """(docs,): each doc's row in the two arrays below, or -1."""
+    codes: Rows
+    summaries: Rows
+    code_file: VectorFile
+    quota: int
+    """The cores that the machine or its container has."""
+
+    @property
+    def cores(self) -> int:
+        """How many a scan may use. joblib knows this too, but importing it would add a tenth to a phrase's search."""
+        return min(self.quota, len(os.sched_getaffinity(0))) if sys.platform == "linux" else self.quota
+
+    def passing_codes(self) -> Rows:
+        """As `codes`, in a mapping of the caller's own: what is read through it leaves memory with it."""
+        try:
+            return self.code_file.map(len(self.codes))
+        except (LibraryError, FileNotFoundError):  # A change of model has deleted the file since.
+            return self.codes

@@ -76,7 +76,7 @@ def _create_views(connection: duckdb.DuckDBPyConnection) -> None:
                    fused / {PROBABILITY_STEPS} AS probability, seen / {PROBABILITY_STEPS} AS seen
             FROM library.main.word_postings JOIN library.main.photos USING (doc)""",
         "model.words": "SELECT place, word FROM library.main.words WHERE place IS NOT NULL",
-        "topics": "SELECT photo, id, path, 0 AS topic, 0::FLOAT AS probability FROM memory.main.photos LIMIT 0",
+        "topics": "SELECT photo, id, path, 0 AS topic, 0::DOUBLE AS probability FROM memory.main.photos LIMIT 0",
     }
     tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables()").fetchall()
     for schema, name in tables:
@@ -84,7 +84,8 @@ def _create_views(connection: duckdb.DuckDBPyConnection) -> None:
         if schema == "model":
             views[f"model.{quote_name(name)}"] = f"FROM {table}"
         elif schema == "annotations":
-            views[quote_name(name)] = f"""SELECT {_WHICH_PHOTO}, path, said.* EXCLUDE (doc)
+            scaled = f"REPLACE (probability / {PROBABILITY_STEPS} AS probability)" if name == "topics" else ""
+            views[quote_name(name)] = f"""SELECT {_WHICH_PHOTO}, path, said.* EXCLUDE (doc) {scaled}
                                           FROM {table} AS said JOIN library.main.photos USING (doc)"""
     connection.execute("CREATE SCHEMA model")
     for name, definition in views.items():

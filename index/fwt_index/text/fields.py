@@ -1,8 +1,12 @@
 """The fields of a photo's Whoosh document."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from functools import lru_cache
 from itertools import chain
 
 from fwt_index.records import Record
@@ -11,6 +15,7 @@ from fwt_index.text.negation import affirmed, negates
 from fwt_index.text.tokens import Tokens, contains, stem, term_tokens, tokenize
 
 _BREAK = " "  # Never a token, so no phrase runs across it.
+_name = lru_cache(maxsize=256)(tokenize)  # Neighbouring photos share their folders, places and credits.
 
 
 class Field(StrEnum):
@@ -47,24 +52,38 @@ def spelled_in(token: str) -> tuple[Field, ...]:
     return STEM_FIELDS if token.isdigit() else (Field.SPELLINGS,)
 
 
-def document(record: Record, annotated: Sequence[str], lexicon: Lexicon) -> dict[str, list[str]]:
-    """The terms of each field that has any."""
-    keywords = _affirmed_tokens((*record.all_keywords, *record.people))
-    sentences = _affirmed_tokens(record.sentences)
-    names = _name_tokens(record)
-    negating = [tokenize(text) for text in (*record.all_keywords, *record.people, *record.sentences) if negates(text)]
-    tagged = {word for tokens in keywords for word in lexicon.mentions(tokens)}
-    fields = {
-        Field.ANNOTATED: list(annotated),
-        Field.TAGGED: list(tagged.union(*(lexicon.broader.get(word, ()) for word in tagged))),
-        Field.MENTIONED: [word for tokens in sentences for word in lexicon.mentions(tokens)],
-        Field.KEYWORDS: _stems(keywords),
-        Field.SENTENCES: _stems(sentences),
-        Field.NAMES: _stems(names),
-        Field.NEGATING: _stems(negating),
-        Field.SPELLINGS: [token for token in chain(*keywords, *sentences, *names, *negating) if not token.isdigit()],
-    }
-    return {field.value: terms for field, terms in fields.items() if terms}
+@dataclass(frozen=True)
+class PhotoText:
+    """All of a photo's text, as the tokens of each keyword, sentence and name."""
+
+    keywords: list[Tokens]
+    sentences: list[Tokens]
+    names: list[Tokens]
+    negating: list[Tokens]
+
+    @classmethod
+    def of(cls, record: Record) -> PhotoText:
+        keywords, sentences = (*record.all_keywords, *record.people), record.sentences
+        negating = [tokenize(text) for text in (*keywords, *sentences) if negates(text)]
+        return cls(_affirmed_tokens(keywords), _affirmed_tokens(sentences), _name_tokens(record), negating)
+
+    def terms(self) -> dict[Field, list[str]]:
+        """For every field but the `WORD_FIELDS`, which are filled from the postings."""
+        tokens = chain(*self.keywords, *self.sentences, *self.names, *self.negating)
+        return {
+            Field.KEYWORDS: _stems(self.keywords),
+            Field.SENTENCES: _stems(self.sentences),
+            Field.NAMES: _stems(self.names),
+            Field.NEGATING: _stems(self.negating),
+            Field.SPELLINGS: [token for token in tokens if not token.isdigit()],
+        }
+
+    def written(self, lexicon: Lexicon) -> dict[str, Written]:
+        """The vocabulary words in it."""
+        mentioned = (word for tokens in self.sentences for word in lexicon.mentions(tokens))
+        tagged = {word for tokens in self.keywords for word in lexicon.mentions(tokens)}
+        tagged = tagged.union(*(lexicon.broader.get(word, ()) for word in tagged))
+        return dict.fromkeys(mentioned, Written.MENTIONED) | dict.fromkeys(tagged, Written.TAGGED)
 
 
 def _affirmed_tokens(texts: Iterable[str]) -> list[Tokens]:
@@ -74,10 +93,14 @@ def _affirmed_tokens(texts: Iterable[str]) -> list[Tokens]:
 def _name_tokens(record: Record) -> list[Tokens]:
     """Names as they are written and as they were split, so that both `mcdonald` and `donald` find `McDonald.jpg`."""
     below_root = record.path.removeprefix(record.root or "").split(os.sep) if record.path else []
-    written = [tokenize(name) for name in below_root]
-    split = [tokens for tokens in map(tokenize, record.names) if not any(contains(name, tokens) for name in written)]
+    written = list(map(_name, below_root))
+    split = [tokens for tokens in map(_name, record.names) if not _is_within(tokens, written)]
     others = (*record.places, record.creator, record.credit, record.copyright)
-    return [*written, *split, *(tokenize(text) for text in others if text)]
+    return [*written, *split, *(_name(text) for text in others if text)]
+
+
+def _is_within(tokens: Tokens, names: list[Tokens]) -> bool:
+    return tokens in names or any(contains(name, tokens) for name in names)
 
 
 def _stems(texts: Iterable[Tokens]) -> list[str]:

@@ -1,24 +1,25 @@
-"""The Whoosh index, as unchanging segments that each cover a range of docs.
+"""What is derived from the catalog for searching, as unchanging segments that each cover a range of docs.
 
-Each segment is a Whoosh index of its own, in which document n is doc `start + n`. So Whoosh never renumbers, deletes
-or merges, and a segment comes into force in the same catalog transaction as its photos.
+Each segment is a Whoosh index of its own, in which document n is doc `start + n`, and a file of word lists. So Whoosh
+never renumbers, deletes or merges, and a segment comes into force in the same catalog transaction as its photos.
 """
 
 import os
+import struct
 import threading
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64
 
 from fwt_index.errors import DamagedTextIndexError
-from fwt_index.records import Docs
-from fwt_index.text.fields import Field
+from fwt_index.records import Docs, Postings, WordMatches
+from fwt_index.text import word_lists
+from fwt_index.text.fields import Field, PhotoText
 
 FULL_SEGMENT = 16_384
 """A segment of this many docs is merged no further, which bounds the pause that a merge causes."""
@@ -37,21 +38,30 @@ class Segment:
     stop: int
     count: int
     """How many docs of its range it holds."""
+    words: int
+    """How many entries its word lists have."""
     checksum: int
     modified_ns: int
 
 
-def write_segment(folder: Path, start: int, documents: Iterable[tuple[int, dict[str, list[str]]]]) -> Segment:
-    """Write the documents, which come in order of their docs, and make them durable."""
-    from fwt_index.text import whoosh_files
+def write_segment(
+    folder: Path, texts: Iterable[tuple[int, PhotoText]], docs: range, postings: Postings, spelling: Mapping[int, str]
+) -> Segment:
+    """Write some docs of a range and make them durable. Texts and postings come by doc, and `spelling` is by id."""
+    from fwt_index.text.whoosh_writer import WhooshWriter
 
-    path = folder / f"{start}-{os.urandom(4).hex()}"
+    path = folder / f"{docs.start}-{os.urandom(4).hex()}"
     path.mkdir(parents=True)
-    stop, count = whoosh_files.write(path, start, documents)
+    words, lists = word_lists.encode(postings := postings.sorted_by(postings.word), docs.start)
+    (path / word_lists.FILE).write_bytes(lists)
+    whoosh = WhooshWriter(docs)
+    count = whoosh.add_texts(texts)
+    whoosh.add_words(postings, spelling)
+    whoosh.save(path)
     for file in path.iterdir():
         with file.open("rb+") as stream:
             os.fsync(stream.fileno())
-    return Segment(path.name, start, stop, count, _checksum(path), _modified_ns(path))
+    return Segment(path.name, docs.start, docs.stop, count, words, _checksum(path), _modified_ns(path))
 
 
 def is_intact(folder: Path, segment: Segment, *, trust_times: bool = False) -> bool:
@@ -76,7 +86,10 @@ def due_for_merge(segments: Sequence[Segment], factor: int = MERGE_FACTOR) -> Se
 
 
 def _checksum(path: Path) -> int:
-    return reduce(lambda checksum, file: zlib.crc32(file.read_bytes(), checksum), sorted(path.iterdir()), 0)
+    checksum = xxh3_64()
+    for file in sorted(path.iterdir()):
+        checksum.update(file.read_bytes())
+    return checksum.intdigest()
 
 
 def _modified_ns(path: Path) -> int:
@@ -87,7 +100,7 @@ class OpenSegments:
     """Whoosh's readers, kept open from one search to the next. They are not safe for threads."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._readers: dict[Segment, Any] = {}
         self._lock = threading.Lock()
 
@@ -98,9 +111,9 @@ class OpenSegments:
         with self._lock:
             try:
                 if segment not in self._readers:
-                    if not is_intact(self._folder, segment, trust_times=True):
+                    if not is_intact(self.folder, segment, trust_times=True):
                         raise ValueError("wrong checksum")
-                    self._readers[segment] = open_reader(self._folder / segment.name)
+                    self._readers[segment] = open_reader(self.folder / segment.name)
                 yield self._readers[segment]
             except Exception as error:  # Whoosh has no error of its own for bad bytes.
                 raise DamagedTextIndexError(segment.name) from error
@@ -117,6 +130,16 @@ class TextIndex:
 
     segments: Sequence[Segment]
     opened: OpenSegments
+
+    def with_words(self, ids: Sequence[int], *, seen: bool) -> WordMatches:
+        """Vocabulary words: by the pixels alone if `seen`, and otherwise with the text."""
+        reader, folder = word_lists.WordReader(ids, seen=seen), str(self.opened.folder)
+        for segment in self.segments:
+            try:
+                reader.read(os.sep.join((folder, segment.name, word_lists.FILE)), segment.start, segment.words)
+            except (OSError, ValueError, struct.error) as error:
+                raise DamagedTextIndexError(segment.name) from error
+        return reader.matches()
 
     def with_any(self, field: Field, terms: Iterable[str]) -> Docs:
         from fwt_index.text.whoosh_files import numbers

@@ -52,7 +52,7 @@ def term_tokens(text: str) -> Tokens:
 @lru_cache(maxsize=50_000)
 def singular(token: str) -> str:
     # The rules would turn `us` into `me`, and take quadratic time over a run of letters that is no word.
-    if not 2 < len(token) < 40 or token in _NOT_PLURALS:
+    if not 2 < len(token) < 40 or token.isdigit() or token in _NOT_PLURALS:
         return token
     return _MISREAD_PLURALS.get(token) or _inflector.singular(token)
 
@@ -61,9 +61,13 @@ def plural(token: str) -> str:
     return _inflector.plural(token) if len(token) > 1 else token
 
 
-@lru_cache(maxsize=50_000)
 def stem(token: str) -> str:
     """The same for `child` and `children`, and for `hike` and `hiking`."""
+    return token if token.isdigit() else _word_stem(token)
+
+
+@lru_cache(maxsize=50_000)
+def _word_stem(token: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(singular(token)))
 

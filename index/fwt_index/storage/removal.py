@@ -1,0 +1,58 @@
+"""Taking photos out, and purging what they leave behind. The caller holds the write lock."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from fwt_index.records import ModelInfo
+from fwt_index.storage.snapshot import Stored
+from fwt_index.storage.sql import STRINGS, Sql, among, below
+
+if TYPE_CHECKING:
+    from fwt_index.storage.store import Store
+
+
+def delete_photos(sql: Sql, condition: str) -> int:
+    deleted = int(sql.value(f"DELETE FROM photos WHERE {condition}"))
+    sql.run("UPDATE state SET dead_docs = dead_docs + ?", deleted)
+    return deleted
+
+
+def forget(sql: Sql, folders: Sequence[str] | None) -> int:
+    chosen = "true" if folders is None else below(folders)
+    forgotten = int(sql.value(f"DELETE FROM vanished WHERE {chosen}"))
+    if folders is not None:
+        forgotten += delete_photos(sql, chosen)
+        sql.run(f"DELETE FROM roots WHERE {chosen}; DELETE FROM skipped WHERE {chosen}")
+    used = "(SELECT {0} FROM photos WHERE {0} IS NOT NULL UNION ALL SELECT {0} FROM vanished)"
+    sql.run(f"DELETE FROM supplied_texts WHERE {chosen} AND path NOT IN {used.format('path')}")
+    sql.run(f"DELETE FROM pictures WHERE picture NOT IN {used.format('picture')}")
+    return forgotten
+
+
+def purge_dead_docs(sql: Sql) -> None:
+    for table in ("postings", "own_postings", "own_themes", *sql.tables("annotations")):
+        sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
+    sql.run("UPDATE state SET dead_docs = 0")
+
+
+def delete_thumbnails(store: Store, gone: Sequence[Stored]) -> None:
+    if pictures := {photo.picture for photo in gone}:
+        with store.reading() as snapshot:
+            shared = snapshot.photos(f"key IS NOT NULL AND {among('picture', pictures)}")
+            unused = snapshot.fingerprints(pictures - {photo.picture for photo in shared})
+        store.layout.thumbnails.delete(unused.values())
+
+
+def delete_other_vectors(store: Store, model: ModelInfo, generation: int) -> None:
+    layout = store.layout
+    used = {file.path for file in (layout.codes(model), layout.summaries(model, generation), layout.sketches)}
+    if others := set(layout.vectors.glob("*.bin")) - used:
+        with store.catalog.transaction() as sql:
+            sql.run("UPDATE pictures SET code_identity = NULL WHERE code_identity <> ?", model.code_identity)
+            sql.run(f"DELETE FROM checksums WHERE file IN {STRINGS}", [path.name for path in others])
+        for path in others:
+            with suppress(PermissionError):  # Windows refuses while a reader maps it: it goes next time.
+                path.unlink()

@@ -3,16 +3,27 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.query.tree import Term
-from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord, step_probabilities
+from fwt_index.records import (
+    MATCH_PROBABILITY,
+    PROBABILITY_STEPS,
+    Docs,
+    Floats,
+    OwnWord,
+    WordMatches,
+    step_probabilities,
+)
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import STEM_FIELDS, Field, Written, spelled_in
+from fwt_index.text.fields import STEM_FIELDS, Field, spelled_in
 from fwt_index.text.negation import negates
 from fwt_index.text.tokens import Tokens, stem, term_tokens, tokenize
+
+T = TypeVar("T", bound=np.generic)
 
 
 class Source(IntEnum):
@@ -32,6 +43,8 @@ _UNCONFIRMED_BASE = np.array([0, 0.45, 0.48, 0.99, 1], np.float32)
 _UNCONFIRMED_SLOPE = np.array([1, 0.02, 0.02, 0.01, 0], np.float32)
 _STEMMED_FACTOR = np.float32(0.97)
 _RULED_OUT = -1  # Under every threshold.
+_STEP_PROBABILITIES = step_probabilities(np.arange(PROBABILITY_STEPS + 1, dtype=np.uint16))
+_WRITTEN_SOURCES = np.array([Source.PIXELS, Source.TEXT, Source.KEYWORD], np.uint8)  # By `Written`.
 
 _AFFIRMED_FIELDS = tuple(field for field in STEM_FIELDS if field is not Field.NEGATING)
 _FIELD_SOURCES = {
@@ -59,18 +72,63 @@ class Evidence:
         return (self.probability >= np.float32(threshold)) | (self.source > 0)
 
     def scores(self, docs: Docs) -> Floats:
-        scores: Floats = np.maximum(self.probability.take(docs), 0)
-        backed = np.flatnonzero(self.source.take(docs) > 0)
-        probability, source = scores[backed], self.source[docs[backed]]
-        scores[backed] = np.where(self.stemmed[docs[backed]], _STEMMED_FACTOR, 1) * np.where(
-            probability >= MATCH_PROBABILITY,
-            1 - (1 - probability) * _DOUBT_LEFT[source],
-            _UNCONFIRMED_BASE[source] + _UNCONFIRMED_SLOPE[source] * probability,
-        )
-        return scores
+        return _scores(self.probability.take(docs), self.source.take(docs), self.stemmed.take(docs))
 
     def credit(self, docs: Docs, source: Source) -> None:
         self.source[docs] = np.maximum(self.source[docs], source)
+
+
+@dataclass(frozen=True)
+class ListedEvidence:
+    """As `Evidence`, for a word whose postings say all. Fresh arrays over all docs would take most of its search."""
+
+    found: WordMatches
+    size: int
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in self.found)
+
+    def matches(self, threshold: float) -> NDArray[np.bool_]:
+        """From the floor of the postings up."""
+        least = int(_STEP_PROBABILITIES.searchsorted(np.float32(threshold)))
+        matches = self._spread(self.found.docs, self.found.steps >= least)
+        matches[self.found.in_text] = True
+        return matches
+
+    def scores(self, docs: Docs) -> Floats:
+        steps = self._spread(self.found.docs, self.found.steps).take(docs)
+        source = self._spread(self.found.in_text, _WRITTEN_SOURCES.take(self.found.written)).take(docs)
+        return _scores(step_probabilities(steps), source, np.zeros(len(docs), bool))
+
+    def _spread(self, docs: Docs, values: NDArray[T]) -> NDArray[T]:
+        spread = np.zeros(self.size, values.dtype)
+        spread[docs] = values
+        return spread
+
+
+def _scores(probability: Floats, source: NDArray[np.uint8], stemmed: NDArray[np.bool_]) -> Floats:
+    scores: Floats = np.maximum(probability, 0)
+    backed = np.flatnonzero(source > 0)
+    probability, source = scores[backed], source[backed]
+    scores[backed] = np.where(stemmed[backed], _STEMMED_FACTOR, 1) * np.where(
+        probability >= MATCH_PROBABILITY,
+        1 - (1 - probability) * _DOUBT_LEFT[source],
+        _UNCONFIRMED_BASE[source] + _UNCONFIRMED_SLOPE[source] * probability,
+    )
+    return scores
+
+
+def listed_evidence(snapshot: Snapshot, term: Term) -> ListedEvidence | None:
+    """For a term that needs no scan. None unless it is a vocabulary word that the user has left alone."""
+    if term.prefix or term.scope == "text" or not (word := snapshot.lexicon.word(tokenize(term.text))):
+        return None
+    if snapshot.lexicon.key(term.text) in snapshot.own_words or snapshot.corrections(term.text):
+        return None
+    seen, size = term.scope == "seen", snapshot.state.next_doc
+    return snapshot.cached(
+        ("listed", word, seen), lambda: ListedEvidence(snapshot.word_matches([word], seen=seen), size)
+    )
 
 
 def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
@@ -129,8 +187,7 @@ def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *
     evidence.probability[docs] = probabilities = step_probabilities(steps)
     if len(words) > 1:
         np.maximum.at(evidence.probability, docs, probabilities)
-    evidence.credit(in_text[written == Written.MENTIONED], Source.TEXT)
-    evidence.credit(in_text[written == Written.TAGGED], Source.KEYWORD)
+    np.maximum.at(evidence.source, in_text, _WRITTEN_SOURCES.take(written))
 
 
 def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> None:

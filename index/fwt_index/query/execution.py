@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fwt_index.ids import photo_id
 from fwt_index.query import algebra
 from fwt_index.query.algebra import Mask
-from fwt_index.query.evidence import Evidence, Source, gather, needs_scan
+from fwt_index.query.evidence import Evidence, ListedEvidence, Source, gather, listed_evidence, needs_scan
 from fwt_index.query.facets import count_facets
 from fwt_index.query.filters import filtered_docs
 from fwt_index.query.phrases import PhraseSet
@@ -67,7 +67,7 @@ class Execution:
     def scores(self, docs: Docs, pixels: Pixels) -> Floats:
         def of_leaf(leaf: Query, excluded: bool) -> Floats:
             if isinstance(leaf, Term):
-                return self.evidence(leaf, excluded, pixels).scores(docs)
+                return self._quickest(leaf, excluded, pixels).scores(docs)
             values = self._likeness(leaf) if isinstance(leaf, Like) else self._mask(leaf, excluded)
             return values[docs].astype(np.float32)
 
@@ -100,6 +100,10 @@ class Execution:
             hits, total, options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
         )
 
+    def _quickest(self, term: Term, excluded: bool, pixels: Pixels | None) -> Evidence | ListedEvidence:
+        found = None if (term, excluded) in self.keys else listed_evidence(self.snapshot, term)
+        return found or self.evidence(term, excluded, pixels)
+
     def _scan_key(self, leaf: Query, excluded: bool) -> ScanKey | None:
         snapshot, generation = self.snapshot, self.snapshot.state.generation
         if isinstance(leaf, Like) and snapshot.state.next_doc:
@@ -118,7 +122,7 @@ class Execution:
         snapshot = self.snapshot
         match leaf:
             case Term():
-                return self.evidence(leaf, excluded, pixels).matches(self._options.cut(excluded))
+                return self._quickest(leaf, excluded, pixels).matches(self._options.cut(excluded))
             case Like():
                 return self._likeness(leaf) >= np.float32(self._options.cut(excluded))
             case Filter(name, value):

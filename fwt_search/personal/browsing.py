@@ -5,7 +5,7 @@ import numpy as np
 from fwt_index.ids import photo_id
 from fwt_index.query.facets import count_words
 from fwt_index.query.filters import with_themes
-from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS
+from fwt_index.records import MATCH_PROBABILITY, MATCH_STEPS
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.tokens import tokenize
 from fwt_search.reports import Topic
@@ -36,7 +36,7 @@ def _topics(snapshot: Snapshot) -> list[Topic]:
         members AS (SELECT doc, topic, id, key FROM themes JOIN photos USING (doc)),
         sizes AS (SELECT topic, count(*) AS size FROM members GROUP BY topic),
         matches AS (SELECT topic, doc, word FROM word_postings JOIN members USING (doc)
-                    WHERE fused >= {round(MATCH_PROBABILITY * PROBABILITY_STEPS)}),
+                    WHERE fused >= {MATCH_STEPS}),
         counts AS (SELECT topic, word, count(*) AS n, sum(n) OVER (PARTITION BY word) AS anywhere
                    FROM matches GROUP BY topic, word),
         -- A word names a theme if it is common there and rare elsewhere.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from fwt_index.records import MATCH_PROBABILITY, PROBABILITY_STEPS, Docs
+from fwt_index.records import MATCH_STEPS, Docs
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.storage.writer import Writer
@@ -13,7 +13,7 @@ from fwt_search.models.topics import fit_topics, smoothed, topic_table
 _MOST_PHOTOS = 3_000
 _MOST_TOPICS = 60
 _ROUNDS = 30
-_MATCHES = f"word_postings SEMI JOIN photos USING (doc) WHERE fused >= {round(MATCH_PROBABILITY * PROBABILITY_STEPS)}"
+_MATCHES = f"word_postings SEMI JOIN photos USING (doc) WHERE fused >= {MATCH_STEPS}"
 
 
 def refit_themes(store: Store, writer: Writer) -> None:

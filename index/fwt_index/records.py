@@ -53,7 +53,7 @@ class Postings(NamedTuple):
     def sorted_by(self, keys: NDArray[np.integer]) -> Postings:
         """Rows with the same key keep their order. NumPy sorts keys of up to 16 bits in linear time."""
         order = keys.astype(np.min_scalar_type(keys.max(initial=0))).argsort(kind="stable")
-        return self._make(column.take(order) for column in self)
+        return Postings._make(column.take(order) for column in self)
 
 
 class WordMatches(NamedTuple):

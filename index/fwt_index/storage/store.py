@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_LASTING_CACHE = 256 << 20
 _LEAST_CACHE = 160 << 20
 _CACHE_PER_DOC = 400
-"""Bytes, which hold about 60 terms."""
+"""Bytes, which hold 60 terms or more."""
 
 
 class Store:
@@ -39,12 +40,13 @@ class Store:
         self.layout = Layout(folder)
         self.locks = Locks(self.layout.locks)
         self.catalog = Catalog(self.layout.catalog, self.locks)
-        self.lasting = Cache(256 << 20)
+        self.lasting = Cache(_LASTING_CACHE)
         """Scores from the codes, and blocks of docs. A doc never changes, so they hold from commit to commit."""
         self._read_only = read_only
         self._closed = False
         self._opened = OpenSegments(self.layout.text)
         self._latest: tuple[State, Cache] | None = None
+        self._created = 0
         self._mutex = threading.Lock()
         with storage_errors(folder):
             if not self.layout.exists():
@@ -112,6 +114,11 @@ class Store:
         state = State.read(sql)
         with self._mutex:
             if (latest := self._latest) is None or latest[0] != state:
+                # A folder that was indexed afresh or restored has other docs under the same numbers.
+                created = self.layout.created_ns()
+                if latest and (created != self._created or state.next_doc < latest[0].next_doc):
+                    self.lasting = Cache(_LASTING_CACHE)
+                self._created = created
                 latest = self._latest = (state, Cache(max(_LEAST_CACHE, _CACHE_PER_DOC * state.next_doc)))
             return latest
 

@@ -37,6 +37,13 @@ _PROTOCOL = 3  # The first with bytes, and the last without frames.
 _COMPRESSION = 3
 
 
+class _Memory(io.BytesIO):
+    """Whoosh asks twice for each term where it is in its file, which for a real one is a system call."""
+
+    def close(self) -> None:
+        """What was written is still needed."""
+
+
 class WhooshWriter:
     def __init__(self, docs: range) -> None:
         self._docs = docs
@@ -72,18 +79,17 @@ class WhooshWriter:
     def save(self, path: Path) -> None:
         storage = FileStorage(str(path))
         segment = W3Segment(W3Codec(), _NAME, len(self._docs), segid="0")
-        with (
-            (path / segment.make_filename(W3Codec.TERMS_EXT)).open("wb") as terms_file,
-            (path / segment.make_filename(W3Codec.POSTS_EXT)).open("wb") as postings_file,
-        ):
-            table = OrderedHashWriter(StructFile(terms_file))
-            fields = sorted(self._numbers)
-            table.extras["fieldmap"] = {field.value: place for place, field in enumerate(fields)}
-            for place, field in enumerate(fields):
-                prefix, positions = place.to_bytes(2), self._positions[field]
-                for term, numbers in sorted(self._numbers[field].items()):
-                    table.add(prefix + term.encode(), _term_entry(postings_file, numbers, positions.get(term)))
-            table.close()
+        terms_file, postings_file = _Memory(), _Memory()
+        table = OrderedHashWriter(StructFile(terms_file))
+        fields = sorted(self._numbers)
+        table.extras["fieldmap"] = {field.value: place for place, field in enumerate(fields)}
+        for place, field in enumerate(fields):
+            prefix, positions = place.to_bytes(2), self._positions[field]
+            for term, numbers in sorted(self._numbers[field].items()):
+                table.add(prefix + term.encode(), _term_entry(postings_file, numbers, positions.get(term)))
+        table.close()
+        for extension, file in ((W3Codec.TERMS_EXT, terms_file), (W3Codec.POSTS_EXT, postings_file)):
+            (path / segment.make_filename(extension)).write_bytes(file.getvalue())
         segment.create_compound_file(storage)
         TOC(SCHEMA, [segment], 1).write(storage, _NAME)
 

@@ -12,7 +12,7 @@ from strips import names, paint
 from fwt_index.query.evidence import gather, listed_evidence
 from fwt_index.query.tree import Term
 from fwt_index.storage.catalog import Catalog
-from fwt_search import Library, LibraryError
+from fwt_search import FwtSearchError, Library, LibraryError
 
 
 def test_a_new_word_is_found_without_attaching_the_catalog(library, photos, monkeypatch):
@@ -56,6 +56,12 @@ def test_a_library_that_is_built_afresh_under_an_open_one(library, model, photos
     with Library(library.path, model=model) as other:
         other.index(photos)
     assert names(library.search("walrus")) == ["0", "c"]
+
+
+def test_an_id_beyond_the_catalogs_integers_is_just_unknown(library, photos):
+    library.index(photos)
+    with pytest.raises(FwtSearchError, match="9999999999"):
+        library.show("fwt:9999999999")
 
 
 def test_damaged_word_lists_are_rebuilt_by_a_search(library, photos):

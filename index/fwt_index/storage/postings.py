@@ -18,7 +18,7 @@ def postings_of(
     """Of neighbouring docs. `vocabulary` gives the id of each word, in the model's order."""
     ids = np.fromiter(vocabulary.values(), np.int32)
     docs = np.repeat(np.arange(len(annotations)), [len(annotation.words) for annotation in annotations])
-    visible = docs * (size := int(ids.max()) + 1) + ids[np.concatenate([x.words for x in annotations])]
+    visible = docs * (size := int(ids.max(initial=0)) + 1) + ids[np.concatenate([x.words for x in annotations])]
     in_text = {
         doc * size + vocabulary[word]: how
         for doc, words in enumerate(written)

@@ -102,8 +102,8 @@ FINGERPRINTS = "(SELECT unhex(unnest(?::JSON::VARCHAR[])))"
 
 
 def among(column: str, numbers: Iterable[int]) -> str:
-    """A condition that lets DuckDB skip the blocks that hold none of the numbers."""
-    listed = ",".join(str(int(number)) for number in numbers)
+    """A condition on an INTEGER column, which lets DuckDB skip the blocks that hold none of the numbers."""
+    listed = ",".join(str(int(number)) for number in numbers if abs(number) < 2**31)
     # With a plain list, DuckDB would read every column of every row group that holds one of them.
     return f"{column} IN (SELECT unnest('[{listed}]'::INTEGER[]))" if listed else "false"
 

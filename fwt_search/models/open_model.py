@@ -1,6 +1,6 @@
 """The model that needs no training: with a text tower, it can also look for words that it has no postings for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -27,6 +27,8 @@ _NAMELIKE = (-0.07, -0.045)
 """A phrase's likeness to that name less its likeness to the nearest word: where doubt starts, and where it is full."""
 _NAME_DOUBT = 1.5
 _LONGEST_NAME = 2
+_OFF_TOPIC = 0.6
+"""The share of photos whose codes an estimate does not read. It costs a first page about 1% of its hits."""
 
 
 def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
@@ -54,17 +56,10 @@ class Sense:
         logits = self.products(codes).T * SHARPNESS
         return np.asarray(np.subtract(logits, summaries["normalisers"].T, order="C"))
 
-    def estimated_shares(self, codes: Records, summaries: Records) -> Floats:
-        """(2, photos): as if the whole photo were its only region."""
-        return np.stack([self.products.whole(codes) * SHARPNESS - summaries["normalisers"][:, 0]] * 2)
-
     def expected(self, summaries: Records) -> Floats:
         """(photos,): Σ p(word | topic) p(topic | photo)"""
         given_topic, shares = self.given_topic.take(summaries["topics"]), summaries["shares"].astype(np.float32)
         return np.asarray(np.einsum("pt,pt->p", given_topic, shares))
-
-
-Shares = Callable[[Sense, Records, Records], Floats]
 
 
 class OpenModel(Model):
@@ -85,26 +80,25 @@ class OpenModel(Model):
 
     def scanner(self, term: str) -> Scanner:
         senses = self.senses(term)
+        if self.word_id(term) is None:
+            return EstimatedScanner(partial(self._seen, senses[0]), partial(self._estimate, senses[0]))
 
-        def scan(shares: Shares, codes: Records, summaries: Records) -> Floats:
-            def probabilities(sense: Sense) -> Floats:
-                return self._probabilities(sense, shares(sense, codes, summaries), sense.expected(summaries))
-
-            rows = np.array([probabilities(sense) for sense in senses])
+        def scan(codes: Records, summaries: Records) -> Floats:
+            rows = np.array([self._seen(sense, codes, summaries) for sense in senses])
             if roles := [number for number, sense in enumerate(senses) if sense.is_role]:
-                rows[roles] *= credence(probabilities(self.senses(PERSON)[0]))
+                rows[roles] *= credence(self._seen(self.senses(PERSON)[0], codes, summaries))
             return np.asarray(rows.max(axis=0))
 
-        return EstimatedScanner(partial(scan, Sense.shares), partial(scan, Sense.estimated_shares))
+        return scan
 
     def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
         if self.word_id(term) is not None:
             return super().explain(code, text, term)
         (sense,) = self.senses(term)
         summary = self.annotate(code, [Text()]).summaries
-        shares, priors = sense.shares(code, summary), (sense.prior, sense.expected(summary))
-        alone, seen = (float(self._probabilities(sense, shares, expected)[0]) for expected in priors)
-        return Contributions(alone, seen, seen)
+        alone = self._probabilities(sense, sense.shares(code, summary), sense.prior)
+        seen = float(self._seen(sense, code, summary)[0])
+        return Contributions(float(alone[0]), seen, seen)
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location]:
         shares = np.max([sense.shares(codes, summaries) for sense in self.senses(term)], axis=0)
@@ -132,6 +126,18 @@ class OpenModel(Model):
     @cached_property
     def _any_name(self) -> Floats:
         return self.features.encoder.embed(_ANY_NAME)
+
+    def _seen(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
+        return self._probabilities(sense, sense.shares(codes, summaries), sense.expected(summaries))
+
+    def _estimate(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
+        """As if the whole photo were its only region, and 0 for the photos whose topics suit the sense least."""
+        expected, others = sense.expected(summaries), int(len(codes) * _OFF_TOPIC)
+        rows = np.flatnonzero(expected >= np.partition(expected, others)[others : others + 1])
+        whole = sense.products.whole(codes, rows) * SHARPNESS - summaries["normalisers"][rows, 0]
+        estimates = np.zeros(len(codes), np.float32)
+        estimates[rows] = self._probabilities(sense, np.stack([whole, whole]), expected[rows])
+        return estimates
 
     def _probabilities(self, sense: Sense, shares: Floats, expected: Floats) -> Floats:
         return np.asarray(self.context.probabilities(self.scorer.combine(shares) - sense.doubt, expected, sense.prior))

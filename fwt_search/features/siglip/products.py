@@ -24,7 +24,7 @@ _DIGITS = 4
 _SIGN = np.uint8(128)
 """Flipping this bit turns a signed byte into an unsigned one that is so much larger, and back."""
 _PHOTOS_IN_CACHE = 448
-_WHOLES_IN_CACHE = 2240
+_WHOLES_IN_CACHE = 1280
 
 
 class Products:
@@ -48,13 +48,15 @@ class Products:
         products[1:] += self._offset
         return products.T
 
-    def whole(self, codes: Records) -> Floats:
-        """(photos,): the whole photo's vector alone, which takes an eighth of the time."""
-        sums = np.empty((_DIGITS, len(codes)), np.int32)
+    def whole(self, codes: Records, chosen: NDArray[np.intp] | None = None) -> Floats:
+        """(photos,) or (chosen,): the whole photo's vector alone, which takes an eighth of the time."""
+        products = np.empty(len(codes if chosen is None else chosen), np.float32)
         digits = np.ascontiguousarray(self._whole.digits.T)[None]
-        for block in _blocks(len(codes), _WHOLES_IN_CACHE):
-            sums[:, block] = _multiply(codes["whole"][block].view(np.uint8) ^ _SIGN, _SIGN, digits)[0].T
-        return np.asarray(self._whole.joined(sums) * codes["whole_scale"])
+        for block in _blocks(len(products), _WHOLES_IN_CACHE):
+            photos = block if chosen is None else chosen[block]
+            (sums,) = _multiply(codes["whole"][photos].view(np.uint8) ^ _SIGN, _SIGN, digits)
+            products[block] = self._whole.joined(sums.T.copy()) * codes["whole_scale"][photos]
+        return products
 
 
 @dataclass(frozen=True)

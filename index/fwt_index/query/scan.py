@@ -12,8 +12,7 @@ from fwt_index.query.algebra import Mask
 from fwt_index.query.tree import Like
 from fwt_index.records import Docs, Floats, ModelInfo
 from fwt_index.storage.cache import Cache
-from fwt_index.storage.snapshot import Vectors
-from fwt_index.storage.vectors import Rows
+from fwt_index.storage.vectors import Rows, Vectors
 
 Scanner = Callable[[Rows, Rows], Floats]
 """(codes, summaries) → probabilities. Threads share it.
@@ -22,7 +21,7 @@ It may have a `note`, which is shown with the results, and an `estimate`: a far 
 Those two must bear rows that belong to no photo, and may be all zeros. No other scanner is given any.
 """
 
-_CHUNK = 8960
+_CHUNK = 896
 _DENSE = 0.8
 """The share of wanted rows from which it is faster to score those between them too than to copy them out."""
 
@@ -64,6 +63,7 @@ class Scan:
         """(docs,): the probabilities from the pixels. A doc that is not wanted may read 0."""
         scores = self._known(vectors)
         if (missing := np.isnan(scores) & (vectors.pictures >= 0) & wanted).any():
+            scores = scores.copy()  # Other threads may be reading the cached ones.
             scores[missing] = self._scored(vectors, vectors.pictures[missing])
             self.cache.put(self.key, scores)
         return np.fmax(scores, 0)
@@ -73,29 +73,32 @@ class Scan:
         return int(np.count_nonzero(np.isnan(self._known(vectors)) & wanted))
 
     def _known(self, vectors: Vectors) -> Floats:
-        scores = np.full(len(vectors.pictures), np.nan, np.float32)
-        if (earlier := self.cache.get(self.key)) is not None:
-            scores[: len(earlier)] = earlier[: len(scores)]
-        return scores
+        """(docs,): NaN for a doc that has not been scored."""
+        scores: Floats | None = self.cache.get(self.key)
+        scores = np.empty(0, np.float32) if scores is None else scores[: len(vectors.pictures)]
+        lacking = len(vectors.pictures) - len(scores)
+        return np.append(scores, np.full(lacking, np.nan, np.float32)) if lacking else scores
 
     def _scored(self, vectors: Vectors, pictures: NDArray[np.int32]) -> Floats:
         """Reads the files in their own order, which edits and copies set apart from that of the docs."""
         count, summaries = len(vectors.codes), vectors.summaries
         is_wanted, scores = np.zeros(count, bool), np.empty(count, np.float32)
         is_wanted[pictures] = True
+        wanted = np.flatnonzero(is_wanted)
         dense = _DENSE if self.has_estimate or self.is_estimate else 1
+        # Each chunk takes a few milliseconds, so that the threads seldom wait for the interpreter.
+        size = _CHUNK if len(wanted) < _DENSE * count else _CHUNK * (16 if self.is_estimate else 4)
 
-        def score(first: int) -> None:
-            if len(wanted := first + np.flatnonzero(is_wanted[first : first + _CHUNK])):
-                start, stop = wanted[0], wanted[-1] + 1
-                codes = vectors.codes if self.stays_mapped else vectors.passing_codes()
-                if len(wanted) >= dense * (stop - start):
-                    scores[start:stop] = self.scanner(codes[start:stop], summaries[start:stop])
-                else:
-                    scores[wanted] = self.scanner(codes.take(wanted, axis=0), summaries.take(wanted, axis=0))
+        def score(rows: Docs) -> None:
+            start, stop = rows[0], rows[-1] + 1
+            codes = vectors.codes if self.stays_mapped else vectors.passing_codes()
+            if len(rows) >= dense * (stop - start):
+                scores[start:stop] = self.scanner(codes[start:stop], summaries[start:stop])
+            else:
+                scores[rows] = self.scanner(codes.take(rows, axis=0), summaries.take(rows, axis=0))
 
         with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
-            list(pool.map(score, range(0, count, _CHUNK)))
+            list(pool.map(score, (wanted[first : first + size] for first in range(0, len(wanted), size))))
         return scores.take(pictures)
 
 

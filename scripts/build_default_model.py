@@ -6,7 +6,7 @@ DATA is the folder of labelled photo sets (docs/benchmarks.md). Each step needs 
 
 probe        saturation.onnx: a product that overflows on CPUs without VNNI
 products     transpose.onnx and multiply.onnx: the two steps of a scan that NumPy is slow at
-ranges       ranges.npz: the range of each layer norm's channels, for int8. Raise `encoder.VERSION` with it.
+ranges       ranges.npz: the range of each layer norm's channels, for int8. Raise `encoder._GRAPHS` with it.
 embeddings   embeddings.npz: the vocabulary's text embeddings. Run it after editing vocabulary.txt.
 codec        codec.npz: the mean and main directions of region vectors. Raise `encoder.VERSION` with it.
 topics       topics.npz: pLSA on scenes.txt

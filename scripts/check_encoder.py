@@ -15,8 +15,8 @@ from transformers import AutoModel, AutoTokenizer
 from fwt_search.arrays import unit
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, REPOSITORY, REVISION
 from fwt_search.features.siglip.encoder import Encoder, pixels_of
-from fwt_search.features.siglip.features import QUALITIES
 from fwt_search.features.siglip.geometry import BASE
+from fwt_search.features.siglip.qualities import BEST_QUALITY, QUALITIES
 from fwt_search.features.siglip.vision_graph import build_vision_graph
 from fwt_search.runtime import open_session
 from photo_sets import decoded
@@ -28,19 +28,19 @@ def main(paths: list[str]) -> None:
     model = AutoModel.from_pretrained(REPOSITORY, revision=REVISION)
     tokenizer = AutoTokenizer.from_pretrained(REPOSITORY, revision=REVISION)
     images = [decoded(path) for path in paths]
-    pixels = np.array([pixels_of(image) for image in images])
+    pixels = np.array([pixels_of(image, BASE, BASE.grid) for image in images])
     tokens = tokenizer(TEXTS, padding="max_length", max_length=BASE.text_length, return_tensors="pt").input_ids
     with torch.no_grad():
         photos = unit(model.vision_model(torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1).pooler_output.numpy())
         texts = unit(model.text_model(tokens).pooler_output.numpy())
 
-    encoder, unmerged = Encoder(), np.array(QUALITIES["best"])
+    encoder = Encoder()
     _, weights = DEFAULT_CHECKPOINT.files()
-    exact = open_session(build_vision_graph(weights, None).SerializeToString())
-    floats = [exact.run(["vectors"], {"pixels": x, "merges": unmerged})[0][0] for x in pixels]
+    exact = open_session(build_vision_graph(weights, None, BASE, QUALITIES[BEST_QUALITY]).SerializeToString())
+    floats = [exact.run(["vectors"], {"pixels": x})[0][0] for x in pixels]
     checks = [
         ("photos, float32", floats, photos, 0.9999),
-        ("photos, int8", [encoder.regions(image, unmerged)[0][0] for image in images], photos, 0.98),
+        ("photos, int8", [encoder.regions(image, BEST_QUALITY)[0][0] for image in images], photos, 0.98),
         ("texts, int8", [encoder.embed(text) for text in TEXTS], texts, 0.99),
     ]
     failed = False

@@ -1,13 +1,13 @@
 """Building an ONNX graph node by node, for networks that need ONNX Runtime's fused operators."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
 from numpy.typing import DTypeLike, NDArray
 from onnx import external_data_helper, helper, numpy_helper
+from xxhash import xxh3_128_digest
 
 from fwt_exporters.quantize import Floats, quantize_rows
 
@@ -15,8 +15,8 @@ Operand = str | NDArray[Any] | np.generic
 """The name of a value in the graph (empty for an input left out), or a constant."""
 
 RUNTIME_DOMAIN = "com.microsoft"
-OPSETS = {"": 20, RUNTIME_DOMAIN: 1}
-IR_VERSION = 9
+OPSETS = {"": 23, RUNTIME_DOMAIN: 1}
+IR_VERSION = 11
 
 _PAGE = 4096
 
@@ -26,17 +26,26 @@ def ints(*values: int) -> NDArray[np.int64]:
     return np.array(values, np.int64)
 
 
-def move_constants(model: onnx.ModelProto, name: str, path: Path) -> None:
-    """Write the large constants to a file, which the model will look for beside itself under this name.
+class SharedConstants:
+    """A file for the large constants of several models, each of which is written once.
 
-    The runtime maps such a file, and loads the model in half the time.
+    The models look for it beside themselves under `name`. The runtime maps it, and loads in half the time.
     """
-    with path.open("wb") as file:
+
+    def __init__(self, name: str, file: BinaryIO) -> None:
+        self._name = name
+        self._file = file
+        self._offsets: dict[bytes, int] = {}
+
+    def take_from(self, model: onnx.ModelProto) -> None:
         for tensor in model.graph.initializer:
-            if len(data := tensor.raw_data) >= _PAGE:
-                external_data_helper.set_external_data(tensor, name, file.tell(), len(data))
-                tensor.ClearField("raw_data")
-                file.write(data + bytes(-len(data) % _PAGE))
+            if len(data := tensor.raw_data) < _PAGE:
+                continue
+            if (key := xxh3_128_digest(data)) not in self._offsets:
+                self._offsets[key] = self._file.tell()
+                self._file.write(data + bytes(-len(data) % _PAGE))
+            external_data_helper.set_external_data(tensor, self._name, self._offsets[key], len(data))
+            tensor.ClearField("raw_data")
 
 
 class Graph:
@@ -69,10 +78,17 @@ class Graph:
         """x · weightᵀ + bias, for a weight of shape (outputs, inputs)."""
         if not quantized:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
-        levels, scales = quantize_rows(weight)
-        # The zero point is spelled out so that the runtime can move these weights to uint8 on CPUs that need it.
-        zero = np.zeros(len(scales), np.int8)
-        return self.op("DynamicQuantizeMatMul", x, levels.T, scales, zero, bias, domain=RUNTIME_DOMAIN)
+        return self.op("DynamicQuantizeMatMul", x, *_quantized(weight), bias, domain=RUNTIME_DOMAIN)
+
+    def linear_of_levels(self, x: str, step: Operand, zero: np.uint8, weight: Floats, bias: Floats) -> str:
+        """As `linear` in int8, for uint8 that stand for (x − zero) · step. Each row of x may have its own step."""
+        levels, scales, zeros = _quantized(weight)
+        product = self.op("MatMulIntegerToFloat", x, levels, step, scales, zero, zeros, domain=RUNTIME_DOMAIN)
+        return self.op("Add", product, bias)  # The operator's own bias would be scaled by a row's step.
+
+    def unit(self, x: str, width: int) -> str:
+        """Rows of length 1, three times as fast as LpNormalization."""
+        return self.op("RMSNormalization", x, np.full(width, width**-0.5, np.float32), epsilon=1e-12)
 
     def finish(self, outputs: Mapping[str, str]) -> onnx.ModelProto:
         """The model, with these values under these names as its outputs."""
@@ -87,3 +103,9 @@ class Graph:
         name = f"constant_{len(self._graph.initializer)}"
         self._graph.initializer.append(numpy_helper.from_array(np.asarray(operand), name))
         return name
+
+
+def _quantized(weight: Floats) -> tuple[Operand, Operand, Operand]:
+    """The zero points are spelled out so that the runtime can move these weights to uint8 on CPUs that need it."""
+    levels, scales = quantize_rows(weight)
+    return levels.T, scales, np.zeros(len(scales), np.int8)

@@ -18,9 +18,12 @@ def load_features(
     match name:
         case "siglip":
             from fwt_search.features.siglip.encoder import Encoder
-            from fwt_search.features.siglip.features import DEFAULT_QUALITY, SiglipFeatures
+            from fwt_search.features.siglip.features import SiglipFeatures
+            from fwt_search.features.siglip.qualities import BEST_QUALITY, DEFAULT_QUALITY
 
-            return SiglipFeatures(Encoder(offline=offline, progress=progress), "best" if best else DEFAULT_QUALITY)
+            return SiglipFeatures(
+                Encoder(offline=offline, progress=progress), BEST_QUALITY if best else DEFAULT_QUALITY
+            )
         case "dct":
             from fwt_search.features.dct import DctFeatures
 

@@ -12,7 +12,7 @@ from fwt_exporters.npz import digest
 from fwt_exporters.quantize import quantize_rows
 from fwt_search.arguments import checked_path
 from fwt_search.arrays import unit
-from fwt_search.cache import cache_folder, cached_file
+from fwt_search.cache import cached_file
 from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.codec import RegionCodec
@@ -21,6 +21,7 @@ from fwt_search.features.siglip.features import Conversion, SiglipFeatures
 from fwt_search.features.siglip.geometry import Geometry
 from fwt_search.features.siglip.inspection import find_checkpoint
 from fwt_search.features.siglip.measuring import run_in_float
+from fwt_search.features.siglip.qualities import DEFAULT_QUALITY
 from fwt_search.models.builtin import builtin_calibration, builtin_entries, builtin_model, read_embeddings
 from fwt_search.models.files import check_destination, save_model
 from fwt_search.models.open_model import OpenModel, embed_phrase
@@ -60,7 +61,7 @@ def convert(
     encoder = Encoder(found, exact.ranges, offline=offline, progress=progress)
     if (agreement := exact.agreement(encoder, images[:_PHOTOS_IN_FLOAT])) < _LEAST_AGREEMENT:
         warn(f"This checkpoint suffers from int8 (cosine {agreement:.2f} to float32): evaluate the model before use.")
-    kept = cache_folder() / encoder.identity / f"words-{digest(builtin_entries())}.npz"
+    kept = encoder.folder / f"words-{digest(builtin_entries())}.npz"
     embeddings = read_embeddings(cached_file(kept, lambda path: write_embeddings(encoder, path, options)))
 
     regions = region_vectors(encoder, images, options)
@@ -86,8 +87,8 @@ def write_embeddings(encoder: Encoder, path: Path, options: TrainingOptions) -> 
 
 def region_vectors(encoder: Encoder, images: Sequence[Image], options: TrainingOptions) -> Floats:
     """(photos × regions, width), at the default quality."""
-    merges = SiglipFeatures(encoder).merges
-    return np.vstack(list(options.map("Encoding photos", lambda x: encoder.regions(x, merges)[0][1:], images)))
+    vectors = options.map("Encoding photos", lambda image: encoder.regions(image, DEFAULT_QUALITY)[0][1:], images)
+    return np.vstack(list(vectors))
 
 
 def spread(regions: Floats, embeddings: Floats) -> float:
@@ -105,7 +106,7 @@ def _sample(folder: str, geometry: Geometry, options: TrainingOptions) -> list[I
     def read(file: PhotoFile) -> dict[bytes, Image]:
         try:
             photo = read_photo(file)
-            return {photo.fingerprint: resized(photo.decode(geometry.image_size), geometry)}
+            return {photo.fingerprint: resized(photo.decode(geometry.image_size), geometry, geometry.grid)}
         except UnreadablePhotoError as error:
             options.warn(f"Left out {file.path}: {error}")
             return {}

@@ -12,8 +12,9 @@ from fwt_search.features.interface import Features
 from fwt_search.features.registry import load_features
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
 from fwt_search.features.siglip.encoder import Encoder
-from fwt_search.features.siglip.features import DEFAULT_QUALITY, Conversion, SiglipFeatures
+from fwt_search.features.siglip.features import Conversion, SiglipFeatures
 from fwt_search.features.siglip.inspection import default_in
+from fwt_search.features.siglip.qualities import DEFAULT_QUALITY
 from fwt_search.library_model import DEFAULT
 from fwt_search.models.builtin import builtin_model
 from fwt_search.models.files import Parts, damaged, read_parts

@@ -17,8 +17,8 @@ class FeatureCache:
 
     def __init__(self, features: Features) -> None:
         self._features = features
-        # SigLIP's qualities share an identity, but do not give the same codes.
-        quality = features.merges.tolist() if isinstance(features, SiglipFeatures) else None
+        # SigLIP's qualities and graphs share an identity, but do not give the same codes.
+        quality = (features.encoder.folder.name, features.quality) if isinstance(features, SiglipFeatures) else None
         key = xxhash.xxh3_64_hexdigest(ascii((features.identity, features.code_dtype.descr, quality)).encode())
         self._folder = cache_folder() / "features" / f"{features.name}-{key}"
 

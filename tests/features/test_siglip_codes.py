@@ -4,7 +4,8 @@ from PIL import Image
 
 from fwt_search.errors import InputError
 from fwt_search.features.siglip import products
-from fwt_search.features.siglip.features import QUALITIES, SiglipFeatures
+from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.features.siglip.qualities import QUALITIES
 from fwt_search.models.builtin import builtin_embeddings
 
 
@@ -19,7 +20,7 @@ def image(sample_photos):
 
 
 def test_a_code_keeps_the_word_scores(features, image):
-    vectors, layout = features.encoder.regions(image, features.merges)
+    vectors, layout = features.encoder.regions(image, features.quality)
     bag = features.bag(features.pack(vectors, layout)[0])
     words = builtin_embeddings()
     exact, stored = (x @ (words - words.mean(axis=0)).T for x in (vectors, bag.vectors))
@@ -67,7 +68,7 @@ def test_products_do_not_saturate_on_cpus_without_vnni(features, monkeypatch):
 
 
 def test_merging_stays_close_to_the_unmerged_encoder(features, image):
-    whole = {name: features.encoder.regions(image, np.array(merges))[0][0] for name, merges in QUALITIES.items()}
+    whole = {name: features.encoder.regions(image, name)[0][0] for name in QUALITIES}
     assert 0.85 < whole["fast"] @ whole["best"] < whole["balanced"] @ whole["best"] < 0.9999
 
 

@@ -20,10 +20,10 @@ from fwt_search import InputError, ModelError
 from fwt_search.arrays import unit
 from fwt_search.cache import CACHE_VARIABLE
 from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, Published
-from fwt_search.features.siglip.features import QUALITIES
 from fwt_search.features.siglip.geometry import geometry_of
 from fwt_search.features.siglip.inspection import find_checkpoint
 from fwt_search.features.siglip.measuring import SAMPLE_TEXTS, run_in_float
+from fwt_search.features.siglip.qualities import QUALITIES
 from fwt_search.models.builtin import builtin_calibration
 
 
@@ -118,6 +118,14 @@ def test_another_machine_needs_the_very_same_checkpoint(home, model, image, tmp_
         shutil.copy(tmp_path / "copy" / file.name, file)
 
 
+@pytest.mark.parametrize("name", ["vision.weights", "vision.balanced.onnx", "text.weights", "tokens.npy"])
+def test_a_file_that_is_lost_from_the_cache_is_made_again(model, image, name):
+    expected = model.encode(image).tobytes(), model.features.encoder.embed("a dog").tobytes()
+    (model.features.encoder.folder / name).unlink()
+    again = pickle.loads(pickle.dumps(model))
+    assert (again.encode(image).tobytes(), again.features.encoder.embed("a dog").tobytes()) == expected
+
+
 def test_a_folder_with_another_checkpoint_points_to_convert(home, weights):
     with pytest.raises(ModelError, match=r"^[^\n]*`fwt-search convert [^\n]*$"):
         fwt_search.load_model(home / "tiny")
@@ -162,19 +170,14 @@ def test_a_model_file_cannot_name_a_path_to_write():
 
 
 @given(st.integers(5, 40), st.integers(1, 40), st.sampled_from(list(QUALITIES.values())))
-def test_no_layer_merges_more_than_half_of_its_tokens(grid, layers, counts):
+def test_no_layer_merges_more_than_half_of_its_tokens(grid, layers, plan):
     vision = {"image_size": 14 * grid + 3, "patch_size": 14, "num_hidden_layers": layers}
-    geometry, left = geometry_of({"model_type": "siglip", "vision_config": vision}, {}), grid**2
-    for layer, count in zip(geometry.merge_layers, geometry.merges(counts), strict=True):
+    fitted = plan.fitted_to(geometry_of({"model_type": "siglip", "vision_config": vision}, {}))
+    assert 5 <= fitted.grid <= grid
+    left = patches = fitted.grid**2
+    for layer, count in sorted(fitted.merges.items()):
         assert layer < layers
         assert count <= left // 2
         left -= count
     if layers >= 12:
-        assert grid**2 - left == pytest.approx(sum(counts) * grid**2 / 196, abs=2.5)
-
-
-@pytest.mark.parametrize("name", ["text.onnx", "text.weights"])
-def test_either_file_of_a_graph_is_made_again(home, model, name):
-    expected = model.features.encoder.embed("a cat")
-    (home / "cache" / model.features.encoder.identity / name).unlink()
-    assert (fwt_search.load_model(home / "tiny.npz").features.encoder.embed("a cat") == expected).all()
+        assert patches - left == pytest.approx(sum(plan.merges.values()) * patches / plan.grid**2, abs=2.5)

@@ -11,7 +11,6 @@ from fwt_search.cache import CACHE_VARIABLE
 from fwt_search.features.siglip import inspection
 from fwt_search.features.siglip.checkpoint import TOKENIZER, WEIGHTS
 from fwt_search.features.siglip.downloads import Published
-from fwt_search.features.siglip.features import QUALITIES
 from fwt_search.models.interface import Text
 
 
@@ -34,7 +33,7 @@ def test_a_model_has_its_own_quality_or_the_one_asked_for_and_keeps_it_in_a_pick
     if path:
         fwt_search.train(labels, path, **options)
     usual, fast = fwt_search.load_model(path), fwt_search.load_model(path, quality="fast")
-    assert [tuple(x.features.merges) for x in (usual, fast)] == [QUALITIES[own], QUALITIES["fast"]]
+    assert [x.features.quality for x in (usual, fast)] == [own, "fast"]
 
     code = fast.encode(image := Image.open(labels.with_name("cat0.png")))
     words = fast.annotate(code, [Text()]).fused

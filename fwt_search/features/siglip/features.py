@@ -20,15 +20,12 @@ from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.products import Products
+from fwt_search.features.siglip.qualities import DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 CODEC_FILE = Path(__file__).parents[2] / "data" / "codec.npz"
-
-QUALITIES = {"fast": (64, 40, 24, 14, 10), "balanced": (32, 28, 0, 20, 16), "best": (0, 0, 0, 0, 0)}
-"""Tokens merged in each merge layer of the default checkpoint. Fewer tokens are faster, and blur small things."""
-DEFAULT_QUALITY = "balanced"
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,6 @@ class SiglipFeatures:
         self.quality = quality
         self.conversion = conversion
         self._geometry = geometry = self.encoder.checkpoint.geometry
-        self.merges = geometry.merges(QUALITIES[quality])
         self.identity = self.encoder.identity
         if conversion:
             self.identity += f"-{digest((conversion.codec, conversion.gain))}"
@@ -81,10 +77,10 @@ class SiglipFeatures:
         return RegionCodec(**{name: array.astype(np.float32) for name, array in np.load(CODEC_FILE).items()})
 
     def prepare(self) -> None:
-        self.encoder.prepare()
+        self.encoder.prepare(self.quality)
 
     def encode(self, image: Image) -> Records:
-        return self.pack(*self.encoder.regions(image, self.merges))
+        return self.pack(*self.encoder.regions(image, self.quality))
 
     def pack(self, vectors: Floats, layout: NDArray[np.int64]) -> Records:
         if self.conversion:

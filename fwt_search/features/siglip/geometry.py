@@ -1,6 +1,6 @@
 """The sizes that the graphs and the codes agree on, as a checkpoint's configuration gives them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 REGIONS_ACROSS = 5
 REGIONS = REGIONS_ACROSS**2
 
-_BASE_MERGE_LAYERS = (2, 3, 4, 5, 7)
 _PILLOW_FILTERS, _BICUBIC = range(6), 3  # Spelled out, so that a search need not import Pillow.
 _ACTIVATION = "gelu_pytorch_tanh"
 
@@ -49,22 +48,6 @@ class Geometry:
         """(REGIONS, patches): the tiles that clustering starts from. A region that loses its patches is its tile."""
         bands = np.arange(self.grid) * REGIONS_ACROSS // self.grid
         return np.asarray((bands[:, None] * REGIONS_ACROSS + bands).ravel() == np.arange(REGIONS)[:, None])
-
-    @property
-    def merge_layers(self) -> list[int]:
-        """The layers in which similar tokens are merged."""
-        return sorted(set(map(self._as_deep, _BASE_MERGE_LAYERS)))
-
-    def merges(self, base_counts: Sequence[int]) -> NDArray[np.int64]:
-        """Tokens to merge in each of `merge_layers`: the shares that these are of the default checkpoint's."""
-        counts: list[int] = []
-        for layer in self.merge_layers:
-            wanted = sum(n for n, x in zip(base_counts, _BASE_MERGE_LAYERS, strict=True) if self._as_deep(x) == layer)
-            counts.append(min(round(wanted * self.patches / BASE.patches), (self.patches - sum(counts)) // 2))
-        return np.array(counts, np.int64)
-
-    def _as_deep(self, base_layer: int) -> int:
-        return base_layer * self.vision.layers // BASE.vision.layers
 
 
 def geometry_of(config: Mapping[str, Any], preprocessor: Mapping[str, Any]) -> Geometry:

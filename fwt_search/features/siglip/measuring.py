@@ -11,9 +11,11 @@ from PIL.Image import Image
 from fwt_search.errors import ModelError
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.checkpoint import Checkpoint
-from fwt_search.features.siglip.encoder import Encoder, embeddings_of, pixels_of
+from fwt_search.features.siglip.encoder import Encoder, pixels_of
 from fwt_search.features.siglip.geometry import Geometry
+from fwt_search.features.siglip.qualities import BEST_QUALITY, plan_of
 from fwt_search.features.siglip.text_graph import build_text_graph, token_rows
+from fwt_search.features.siglip.token_table import embeddings_of
 from fwt_search.features.siglip.tokenizer import Tokenizer
 from fwt_search.features.siglip.transformer import tensor_shapes
 from fwt_search.features.siglip.vision_graph import build_vision_graph
@@ -41,8 +43,7 @@ class FloatRun:
 
     def agreement(self, encoder: Encoder, images: Sequence[Image]) -> float:
         """The mean cosine between these vectors and the int8 ones, in the tower that agrees less."""
-        unmerged = _unmerged(encoder.checkpoint.geometry)
-        ours = [*(encoder.regions(image, unmerged)[0][0] for image in images), *map(encoder.embed, SAMPLE_TEXTS)]
+        ours = [*(encoder.regions(image, BEST_QUALITY)[0][0] for image in images), *map(encoder.embed, SAMPLE_TEXTS)]
         return min(float(tower.mean()) for tower in np.split(np.vecdot(ours, self.vectors), [len(images)]))
 
 
@@ -53,7 +54,7 @@ def run_in_float(
     tokenizer_file, weights = checkpoint.files(offline=offline, progress=progress)
     _check_shapes(weights, geometry)
     texts = [{"tokens": x} for x in _sample_embeddings(tokenizer_file, weights, geometry)]
-    photos = [{"pixels": pixels_of(image, geometry), "merges": _unmerged(geometry)} for image in images]
+    photos = [{"pixels": pixels_of(image, geometry, geometry.grid)} for image in images]
     ranges: dict[str, Floats] = {}
     vectors: list[Floats] = []
 
@@ -69,15 +70,11 @@ def run_in_float(
             if progress:
                 progress(Step("Measuring the model", len(vectors), len(photos) + len(texts)))
 
-    measure(build_vision_graph(weights, None, geometry).SerializeToString(), photos)
+    measure(build_vision_graph(weights, None, geometry, plan_of(BEST_QUALITY, geometry)).SerializeToString(), photos)
     measure(build_text_graph(weights, None, geometry).SerializeToString(), texts)
     if not np.isfinite(vectors).all():
         raise ModelError(f"the weights in {weights} are damaged: they give no finite vectors")
     return FloatRun(ranges, np.array(vectors))
-
-
-def _unmerged(geometry: Geometry) -> Any:
-    return np.zeros(len(geometry.merge_layers), np.int64)
 
 
 def _sample_embeddings(tokenizer_file: Path, weights: Path, geometry: Geometry) -> list[Floats]:
@@ -87,7 +84,7 @@ def _sample_embeddings(tokenizer_file: Path, weights: Path, geometry: Geometry) 
         raise ModelError(f"{tokenizer_file} is no SentencePiece model") from error
     if not 0 < len(tokenizer) <= geometry.tokens:
         raise ModelError(f"{tokenizer_file} is another model's: it has {len(tokenizer)} tokens, not {geometry.tokens}")
-    rows = ([token_rows(weights, geometry, x, x + 1) for x in tokenizer.ids(text).tolist()] for text in SAMPLE_TEXTS)
+    rows = ([token_rows(weights, token) for token in tokenizer.ids(text)[:, None]] for text in SAMPLE_TEXTS)
     return [embeddings_of(np.concatenate(text)) for text in rows]
 
 

@@ -1,5 +1,6 @@
 """Text → token ids, as each generation of SigLIP was trained."""
 
+import re
 import string
 from pathlib import Path
 
@@ -11,6 +12,7 @@ SIGLIP_2, SIGLIP_1 = TOKENIZER_FILES = ("tokenizer.model", "spiece.model")
 
 _END_OF_TEXT = 1
 _LONGEST_TEXT = 2_000
+_CAPITAL = re.compile("[A-ZА-Я]")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -25,6 +27,11 @@ class Tokenizer:
 
     def __len__(self) -> int:
         return len(self._pieces)
+
+    def without_capitals(self) -> NDArray[np.int64]:
+        """The tokens that lower-case text can have, if the tokenizer does not normalise `™` to `TM`."""
+        pieces = self._pieces.id_to_piece(list(range(len(self))))
+        return np.flatnonzero([not _CAPITAL.search(x) or self._pieces.is_byte(n) for n, x in enumerate(pieces)])
 
     def ids(self, text: str) -> NDArray[np.int64]:
         """(length,): cut or padded to the one length that the text tower knows."""

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from fwt_exporters.graph import RUNTIME_DOMAIN, Graph, ints
+from fwt_exporters.graph import Graph, ints
 from fwt_exporters.quantize import Floats, smoothing_scales
 from fwt_search.errors import ModelError
 from fwt_search.features.siglip.geometry import TowerShape
 
 Ranges = Mapping[str, Floats]
 """A layer norm's name → (2, width): the least and the greatest output seen in each channel."""
+
+_MID_GREY = np.uint8(128)
+_GELU_ZERO = np.uint8(37)
+"""GELU is never under -0.17, which is so many of 255 steps up to 1."""
 
 
 @contextmanager
@@ -65,24 +69,21 @@ class Tower:
     def norm(self, x: str, layer: str) -> str:
         return self.graph.op("LayerNormalization", x, *self.parameters(layer), epsilon=self.shape.epsilon)
 
-    def attention(self, x: str, number: int) -> tuple[str, str]:
-        """The tokens after a layer's attention, and its keys."""
+    def attention(self, x: str, number: int, bias: str = "") -> tuple[str, str]:
+        """The tokens after a layer's attention, and its keys. `bias` is added to the logits."""
         graph, layer = self.graph, f"encoder.layers.{number}"
         projections = self.parameters(*(f"{layer}.self_attn.{part}_proj" for part in "qkv"))
         joined = self.normed_linear(x, f"{layer}.layer_norm1", *projections)
         queries, keys, values = graph.multi_op("Split", 3, joined, axis=-1, num_outputs=3)
-        mixed = graph.op("MultiHeadAttention", queries, keys, values, domain=RUNTIME_DOMAIN, num_heads=self.shape.heads)
+        heads = self.shape.heads
+        mixed = graph.op("Attention", queries, keys, values, bias, q_num_heads=heads, kv_num_heads=heads)
         return graph.op("Add", x, self.linear(mixed, *self.parameters(f"{layer}.self_attn.out_proj"))), keys
 
     def feed_forward(self, x: str, norm: str, mlp: str) -> str:
         graph = self.graph
         hidden = self.normed_linear(x, norm, *self.parameters(f"{mlp}.fc1"))
-        hidden = graph.op("FastGelu", hidden, domain=RUNTIME_DOMAIN)
-        weight, bias = self.parameters(f"{mlp}.fc2")
-        # A few tokens reach a thousand times the usual size here, so each token is quantised on its own scale.
-        scale = graph.op("Max", graph.op("ReduceMax", hidden, ints(-1)), np.float32(1))
-        output = self.linear(graph.op("Div", hidden, scale), weight, np.zeros_like(bias))
-        return graph.op("Add", x, graph.op("Add", graph.op("Mul", output, scale), bias))
+        hidden = graph.op("Gelu", hidden, approximate="tanh")
+        return graph.op("Add", x, self._linear_of_gelu(hidden, *self.parameters(f"{mlp}.fc2")))
 
     def layer_feed_forward(self, x: str, number: int) -> str:
         return self.feed_forward(x, f"encoder.layers.{number}.layer_norm2", f"encoder.layers.{number}.mlp")
@@ -101,3 +102,21 @@ class Tower:
         gain, shift = self.parameters(norm)
         x = self.graph.op("LayerNormalization", x, gain / scales, (shift - middle) / scales, epsilon=self.shape.epsilon)
         return self.linear(x, weight * scales, bias + weight @ middle)
+
+    def linear_of_pixels(self, pixels: str, weight: Floats, bias: Floats) -> str:
+        """A linear layer over uint8 values, which stand for -1 to 1."""
+        graph, weight = self.graph, weight / np.float32(127.5)
+        if self._ranges is None:
+            centred = graph.op("DequantizeLinear", pixels, np.float32(1), _MID_GREY)
+            return self.linear(centred, weight, bias + weight.sum(axis=1) / 2)
+        return graph.linear_of_levels(pixels, np.float32(1), _MID_GREY, weight, bias + weight.sum(axis=1) / 2)
+
+    def _linear_of_gelu(self, x: str, weight: Floats, bias: Floats) -> str:
+        """A few tokens reach a thousand times the usual size here, so each token is quantised on its own scale."""
+        if self._ranges is None:
+            return self.linear(x, weight, bias)
+        op = self.graph.op
+        step = op("Div", op("Max", op("ReduceMax", x, ints(-1)), np.float32(1)), np.float32(255 - _GELU_ZERO))
+        steps = self.graph.reshape(step, -1)
+        levels = op("QuantizeLinear", x, steps, op("Expand", _GELU_ZERO, op("Shape", steps)), axis=-2)
+        return self.graph.linear_of_levels(levels, step, _GELU_ZERO, weight, bias)

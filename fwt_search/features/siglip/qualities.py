@@ -1,0 +1,39 @@
+"""How much of a photo the vision tower looks at. Fewer tokens are faster, and blur small things."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fwt_search.features.siglip.geometry import BASE, REGIONS_ACROSS, Geometry
+
+
+@dataclass(frozen=True)
+class Plan:
+    grid: int
+    """Patches along each side of the resized photo."""
+    merges: Mapping[int, int]
+    """A layer → how many tokens are merged after its attention."""
+
+    def fitted_to(self, geometry: Geometry) -> "Plan":
+        """The same shares of another checkpoint's patches, at the same shares of its depth."""
+        grid = max(round(self.grid * geometry.grid / BASE.grid), REGIONS_ACROSS)
+        merges: dict[int, int] = {}
+        for base_layer, count in self.merges.items():
+            layer = base_layer * geometry.vision.layers // BASE.vision.layers
+            wanted = merges.pop(layer, 0) + round(count * grid**2 / self.grid**2)
+            merges[layer] = min(wanted, (grid**2 - sum(merges.values())) // 2)
+        return Plan(grid, merges)
+
+
+# A merge does less harm the later it comes, and below about 150 tokens a smaller photo does less than early merges.
+QUALITIES = {
+    "fast": Plan(10, {5: 28, 7: 20, 9: 14}),
+    "balanced": Plan(14, {1: 20, 3: 28, 5: 32, 7: 28, 9: 24}),
+    "best": Plan(14, {}),
+}
+"""For the default checkpoint."""
+DEFAULT_QUALITY = "balanced"
+BEST_QUALITY = "best"
+
+
+def plan_of(quality: str, geometry: Geometry) -> Plan:
+    return QUALITIES[quality].fitted_to(geometry)

@@ -44,18 +44,20 @@ class TemperedTopics:
             said = text.mentions + text.relatedness
             weights = weights + _TEXT_SHARE * said / max(said.sum(), 1)
             scores = scores + self.mention_weight * text.mentions + self.related_weight * text.relatedness
-        topics = self.topics_of(weights)
-        expected = expected_words(topics, self.word_given_topic)
+        main, shares = self._main_topics(weights)
+        expected = expected_words(shares, xp.take(xp.asarray(self.word_given_topic), main, axis=0))
+        is_main = xp.arange(len(self.word_given_topic))[:, None] == main
+        topics = xp.sum(xp.astype(is_main, xp.float32) * shares, axis=1)
         return Inference(self.probabilities(scores, expected, xp.asarray(self.word_prior)), topics)
 
-    def topics_of(self, weights: Array) -> Array:
-        """ψ (words,) → p(topic | photo), zero for all but the main topics."""
+    def _main_topics(self, weights: Array) -> tuple[Array, Array]:
+        """ψ (words,) → the likeliest topics, and p(topic | photo) among them."""
         xp = weights.__array_namespace__()
         candidates = largest(weights, CANDIDATES)
         columns = candidate_columns(candidates, self.word_given_topic, self.word_prior, _SMOOTHING)
         topics = fold_in_topics(xp.take(weights, candidates), columns, _ROUNDS)
-        is_main = xp.any(xp.arange(len(self.word_given_topic))[:, None] == largest(topics, MAIN_TOPICS), axis=1)
-        return normalized(xp.where(is_main, topics, xp.zeros_like(topics)))
+        main = largest(topics, MAIN_TOPICS)
+        return main, normalized(xp.take(topics, main))
 
     def probabilities(self, scores: Array, expected: Array, prior: Array) -> Array:
         """From scores, Σ p(word | topic) p(topic | photo), and p(word)."""

@@ -19,7 +19,7 @@ from fwt_index.storage.store import Store
 from fwt_search.arguments import checked_id, checked_strings, checked_time, require
 from fwt_search.errors import ArgumentTypeError, InputError, UnreadablePhotoError
 from fwt_search.indexing.commits import put, tidy
-from fwt_search.indexing.jobs import annotate, record_of
+from fwt_search.indexing.jobs import annotate, decode, encode, record_of
 from fwt_search.indexing.workers import commit_as_done, run_in_order
 from fwt_search.library_model import LibraryModel, outdated_error
 from fwt_search.lookup import find_added
@@ -27,7 +27,6 @@ from fwt_search.models.interface import Annotator
 from fwt_search.personal.upkeep import catch_up
 from fwt_search.photos.new_photo import NewPhoto, read_source
 from fwt_search.photos.read import Photo
-from fwt_search.photos.sketch import LEAST_SIZE, sketch
 from fwt_search.photos.thumbnail import thumbnail
 from fwt_search.progress import Progress, Step
 from fwt_search.reports import AddReport, Rejected
@@ -114,17 +113,17 @@ class Adder:
         except FwtSearchError as error:
             return partial(Rejected, place, new.id if new else None, _without_frames(error))
 
-        def encode() -> Outcome:
+        def job() -> Outcome:
             try:
                 return self._encode(record, photo, model)
             except UnreadablePhotoError as error:
                 return Rejected(place, record.photo_id, _without_frames(error))
 
-        return encode
+        return job
 
     def _encode(self, record: Record, photo: Photo, model: Annotator) -> Entry:
-        image = photo.decode(max(model.decode_size, LEAST_SIZE))
-        entry = replace(annotate(record, photo.fingerprint, model.encode(image).tobytes(), model), sketch=sketch(image))
+        image = decode(photo, model)
+        entry = encode(record, photo.fingerprint, image, model)
         return replace(entry, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else entry
 
 

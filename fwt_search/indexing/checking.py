@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from PIL.Image import Image
+
 from fwt_index.ids import PhotoId
 from fwt_index.records import Entry
 from fwt_index.storage.damage import DOUBTED, find_damage
@@ -14,9 +16,9 @@ from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
 from fwt_search.errors import UnreadablePhotoError
 from fwt_search.indexing.commits import put, tidy
-from fwt_search.indexing.jobs import annotate, encode
-from fwt_search.indexing.survey import CHUNK, chunked
-from fwt_search.indexing.workers import commit_as_done, run_in_order
+from fwt_search.indexing.jobs import annotate, decode, encode
+from fwt_search.indexing.survey import CHUNK
+from fwt_search.indexing.workers import chunked, commit_as_done, run_in_order
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
 from fwt_search.photos.read import read_image, read_photo
@@ -104,18 +106,19 @@ def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[C
 
 
 def _mend(photos: Sequence[Stored], fingerprint: bytes, code: bytes | None, model: Annotator) -> list[Entry]:
-    sketch = None
+    mended = []
     if code is None:
-        if (decoded := _encode_any(photos, fingerprint, model)) is None:
+        if (image := _decode_any(photos, fingerprint, model)) is None:
             return []
-        code, sketch = decoded
-    return [replace(annotate(photo.record, fingerprint, code, model, photo.doc), sketch=sketch) for photo in photos]
+        mended.append(encode(photos[0].record, fingerprint, image, model, photos[0].doc))
+        code, photos = mended[0].code, photos[1:]
+    return mended + [annotate(photo.record, fingerprint, code, model, photo.doc) for photo in photos]
 
 
-def _encode_any(photos: Sequence[Stored], fingerprint: bytes, model: Annotator) -> tuple[bytes, bytes] | None:
+def _decode_any(photos: Sequence[Stored], fingerprint: bytes, model: Annotator) -> Image | None:
     """From the first file that still holds the picture."""
     for path in filter(None, (photo.record.path for photo in photos)):
         with suppress(UnreadablePhotoError):
             if (photo := read_photo(PhotoFile(path, 0, 0))).fingerprint == fingerprint:
-                return encode(photo, model)
+                return decode(photo, model)
     return None

@@ -17,8 +17,7 @@ from fwt_search.indexing.crew import Outcomes, run_here
 from fwt_search.indexing.jobs import Failure, Job, Outcome, finish, is_as_surveyed
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.remote import PROJECT, Kit, check_version, run_batch
-from fwt_search.indexing.survey import chunked
-from fwt_search.indexing.workers import AHEAD, LARGEST_COMMIT, in_order
+from fwt_search.indexing.workers import AHEAD, LARGEST_COMMIT, chunked, in_order
 from fwt_search.models.interface import Annotator
 from fwt_search.photos.problems import reason
 

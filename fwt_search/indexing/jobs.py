@@ -5,6 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from PIL.Image import Image
 
 from fwt_index.records import Annotation, Entry, Record, Skipped
 from fwt_search.errors import UnreadablePhotoError
@@ -77,12 +78,12 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome
         )
         if photo.fingerprint in known:
             return Recognised(record, photo.fingerprint)
-        code, sketched = encode(photo, model)
+        image = decode(photo, model)
     except UnreadablePhotoError as error:
         # A file that was caught half written may come back with the very signature that the survey saw.
         lasts = not error.retry and is_as_surveyed(job.file)
         return Failure(job, Skipped(path, str(error), job.signature if lasts else None))
-    return replace(annotate(record, photo.fingerprint, code, model), sketch=sketched)
+    return encode(record, photo.fingerprint, image, model)
 
 
 def finish(outcome: Outcome | Recognised, model: Annotator, codes: KnownCodes | None) -> Outcome:
@@ -92,10 +93,13 @@ def finish(outcome: Outcome | Recognised, model: Annotator, codes: KnownCodes | 
     return outcome
 
 
-def encode(photo: Photo, model: Annotator) -> tuple[bytes, bytes]:
-    """Its code and its sketch."""
-    image = photo.decode(max(model.decode_size, LEAST_SIZE))
-    return model.encode(image).tobytes(), sketch(image)
+def decode(photo: Photo, model: Annotator) -> Image:
+    return photo.decode(max(model.decode_size, LEAST_SIZE))
+
+
+def encode(record: Record, fingerprint: bytes, image: Image, model: Annotator, revises: int | None = None) -> Entry:
+    """Annotate a photo from its pixels and its text."""
+    return replace(annotate(record, fingerprint, model.encode(image).tobytes(), model, revises), sketch=sketch(image))
 
 
 def is_as_surveyed(file: PhotoFile) -> bool:

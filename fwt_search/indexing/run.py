@@ -20,8 +20,8 @@ from fwt_search.indexing.jobs import Coded, Failure, Job, Outcome, annotate
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.moves import find_origins
 from fwt_search.indexing.roots import Scope, choose_scope
-from fwt_search.indexing.survey import CHUNK, Spool, Survey, chunked, survey_folders
-from fwt_search.indexing.workers import commit_as_done
+from fwt_search.indexing.survey import CHUNK, Spool, Survey, survey_folders
+from fwt_search.indexing.workers import chunked, commit_as_done
 from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
 from fwt_search.paths import AnyPath, Speller

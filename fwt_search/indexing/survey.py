@@ -3,10 +3,9 @@
 import os
 import pickle
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import IO, TypeVar
+from typing import IO
 
 import numpy as np
 import xxhash
@@ -18,11 +17,10 @@ from fwt_index.storage.sql import among, below
 from fwt_index.storage.store import Store
 from fwt_search.indexing.jobs import Task
 from fwt_search.indexing.roots import Scope
+from fwt_search.indexing.workers import chunked
 from fwt_search.paths import enclosing, is_within
 from fwt_search.photos.walk import PhotoFile, Walk
 from fwt_search.progress import Progress, Step
-
-T = TypeVar("T")
 
 CHUNK = 2_000
 _STAGE = "Looking for photos"
@@ -149,8 +147,3 @@ def _is_offline(root: Root, its_photos: Iterator[str]) -> bool:
 def signature(file: PhotoFile, root: str) -> int:
     facts = f"{file.size} {file.mtime_ns} {file.companions_stamp} {len(root)} {file.path}"
     return xxhash.xxh3_64_intdigest(facts.encode(errors="surrogatepass")) >> 1
-
-
-def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])

@@ -66,3 +66,8 @@ def commit_as_done(
         finally:
             if batch:
                 commit(batch)
+
+
+def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])

@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer.main
 from PIL import Image
 
 from fwt_search import Library
@@ -66,13 +65,12 @@ def at_home(home, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_of_a_page_work(page, at_home):
-    program = typer.main.get_command(app)
     for arguments in commands(page):
         if NOT_RUN.search(" ".join(arguments)):
-            assert program.commands[arguments[0]].make_context(arguments[0], arguments[1:]).params
+            assert app.commands[arguments[0]].make_context(arguments[0], arguments[1:]).params
         else:
             expanded = [path for x in arguments for path in sorted(glob.glob(x)) or [os.path.expanduser(x)]]
-            assert not program(expanded, standalone_mode=False), arguments
+            assert not app(expanded, standalone_mode=False), arguments
 
 
 def test_the_python_in_the_readme_finds_the_cats(at_home, capsys):

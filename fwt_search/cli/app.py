@@ -4,58 +4,34 @@ import atexit
 import gc
 import io
 import sys
-from typing import Annotated
 
-import typer
+import click
 
-import fwt_search
-from fwt_index.errors import FwtSearchError
 from fwt_search.cli import browsing, indexing, inspecting, models, searching, serving, sidecars, sql, teaching, training
 from fwt_search.cli.terminal import tell
+from fwt_search.errors import FwtSearchError
 
-app = typer.Typer(
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of their use, rather than of the alphabet."""
+        return list(self.commands)
+
+
+app = _Commands(
     help="Search your photos by what is in them, and by what is not.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    context_settings={"show_default": True, "max_content_width": 120, "help_option_names": ["-h", "--help"]},
+    commands=[
+        *(indexing.index, searching.search, serving.serve, inspecting.show, inspecting.status),
+        *(indexing.forget, indexing.check),
+        *(teaching.teach, teaching.unteach, teaching.taught, teaching.learn),
+        *(browsing.words, browsing.duplicates, sidecars.write_xmp, sql.sql),
+        *(training.train, models.convert, models.evaluate, models.export, models.annotate, models.topics),
+    ],
 )
-app.command()(indexing.index)
-# Unknown options are left in the query, so that `search tiger -river` needs no quotes.
-app.command(context_settings={"ignore_unknown_options": True})(searching.search)
-app.command()(serving.serve)
-app.command()(inspecting.show)
-app.command()(inspecting.status)
-app.command()(indexing.forget)
-app.command()(indexing.check)
-app.command(context_settings={"ignore_unknown_options": True})(teaching.teach)
-app.command()(teaching.unteach)
-app.command()(teaching.taught)
-app.command()(teaching.learn)
-app.command()(browsing.words)
-app.command()(browsing.duplicates)
-app.command()(sidecars.write_xmp)
-app.command()(sql.sql)
-app.command()(training.train)
-app.command()(models.convert)
-app.command()(models.evaluate)
-app.command()(models.export)
-app.command()(models.annotate)
-app.command()(models.topics)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"fwt-search {fwt_search.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
-    ] = False,
-) -> None:
-    pass
+for _command in app.commands.values():
+    _command.short_help = _command.help  # Or the list of commands cuts it off at the margin.
+click.version_option(package_name="fwt-search", message="%(prog)s %(version)s")(app)
 
 
 def main() -> None:
@@ -75,9 +51,9 @@ def _run() -> int:
     except (FwtSearchError, OSError) as error:
         tell(f"fwt-search: {error}")
         return 2
-    except typer.TyperException as error:
+    except click.ClickException as error:
         tell(f"fwt-search: {error.format_message()}")
         return 2
-    except (KeyboardInterrupt, typer.Abort):
+    except (KeyboardInterrupt, click.Abort):
         return 130
     return int(status or 0)

@@ -4,27 +4,24 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import islice
-from typing import Annotated
 
-import typer
+import click
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, open_library
+from fwt_search.cli.options import open_library, shared_options
 from fwt_search.cli.terminal import link, tell, write_json, write_lines
 from fwt_search.output.text import counted, printable
 
 _PAGE = 50
 
 
-def words(
-    prefix: Annotated[str, typer.Argument(metavar="PREFIX", help="Only words with a part that starts so.")] = "",
-    limit: Annotated[
-        int | None,
-        typer.Option("--limit", metavar="N", min=0, help="0 for all. By default 50 on a terminal, all in a pipe."),
-    ] = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("prefix", default="", help="Only words with a part that starts so.")
+@click.option(
+    "--limit", metavar="N", type=click.IntRange(0), help="0 for all. By default 50 on a terminal, all in a pipe."
+)
+@shared_options
+def words(prefix: str, limit: int | None, library: str | None, as_json: bool) -> None:
     """List the words of your photos, the commonest first."""
     with open_library(library) as opened:
         found = opened.words(prefix)
@@ -49,7 +46,9 @@ def library_topics(library: str | None, most_words: int, as_json: bool) -> None:
     tell(f"{counted(len(found), 'topic')}. `fwt-search search topic:N` finds the photos of one.")
 
 
-def duplicates(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+@click.command()
+@shared_options
+def duplicates(library: str | None, as_json: bool) -> None:
     """List groups of exact and near copies, the best of each first. Nothing is deleted."""
     with open_library(library) as opened:
         groups = opened.duplicates()

@@ -3,12 +3,12 @@
 import logging
 import os
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, ThreadsOption, library_path, open_library
+from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
 from fwt_search.cli.terminal import tell, write_result
 from fwt_search.output.text import counted
 
@@ -16,57 +16,39 @@ _COUNTS = ("added", "changed", "moved", "removed", "skipped", "reannotated")
 _MOST_LISTED = 10
 
 
+@click.command()
+@click.argument("folders", nargs=-1, metavar="[FOLDER]...", type=PATH, help="By default, every folder indexed so far.")
+@click.option("--text", metavar="CSV", type=PATH, help="Text about the photos, in the columns file and text.")
+@click.option("--model", metavar="MODEL", type=PATH, help="A model file to annotate with, or 'default'.")
+@click.option(
+    "--exclude", metavar="GLOB", multiple=True, help="Leave these out, in place of earlier globs. Repeatable."
+)
+@click.option("--thesaurus", metavar="FILE", type=PATH, help="Your own words and synonyms. '' for none.")
+@click.option("--quality", metavar="fast|balanced|best", help="Changing it decodes every photo again.")
+@click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders.")
+@threads_option
+@shared_options
 def index(
-    folders: Annotated[
-        list[str] | None, typer.Argument(metavar="FOLDER", help="By default, every folder indexed so far.")
-    ] = None,
-    text: Annotated[
-        str | None, typer.Option("--text", metavar="CSV", help="Text about the photos, in the columns file and text.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option("--model", metavar="MODEL", help="A model file to annotate with, or 'default'.")
-    ] = None,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option("--exclude", metavar="GLOB", help="Leave these out, in place of the earlier globs. Repeatable."),
-    ] = None,
-    thesaurus: Annotated[
-        str | None,
-        typer.Option("--thesaurus", metavar="FILE", help="Your own words, synonyms and broader terms. '' for none."),
-    ] = None,
-    quality: Annotated[
-        str | None,
-        typer.Option("--quality", metavar="fast|balanced|best", help="Changing it decodes every photo again."),
-    ] = None,
-    cluster: Annotated[
-        str | None,
-        typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders."),
-    ] = None,
-    threads: ThreadsOption = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
+    folders: tuple[str, ...],
+    exclude: tuple[str, ...],
+    threads: int | None,
+    library: str | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Add folders of photos, or catch up with what has changed in them."""
     from fwt_search.indexing.roots import check_folder
     from fwt_search.paths import real
 
-    path, folders = real(library_path(library)), folders or []
+    path = real(library_path(library))
     if not os.path.exists(path):
         for folder in folders:  # A mistyped folder should leave no library behind.
             check_folder(real(folder), path)
-    if cluster is not None:
+    if settings["cluster"] is not None:
         logging.disable()  # Dask logs each fault with a traceback, before it raises what becomes our one line.
     try:
         with open_library(path, create=bool(folders), threads=threads) as opened:
-            report = opened.index(
-                folders,
-                text=text,
-                model=model,
-                exclude=exclude or None,
-                thesaurus=thesaurus,
-                quality=quality,
-                cluster=cluster,
-            )
+            report = opened.index(folders, exclude=exclude or None, **settings)
     except KeyboardInterrupt:
         tell("Stopped. What was done is kept: run the same command to go on.")
         raise
@@ -102,7 +84,9 @@ def _kept_old_words(count: int) -> str:
     return f"Kept the old words of {photos} without a file, until added again: `status --json` lists the ids."
 
 
-def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+@click.command()
+@shared_options
+def check(library: str | None, as_json: bool) -> None:
     """Verify the library's files, and rebuild what is damaged."""
     with open_library(library) as opened:
         report = opened.check()
@@ -121,16 +105,13 @@ def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
         )
 
 
-def forget(
-    roots: Annotated[
-        list[str] | None, typer.Argument(metavar="FOLDER", help="Indexed folders to drop, with their photos.")
-    ] = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("roots", nargs=-1, metavar="[FOLDER]...", type=PATH, help="Indexed folders to drop, with their photos.")
+@shared_options
+def forget(roots: tuple[str, ...], library: str | None, as_json: bool) -> None:
     """Drop what is kept about vanished photos, or drop whole folders. No photo is deleted."""
     with open_library(library) as opened:
-        forgotten = opened.forget(*roots or [])
+        forgotten = opened.forget(*roots)
         offline = [root.path for root in opened.status().roots if root.offline]
     for root in () if roots else offline:
         tell(f"{root} is offline, and stays unless you name it.")

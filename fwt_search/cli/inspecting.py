@@ -1,12 +1,12 @@
 """The commands that describe a photo and a library."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, open_library, photo_named
+from fwt_search.cli.options import PATH, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import link, tell, write_result
 from fwt_search.output.text import counted, printable
 
@@ -14,15 +14,11 @@ _INTERNAL = ("key", "signature", "names")
 _MOST_WORDS = 25
 
 
-def show(
-    photo: Annotated[str, typer.Argument(metavar="PHOTO", help="The path or the id of a photo.")],
-    overlay: Annotated[
-        str | None,
-        typer.Option("--overlay", metavar="FILE", help="Also draw its words in place, as a new image."),
-    ] = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("photo", type=PATH, help="The path or the id of a photo.")
+@click.option("--overlay", metavar="FILE", type=PATH, help="Also draw its words in place, as a new image.")
+@shared_options
+def show(photo: str, overlay: str | None, library: str | None, as_json: bool) -> None:
     """Show what is known about one photo: its metadata and its words."""
     with open_library(library) as opened:
         info = opened.show(photo_named(opened, photo))
@@ -43,7 +39,9 @@ def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
             yield f"  {name.replace('_', ' '):14}{printable('; '.join(value) if isinstance(value, tuple) else value)}"
 
 
-def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+@click.command()
+@shared_options
+def status(library: str | None, as_json: bool) -> None:
     """Show what the library holds, and which files it could not read."""
     with open_library(library) as opened:
         state = opened.status()

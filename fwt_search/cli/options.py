@@ -1,33 +1,41 @@
 """The options that commands share, and what they name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, TypeVar
 
-import typer
+import click
 
 import fwt_search
 from fwt_search.cli.terminal import progress_display
 
-LibraryOption = Annotated[
-    str | None,
-    typer.Option(
-        "--library",
-        envvar="FWT_SEARCH_LIBRARY",
-        metavar="DIR",
-        help="The library's folder. By default, one in your data folder.",
-    ),
-]
-UnusedLibraryOption = Annotated[
-    str | None, typer.Option("--library", metavar="DIR", help="Every command takes it, but this one needs no library.")
-]
-ThreadsOption = Annotated[int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-OutOption = Annotated[
-    str | None, typer.Option("--out", metavar="FILE", help="Write a .csv, .jsonl or .parquet file instead of printing.")
-]
+Function = TypeVar("Function", bound=Callable[..., None])
+
+PATH = click.Path(readable=False)
+"""Any text, which a shell completes as a path. It is checked where it is used."""
+
+KEEP_DASHES = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+"""For a command whose arguments may start with a dash, as in `search tiger -river`. It can have no short option."""
+
+threads_option = click.option("--threads", metavar="N", type=int, help="By default, one for each core.")
+out_option = click.option(
+    "--out", metavar="FILE", type=PATH, help="Write a .csv, .jsonl or .parquet file instead of printing."
+)
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_library_option = partial(click.option, "--library", metavar="DIR", type=PATH)
+
+
+def shared_options(command: Function) -> Function:
+    advice = "The library's folder. By default, one in your data folder."
+    return _library_option(envvar="FWT_SEARCH_LIBRARY", show_envvar=True, help=advice)(_json_option(command))
+
+
+def options_without_library(command: Function) -> Function:
+    advice = "Every command takes it, but this one needs no library."
+    return _library_option(expose_value=False, help=advice)(_json_option(command))
 
 
 def library_path(option: str | None) -> Path:

@@ -5,13 +5,13 @@ import re
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import fwt_search
 from fwt_search.cli import terminal
-from fwt_search.cli.options import JsonOption, LibraryOption, OutOption, library_path
+from fwt_search.cli.options import KEEP_DASHES, PATH, library_path, out_option, shared_options
 from fwt_search.cli.terminal import dim, link, tell
 from fwt_search.errors import InputError
 from fwt_search.output.text import counted, printable
@@ -26,34 +26,39 @@ class Sort(StrEnum):
     DATE = "date"
 
 
+@click.command(context_settings=KEEP_DASHES)
+@click.argument("query", nargs=-1, required=True, help='Such as: tiger OR lion -river, "red car", date:2023.')
+@click.option("--limit", metavar="N", type=int, help="0 for all. By default 20 on a terminal, all in a pipe.")
+@click.option("--offset", metavar="N", default=0, help="Leave out the first N hits.")
+@click.option("--threshold", metavar="P", default=0.5, help="The probability from which a word matches.")
+@click.option("--exclude-threshold", metavar="P", default=0.5, help="The same for excluded words.")
+@click.option("--sort", type=click.Choice(Sort, case_sensitive=False), default="score", help="Best or newest first.")
+@click.option("--explain", is_flag=True, help="Show what pixels, topics and text each gave.")
+@click.option("--unique", is_flag=True, help="Show only the best of each group of copies.")
+@click.option("--exact", is_flag=True, help="Use no shortlist for a phrase's first page.")
+@click.option("--paths", is_flag=True, help="Print only paths, as a pipe gets by default.")
+@click.option("--null", is_flag=True, help="Print only paths, each ended by NUL, for xargs -0.")
+@click.option("--boxes", is_flag=True, help="With --json: where the first included term is.")
+@click.option("--html", metavar="FILE", type=PATH, help="Write a contact sheet: 500 hits, or --limit.")
+@out_option
+@shared_options
 def search(
-    query: Annotated[
-        list[str],
-        typer.Argument(metavar="QUERY", help='Such as: tiger OR lion -river, "red car", text:smith, date:2023.'),
-    ],
-    limit: Annotated[
-        int | None, typer.Option("--limit", metavar="N", help="0 for all. By default 20 on a terminal, all in a pipe.")
-    ] = None,
-    offset: Annotated[int, typer.Option("--offset", metavar="N", help="Leave out the first N hits.")] = 0,
-    threshold: Annotated[
-        float, typer.Option("--threshold", metavar="P", help="The probability from which a word matches.")
-    ] = 0.5,
-    exclude_threshold: Annotated[
-        float, typer.Option("--exclude-threshold", metavar="P", help="The same for excluded words.")
-    ] = 0.5,
-    sort: Annotated[Sort, typer.Option("--sort", help="The best first, or the newest first.")] = Sort.SCORE,
-    explain: Annotated[bool, typer.Option("--explain", help="Show what pixels, topics and text each gave.")] = False,
-    unique: Annotated[bool, typer.Option("--unique", help="Show only the best of each group of copies.")] = False,
-    exact: Annotated[bool, typer.Option("--exact", help="Use no shortlist for a phrase's first page.")] = False,
-    paths: Annotated[bool, typer.Option("--paths", help="Print only paths, as a pipe gets by default.")] = False,
-    null: Annotated[bool, typer.Option("--null", help="Print only paths, each ended by NUL, for xargs -0.")] = False,
-    boxes: Annotated[bool, typer.Option("--boxes", help="With --json: where the first included term is.")] = False,
-    html: Annotated[
-        str | None, typer.Option("--html", metavar="FILE", help="Write a contact sheet: 500 hits, or --limit.")
-    ] = None,
-    out: OutOption = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
+    query: tuple[str, ...],
+    limit: int | None,
+    offset: int,
+    threshold: float,
+    exclude_threshold: float,
+    sort: Sort,
+    explain: bool,
+    unique: bool,
+    exact: bool,
+    paths: bool,
+    null: bool,
+    boxes: bool,
+    html: str | None,
+    out: str | None,
+    library: str | None,
+    as_json: bool,
 ) -> None:
     """Find photos. Words side by side must all match, and -word excludes."""
     for word in query:

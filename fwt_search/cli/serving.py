@@ -1,29 +1,21 @@
 """The command `serve`."""
 
 from contextlib import closing
-from typing import Annotated
 
-import typer
+import click
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, library_path
+from fwt_search.cli.options import library_path, shared_options
 from fwt_search.cli.terminal import tell, write_result
 
 
-def serve(
-    port: Annotated[int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 takes any free one.")] = 8470,
-    host: Annotated[
-        str, typer.Option("--host", metavar="ADDRESS", help="Beyond loopback, visitors need the link's token.")
-    ] = "127.0.0.1",
-    require_token: Annotated[
-        bool, typer.Option("--require-token", help="Need the token on loopback too, as on a shared machine.")
-    ] = False,
-    cache_mb: Annotated[
-        int, typer.Option("--cache-mb", metavar="N", min=0, help="The most megabytes of thumbnails to keep.")
-    ] = 1000,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=8470, help="0 takes any free one.")
+@click.option("--host", metavar="ADDRESS", default="127.0.0.1", help="Beyond loopback, visitors need the link's token.")
+@click.option("--require-token", is_flag=True, help="Need the token on loopback too, as on a shared machine.")
+@click.option("--cache-mb", metavar="N", type=click.IntRange(0), default=1000, help="The most megabytes of thumbnails.")
+@shared_options
+def serve(port: int, host: str, require_token: bool, cache_mb: int, library: str | None, as_json: bool) -> None:
     """Search, look at and teach your photos in a web browser."""
     from fwt_search.cache import cache_folder
     from fwt_search.web.pictures import ThumbnailCache

@@ -1,25 +1,18 @@
 """The command that gives the annotations back."""
 
-from typing import Annotated
+import click
 
-import typer
-
-from fwt_search.cli.options import JsonOption, LibraryOption, open_library
+from fwt_search.cli.options import open_library, shared_options
 from fwt_search.cli.terminal import tell, write_result
 from fwt_search.output.text import counted, printable
 
 
-def write_xmp(
-    query: Annotated[
-        str | None, typer.Option("--query", metavar="QUERY", help="Only for the photos that this search finds.")
-    ] = None,
-    threshold: Annotated[
-        float, typer.Option("--threshold", metavar="P", help="The least probability of a word that is written.")
-    ] = 0.5,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the sidecars, and write nothing.")] = False,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--query", metavar="QUERY", help="Only for the photos that this search finds.")
+@click.option("--threshold", metavar="P", default=0.5, help="The least probability of a word that is written.")
+@click.option("--dry-run", is_flag=True, help="List the sidecars, and write nothing.")
+@shared_options
+def write_xmp(query: str | None, threshold: float, dry_run: bool, library: str | None, as_json: bool) -> None:
     """Put the photos' words in XMP sidecars, for digiKam, darktable and Immich."""
     with open_library(library, read_only=True) as opened:
         report = opened.write_xmp(query, threshold=threshold, dry_run=dry_run)
@@ -30,4 +23,4 @@ def write_xmp(
     for path, why in report.failed.items():
         tell(f"fwt-search: left {path} as it is: {why}")
     if report.failed:
-        raise typer.Exit(2)
+        raise click.exceptions.Exit(2)

@@ -2,16 +2,10 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Annotated
 
-import typer
+import click
 
-from fwt_search.cli.options import (
-    JsonOption,
-    LibraryOption,
-    OutOption,
-    open_library,
-)
+from fwt_search.cli.options import open_library, out_option, shared_options
 from fwt_search.cli.terminal import tell, write_csv, write_lines
 from fwt_search.errors import InputError
 from fwt_search.output.text import counted, printable
@@ -19,14 +13,11 @@ from fwt_search.output.text import counted, printable
 _WIDEST_PADDING = 60
 
 
-def sql(
-    query: Annotated[
-        str, typer.Argument(metavar="SELECT", help="Over the views photos, annotations, topics and model.*.")
-    ],
-    out: OutOption = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("query", metavar="SELECT", help="Over the views photos, annotations, topics and model.*.")
+@out_option
+@shared_options
+def sql(query: str, out: str | None, library: str | None, as_json: bool) -> None:
     """Ask the library in SQL, or export from it. A pipe gets CSV. Nothing can be changed."""
     from fwt_search.output.table_files import as_text, json_lines
 

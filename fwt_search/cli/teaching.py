@@ -1,32 +1,31 @@
 """The commands by which a library gets the user's own words."""
 
 import os
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Iterable, Iterator
 
-import typer
+import click
 
 import fwt_search
-from fwt_search.cli.options import JsonOption, LibraryOption, open_library, photo_named
+from fwt_search.cli.options import KEEP_DASHES, PATH, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import tell, write_json, write_lines, write_result
 from fwt_search.errors import InputError
 from fwt_search.output.text import counted, printable
 
-WordArgument = Annotated[str, typer.Argument(metavar="WORD", help="A word, a name or a phrase.")]
+_word_argument = click.argument("word", help="A word, a name or a phrase.")
 _NOT = "--not"
 
 
-def teach(
-    word: WordArgument,
-    photos: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="PHOTO... [--not PHOTO...]", help="Photos that show it; after --not, those that do not."
-        ),
-    ] = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command(context_settings=KEEP_DASHES)
+@_word_argument
+@click.argument(
+    "photos",
+    nargs=-1,
+    metavar="PHOTO... [--not PHOTO...]",
+    type=PATH,
+    help="Photos that show it; after --not, those that do not.",
+)
+@shared_options
+def teach(word: str, photos: tuple[str, ...], library: str | None, as_json: bool) -> None:
     """Teach a new word, or correct a known one, from a few indexed photos."""
     if word.startswith("--") or (os.path.isfile(word) and os.path.splitext(word)[1]):
         raise InputError("the word comes first: teach WORD PHOTO... [--not PHOTO...]")
@@ -34,7 +33,7 @@ def teach(
     shown: list[str] = []
     absent: list[str] = []
     side = shown
-    for item in photos or []:
+    for item in photos:
         option, _, value = item.partition("=")
         if option == _NOT:
             side = absent
@@ -50,21 +49,20 @@ def teach(
     _report(report, as_json)
 
 
-def unteach(
-    word: WordArgument,
-    photos: Annotated[
-        list[str] | None, typer.Argument(metavar="PHOTO", help="By default, all that were named for the word.")
-    ] = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@_word_argument
+@click.argument(
+    "photos", nargs=-1, metavar="[PHOTO]...", type=PATH, help="By default, all that were named for the word."
+)
+@shared_options
+def unteach(word: str, photos: tuple[str, ...], library: str | None, as_json: bool) -> None:
     """Take back what was taught about a word, or about some photos."""
     with open_library(library) as opened:
-        report = opened.unteach(word, _named(opened, photos or []))
+        report = opened.unteach(word, _named(opened, photos))
     _report(report, as_json)
 
 
-def _named(library: "fwt_search.Library", names: list[str]) -> list[str | int]:
+def _named(library: "fwt_search.Library", names: Iterable[str]) -> list[str | int]:
     return [photo_named(library, name) for name in names]
 
 
@@ -78,16 +76,11 @@ def _report(report: "fwt_search.TeachReport", as_json: bool) -> None:
     write_result(as_json, vars(report), f"'{printable(report.word)}' {standing}.")
 
 
-def taught(
-    export: Annotated[
-        str | None, typer.Option("--export", metavar="FILE", help="Write them to a .json file instead.")
-    ] = None,
-    source: Annotated[
-        str | None, typer.Option("--import", metavar="FILE", help="Add those that another library exported.")
-    ] = None,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--export", metavar="FILE", type=PATH, help="Write them to a .json file instead.")
+@click.option("--import", "source", metavar="FILE", type=PATH, help="Add those that another library exported.")
+@shared_options
+def taught(export: str | None, source: str | None, library: str | None, as_json: bool) -> None:
     """List, export or import your taught and learned words."""
     if export is not None and source is not None:
         raise InputError("give either --export or --import")
@@ -115,12 +108,11 @@ def _taught_lines(words: "list[fwt_search.TaughtWord]") -> Iterator[str]:
         yield from (f"  - {photo}" for photo in word.counter_examples)
 
 
-def learn(
-    people: Annotated[bool, typer.Option("--people", help="Learn people's names too.")] = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Drop all that was learned. What was taught stays.")] = False,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--people", is_flag=True, help="Learn people's names too.")
+@click.option("--undo", is_flag=True, help="Drop all that was learned. What was taught stays.")
+@shared_options
+def learn(people: bool, undo: bool, library: str | None, as_json: bool) -> None:
     """Learn the keywords that your photos have, and find them in the rest."""
     with open_library(library) as opened:
         if undo:

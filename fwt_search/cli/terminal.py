@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import typer
+import click
 
 from fwt_search.output.text import printable
 from fwt_search.progress import Progress, Step
@@ -22,7 +22,7 @@ def tell(message: str) -> None:
 
 
 def dim(text: str) -> str:
-    return typer.style(text, dim=True) if _is_styled() else text
+    return click.style(text, dim=True) if _is_styled() else text
 
 
 def link(path: str | None) -> str:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import typer
 from strips import paint
 
 import fwt_search
@@ -93,7 +92,7 @@ def loaded_by(code):
 
 def test_importing_and_searching_load_little(library, photos):
     library.index(photos)
-    assert not loaded_by("import fwt_search") & {"numpy", "duckdb", "whoosh", "typer"}
+    assert not loaded_by("import fwt_search") & {"numpy", "duckdb", "whoosh", "click"}
     arguments = ["", "search", "tiger", "-river", "--library", str(library.path)]
     loaded = loaded_by(f"sys.argv = {arguments}; from fwt_search.cli import main; main()")
     assert not loaded & {"PIL", "onnxruntime", "rich", "scipy", "joblib", "fwt_search.models.loading"}
@@ -105,7 +104,7 @@ def test_every_exported_name_resolves():
 
 def test_every_command_and_option_has_help_and_docs():
     manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in app.commands.items():
         assert command.help
         assert f"fwt-search {name}" in manual
         assert {"--library", "--json"} <= {option for parameter in command.params for option in parameter.opts}
@@ -154,3 +153,13 @@ def test_what_takes_several_items_takes_lists_too(library, photos):
 @pytest.mark.parametrize("options", ["--json --paths", "--null --explain", "--out a.csv --html a.html"])
 def test_a_search_has_one_output(run, options):
     assert "ask for different outputs" in run("search", "tiger", *options.split(), status=2)[1]
+
+
+def test_a_shell_completes_commands_options_and_paths(run):
+    def completions(line):
+        asked = {"COMP_WORDS": f"fwt-search {line}", "COMP_CWORD": str(len(line.split()))}
+        return run(env=asked | {"_FWT_SEARCH_COMPLETE": "bash_complete"})[0].split()
+
+    assert completions("sta") == ["plain,status"]
+    assert completions("search tiger --uni") == ["plain,--unique"]
+    assert completions("index Pic") == ["file,Pic"]

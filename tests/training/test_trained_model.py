@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 
 import fwt_search
 from fwt_search.cli.app import app
@@ -97,7 +96,7 @@ def test_a_photo_that_is_no_example_is_scored_as_the_scorer_scores_it(trained, l
 
 
 def test_train_has_an_option_for_every_setting():
-    options = {parameter.name for parameter in typer.main.get_command(app).commands["train"].params}
+    options = {parameter.name for parameter in app.commands["train"].params}
     for trainer in (methods.REGIONS, *methods.METHODS.values()):
         assert {field.name for field in fields(trainer.options)} <= options
 

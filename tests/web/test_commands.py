@@ -10,9 +10,9 @@ import sys
 import httpx2
 import pytest
 import strips
+from click.testing import CliRunner
 from lxml import html
 from PIL import Image
-from typer.testing import CliRunner
 
 from fwt_search import InputError
 from fwt_search.cli.app import app
@@ -45,7 +45,7 @@ def test_serve_prints_a_link_that_works_and_stops_on_ctrl_c(library, tmp_path):
             output, errors = server.communicate(timeout=60)
         finally:
             server.kill()
-    assert (server.returncode, output, len(errors.splitlines())) == (130, b"", 1)
+    assert (server.returncode, output, len(errors.strip().splitlines())) == (130, b"", 1)
 
 
 def test_serve_names_a_taken_port_and_a_bad_host(invoke):

@@ -42,6 +42,7 @@ def small_is_large():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shortlist, "LEAST_PENDING", 8)
         patch.setattr(shortlist, "SHARE", 1 / 8)
+        patch.setattr(shortlist, "SAMPLE_STEP", 31)
         yield
 
 
@@ -116,8 +117,14 @@ def test_nothing_else_comes_from_a_shortlist(world, fresh, options):
     assert (page, page.shortlisted) == (world.search("walrus", **options), False)
 
 
+def test_a_first_search_for_a_rare_phrase_is_exact(fresh):
+    assert names(fresh.search("walrus", threshold=0.995, limit=1)) == [str(MISJUDGED)]
+
+
 def test_a_match_by_text_is_always_on_the_shortlist(fresh, model):
-    assert names(fresh.search("walrus", threshold=0.99, limit=1)) == [str(CAPTIONED)]
+    fresh.search('"a first phrase"')
+    model.scanned.clear()
+    assert names(fresh.search("walrus", threshold=0.995, limit=1)) == [str(CAPTIONED)]
     assert scanned(model) < PHOTOS / 4
 
 

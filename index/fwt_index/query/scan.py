@@ -86,8 +86,8 @@ class Scan:
         is_wanted[pictures] = True
         wanted = np.flatnonzero(is_wanted)
         dense = _DENSE if self.has_estimate or self.is_estimate else 1
-        # Each chunk takes a few milliseconds, so that the threads seldom wait for the interpreter.
-        size = _CHUNK if len(wanted) < _DENSE * count else _CHUNK * (16 if self.is_estimate else 4)
+        # Rows that are copied out should stay in the CPU's cache. Else few chunks are best, as each has its mapping.
+        size = _CHUNK if len(wanted) < _DENSE * count else _CHUNK * (40 if self.is_estimate else 10)
 
         def score(rows: Docs) -> None:
             start, stop = rows[0], rows[-1] + 1

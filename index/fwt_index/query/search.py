@@ -22,7 +22,7 @@ from fwt_index.text.lexicon import Lexicon
 
 T = TypeVar("T")
 
-_FIRST_PAGES = "first pages"
+_PHRASE_SEARCHED = "phrase searched"
 
 
 def search(store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver) -> Page:
@@ -94,9 +94,7 @@ class _Reads:
 
     @cached_property
     def _stays_mapped(self) -> bool:
-        """From a library's second first page on, so that a single search takes little memory."""
-        if not shortlist.is_allowed(self._options):
-            return False
-        earlier = self._store.lasting.get(_FIRST_PAGES)
-        self._store.lasting.put(_FIRST_PAGES, True)
+        """From an open library's second search for a phrase on, so that a single one takes little memory."""
+        earlier = self._store.lasting.get(_PHRASE_SEARCHED)
+        self._store.lasting.put(_PHRASE_SEARCHED, True)
         return bool(earlier)

@@ -16,6 +16,7 @@ SHARE = 1 / 16
 """Of the candidates. `scripts/first_page_recall.py` measures what it misses."""
 LEAST_PENDING = 200_000
 """With fewer photos to scan, a shortlist would save under a tenth of a second."""
+SAMPLE_STEP = 256
 _LONGEST_PAGE = 200
 
 
@@ -27,7 +28,12 @@ def is_allowed(options: Options) -> bool:
 def pays(phrases: PhraseSet) -> bool:
     scans = phrases.scans.values()
     pending = max(scan.pending(phrases.vectors, phrases.candidates) for scan in scans)
-    return pending >= LEAST_PENDING and all(scan.has_estimate for scan in scans)
+    if pending < LEAST_PENDING or not all(scan.has_estimate for scan in scans):
+        return False
+    if all(scan.stays_mapped for scan in scans):
+        return True
+    # Each pass maps the codes anew, so a shortlist that fell short would cost half as much again as the whole scan.
+    return bool(phrases.matching(np.flatnonzero(phrases.candidates)[::SAMPLE_STEP]).any())
 
 
 def likeliest(execution: Execution) -> Docs:

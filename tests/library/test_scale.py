@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 from strips import paint
 
+from fwt_index.query import scan
 from fwt_search import Library
 
 
@@ -15,7 +16,7 @@ from fwt_search import Library
 def small_blocks(monkeypatch):
     for module in ("storage.snapshot", "storage.listing", "query.facets"):
         monkeypatch.setattr(f"fwt_index.{module}.BLOCK", 4)
-    monkeypatch.setattr("fwt_index.query.scan._CHUNK", 3)
+    monkeypatch.setattr(scan, "_SCORING", scan._Pace(0.8, 3, 2))
     monkeypatch.setattr("fwt_index.storage.pictures._BLOCK", 2)
 
 

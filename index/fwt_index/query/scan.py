@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,18 @@ It may have a `note`, which is shown with the results, and an `estimate`: a far 
 Those two must bear rows that belong to no photo, and may be all zeros. No other scanner is given any.
 """
 
-_CHUNK = 896
-_DENSE = 0.8
-"""The share of wanted rows from which it is faster to score those between them too than to copy them out."""
+
+class _Pace(NamedTuple):
+    dense: float
+    """The share of wanted rows from which it is faster to score those between them too than to copy them out."""
+    in_place: int
+    """Rows in a chunk. Few chunks are best, as each has its own mapping."""
+    copied: int
+
+
+_SCORING = _Pace(0.8, 8960, 896)
+_ESTIMATING = _Pace(0.35, 35_840, 8960)
+"""An estimate compares the photos of a chunk with each other, so its chunks must be wider than an album."""
 
 
 class Resolver(Protocol):
@@ -85,9 +94,9 @@ class Scan:
         is_wanted, scores = np.zeros(count, bool), np.empty(count, np.float32)
         is_wanted[pictures] = True
         wanted = np.flatnonzero(is_wanted)
-        dense = _DENSE if self.has_estimate or self.is_estimate else 1
-        # Rows that are copied out should stay in the CPU's cache. Else few chunks are best, as each has its mapping.
-        size = _CHUNK if len(wanted) < _DENSE * count else _CHUNK * (40 if self.is_estimate else 10)
+        pace = _ESTIMATING if self.is_estimate else _SCORING
+        dense = pace.dense if self.has_estimate or self.is_estimate else 1
+        size = pace.in_place if len(wanted) >= pace.dense * count else pace.copied
 
         def score(rows: Docs) -> None:
             start, stop = rows[0], rows[-1] + 1

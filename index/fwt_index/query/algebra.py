@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fwt_index.query.tree import And, Not, Or, Query
 from fwt_index.records import Floats
 
-EXCLUSION_POWER = 1.5
+EXCLUSION_POWER = 1.25
 """`-b` multiplies a score by (1 − p(b)) to this power, so that doubtful exclusions sink."""
 
 Mask = NDArray[np.bool_]

@@ -6,7 +6,6 @@ from typing import Any
 
 import duckdb
 
-from fwt_index.query.algebra import EXCLUSION_POWER
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage.sql import Sql, quote_name
 from fwt_search.arguments import require
@@ -28,7 +27,7 @@ WITH asked AS (
     SELECT id, wanted, coalesce(probability, 0) AS p
     FROM (SELECT id FROM {0}_photos) LEFT JOIN terms ON true LEFT JOIN {0}_annotations USING (id, word)
 )
-SELECT id, product(CASE wanted WHEN true THEN p WHEN false THEN (1 - p) ** {power} ELSE 1 END) AS score
+SELECT id, product(CASE wanted WHEN true THEN p WHEN false THEN 1 - p ELSE 1 END) AS score
 FROM judged GROUP BY id
 HAVING bool_and(CASE wanted WHEN true THEN p >= threshold WHEN false THEN p < exclude_threshold ELSE true END)
 ORDER BY score DESC, id;
@@ -81,7 +80,7 @@ class DuckDBWords:
     def _create(self, sql: Sql, tagger: Tagger, id_type: str) -> None:
         prefix, model = self._prefix, tagger.model
         sql.value(f"SELECT NULL::{id_type}")  # A mistyped type should leave no table behind.
-        sql.run(_SCHEMA.format(prefix, id_type=id_type, cut=MATCH_PROBABILITY, power=EXCLUSION_POWER))
+        sql.run(_SCHEMA.format(prefix, id_type=id_type, cut=MATCH_PROBABILITY))
         sql.insert(f"{prefix}_forms", [{"form": form, "word": word} for form, word in tagger.lexicon.forms.items()])
         sql.run(f"CREATE TABLE {prefix}_words (place INTEGER, word VARCHAR)")
         sql.insert(f"{prefix}_words", [{"place": n, "word": word} for n, word in enumerate(model.vocabulary.words)])

@@ -16,7 +16,6 @@ from whoosh.filedb.filestore import RamStorage
 from whoosh.qparser import QueryParser
 
 import fwt_search as fwt
-from fwt_index.query.algebra import EXCLUSION_POWER
 
 REPOSITORY = Path(__file__).parents[2]
 TAGGER = fwt.Tagger(strips.StripModel())
@@ -97,7 +96,7 @@ def test_duckdb_searches_are_set_algebra(host, photos, included, excluded):
         words.put(number, photo)
         wanted, unwanted = ([photo.get(word, 0) for word in side] for side in (included, excluded))
         if all(p >= 0.5 for p in wanted) and all(p < 0.5 for p in unwanted):
-            expected[number] = math.prod(wanted) * math.prod((1 - p) ** EXCLUSION_POWER for p in unwanted)
+            expected[number] = math.prod(wanted) * math.prod(1 - p for p in unwanted)
     found = connection.execute("FROM fwt_search(?, excluded := ?)", [list(included), list(excluded)]).fetchall()
     assert dict(found) == pytest.approx(expected)
 

@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 from fwt_index.query.tree import And, Not, Or, Query
 from fwt_index.records import Floats
 
-EXCLUSION_POWER = 1.25
-"""`-b` multiplies a score by (1 − p(b)) to this power, so that doubtful exclusions sink."""
-
 Mask = NDArray[np.bool_]
 
 
@@ -37,7 +34,7 @@ def scores(query: Query, of_leaf: Callable[[Query, bool], Floats], count: int) -
     def score(query: Query, excluded: bool) -> Floats:
         match query:
             case Not(part):
-                return (1 - score(part, not excluded)) ** np.float32(EXCLUSION_POWER)
+                return 1 - score(part, not excluded)
             case And(parts):
                 return reduce(np.multiply, (score(part, excluded) for part in parts), np.ones(count, np.float32))
             case Or(parts):

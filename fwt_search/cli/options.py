@@ -20,7 +20,7 @@ PATH = click.Path(readable=False)
 KEEP_DASHES = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 """For a command whose arguments may start with a dash, as in `search tiger -river`. It can have no short option."""
 
-threads_option = click.option("--threads", metavar="N", type=int, help="By default, one for each core.")
+threads_option = click.option("--threads", metavar="N", type=int, help="By default, one more than the cores.")
 out_option = click.option(
     "--out", metavar="FILE", type=PATH, help="Write a .csv, .jsonl or .parquet file instead of printing."
 )

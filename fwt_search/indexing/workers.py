@@ -24,7 +24,7 @@ def run_in_order(
     if threads is None:
         from joblib import cpu_count  # It knows a container's quota as well as the affinity mask.
 
-        threads = cpu_count()
+        threads = cpu_count() + 1  # It fills in while another waits for a file or for the GIL.
     pool = ThreadPoolExecutor(threads, "fwt-search")
     try:
         yield from in_order(map(pool.submit, jobs), lambda: ahead * threads)

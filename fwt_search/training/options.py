@@ -48,7 +48,7 @@ class TrainingOptions:
     method: str = "fwt"
     seed: int = 0
     threads: int | None = None
-    """By default, one for each core."""
+    """By default, one more than the cores."""
     progress: Progress | None = None
     warn: Callable[[str], object] = warnings.warn
     """Told, in a line, of each thing that was left out or is doubtful."""

@@ -78,13 +78,13 @@ class Graph:
         """x · weightᵀ + bias, for a weight of shape (outputs, inputs)."""
         if not quantized:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
-        return self.op("DynamicQuantizeMatMul", x, *_quantized(weight), bias, domain=RUNTIME_DOMAIN)
+        # The runtime quantises x once, however many layers read it.
+        levels, step, zero = self.multi_op("DynamicQuantizeLinear", 3, x)
+        return self._product(levels, step, zero, weight, bias)
 
     def linear_of_levels(self, x: str, step: Operand, zero: np.uint8, weight: Floats, bias: Floats) -> str:
         """As `linear` in int8, for uint8 that stand for (x − zero) · step. Each row of x may have its own step."""
-        levels, scales, zeros = _quantized(weight)
-        product = self.op("MatMulIntegerToFloat", x, levels, step, scales, zero, zeros, domain=RUNTIME_DOMAIN)
-        return self.op("Add", product, bias)  # The operator's own bias would be scaled by a row's step.
+        return self.op("Add", self._product(x, step, zero, weight), bias)  # A product's own bias would be scaled too.
 
     def unit(self, x: str, width: int) -> str:
         """Rows of length 1, three times as fast as LpNormalization."""
@@ -97,15 +97,15 @@ class Graph:
             self._graph.output.append(helper.make_empty_tensor_value_info(name))
         return self._model
 
+    def _product(self, x: str, step: Operand, zero: Operand, weight: Floats, bias: Operand = "") -> str:
+        levels, scales = quantize_rows(weight)
+        # The zero points are spelled out so that the runtime can move these weights to uint8 on CPUs that need it.
+        zeros = np.zeros(len(scales), np.int8)
+        return self.op("MatMulIntegerToFloat", x, levels.T, step, scales, zero, zeros, bias, domain=RUNTIME_DOMAIN)
+
     def _name(self, operand: Operand) -> str:
         if isinstance(operand, str):
             return operand
         name = f"constant_{len(self._graph.initializer)}"
         self._graph.initializer.append(numpy_helper.from_array(np.asarray(operand), name))
         return name
-
-
-def _quantized(weight: Floats) -> tuple[Operand, Operand, Operand]:
-    """The zero points are spelled out so that the runtime can move these weights to uint8 on CPUs that need it."""
-    levels, scales = quantize_rows(weight)
-    return levels.T, scales, np.zeros(len(scales), np.int8)

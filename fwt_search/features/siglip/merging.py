@@ -43,7 +43,8 @@ def merge(graph: Graph, tokens: Tokens, keys: str, count: int, width: int) -> To
     weighted = op("Mul", graph.reshape(tokens.values, -1, width), tokens.sizes)
     sizes = summed(tokens.sizes, 1)
     # A plain mean is shorter than its parts, which later layers have never seen; so it gets their mean length.
-    lengths = op("Div", summed(op("ReduceL2", weighted, ints(1)), 1), sizes)
+    lengths = op("Sqrt", op("ReduceSum", op("Mul", weighted, weighted), ints(1)))  # ReduceL2 is three times as slow.
+    lengths = op("Div", summed(lengths, 1), sizes)
     values = op("Mul", graph.unit(summed(weighted, width), width), lengths)
     bias = op("Mul", op("Log", graph.reshape(sizes, 1, left)), np.float32(_SIZE_IN_ATTENTION))
     of_patch = op("Gather", targets, tokens.of_patch)

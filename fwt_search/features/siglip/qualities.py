@@ -26,7 +26,7 @@ class Plan:
 
 # A merge does less harm the later it comes, and below about 150 tokens a smaller photo does less than early merges.
 QUALITIES = {
-    "fast": Plan(10, {5: 28, 7: 20, 9: 14}),
+    "fast": Plan(10, {4: 24, 6: 22, 8: 16}),
     "balanced": Plan(14, {1: 20, 3: 28, 5: 32, 7: 28, 9: 24}),
     "best": Plan(14, {}),
 }

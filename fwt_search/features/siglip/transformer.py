@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,14 +70,14 @@ class Tower:
     def norm(self, x: str, layer: str) -> str:
         return self.graph.op("LayerNormalization", x, *self.parameters(layer), epsilon=self.shape.epsilon)
 
-    def attention(self, x: str, number: int, bias: str = "") -> tuple[str, str]:
-        """The tokens after a layer's attention, and its keys. `bias` is added to the logits."""
+    def attention(self, x: str, number: int, logit_bias: str = "") -> tuple[str, str]:
+        """The tokens after a layer's attention, and its keys."""
         graph, layer = self.graph, f"encoder.layers.{number}"
         projections = self.parameters(*(f"{layer}.self_attn.{part}_proj" for part in "qkv"))
-        joined = self.normed_linear(x, f"{layer}.layer_norm1", *projections)
-        queries, keys, values = graph.multi_op("Split", 3, joined, axis=-1, num_outputs=3)
+        normed, weight, bias = self._norm_before_linear(x, f"{layer}.layer_norm1", *projections)
+        queries, keys, values = map(partial(self.linear, normed), np.split(weight, 3), np.split(bias, 3))
         heads = self.shape.heads
-        mixed = graph.op("Attention", queries, keys, values, bias, q_num_heads=heads, kv_num_heads=heads)
+        mixed = graph.op("Attention", queries, keys, values, logit_bias, q_num_heads=heads, kv_num_heads=heads)
         return graph.op("Add", x, self.linear(mixed, *self.parameters(f"{layer}.self_attn.out_proj"))), keys
 
     def feed_forward(self, x: str, norm: str, mlp: str) -> str:
@@ -92,16 +93,19 @@ class Tower:
         return self.graph.linear(x, weight, bias, quantized=self._ranges is not None)
 
     def normed_linear(self, x: str, norm: str, weight: Floats, bias: Floats) -> str:
-        """A layer norm and a linear layer. In int8 the norm also centres and evens out its channels, at no cost."""
+        return self.linear(*self._norm_before_linear(x, norm, weight, bias))
+
+    def _norm_before_linear(self, x: str, norm: str, weight: Floats, bias: Floats) -> tuple[str, Floats, Floats]:
+        """In int8 the norm also centres and evens out its channels, which the returned weight and bias undo."""
         name = f"{self._name}.{norm}"
         if self._ranges is None:
             self.probes[name] = self.norm(x, norm)
-            return self.linear(self.probes[name], weight, bias)
+            return self.probes[name], weight, bias
         low, high = self._ranges[name]
         middle, scales = (low + high) / 2, smoothing_scales((high - low) / 2, weight)
         gain, shift = self.parameters(norm)
         x = self.graph.op("LayerNormalization", x, gain / scales, (shift - middle) / scales, epsilon=self.shape.epsilon)
-        return self.linear(x, weight * scales, bias + weight @ middle)
+        return x, weight * scales, bias + weight @ middle
 
     def linear_of_pixels(self, pixels: str, weight: Floats, bias: Floats) -> str:
         """A linear layer over uint8 values, which stand for -1 to 1."""

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fwt_search.cache import CACHE_VARIABLE
 from fwt_search.errors import ModelError
 
 # Otherwise ONNX Runtime stores a device id and reports each session to Microsoft. It reads this as it is imported.
@@ -16,13 +17,16 @@ import onnxruntime
 
 PROVIDER_VARIABLE = "FWT_SEARCH_PROVIDER"
 _CPU = "CPUExecutionProvider"
-_ERRORS_ONLY = 3
+_FATAL_ONLY = 4
+"""It would print each error as well as raise it."""
 
 Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: Path | bytes) -> Session:
     """A single-threaded session. Threads share one, each running its own photo, so no result depends on a batch."""
+    if isinstance(graph, Path) and str(graph).encode(errors="replace").decode() != str(graph):
+        raise ModelError(f"the path {graph} is not UTF-8: set {CACHE_VARIABLE} to another folder")
     options, providers = _options(), _providers()
     if _products_saturate():
         options.add_session_config_entry("session.x64quantprecision", "1")
@@ -33,20 +37,18 @@ def open_session(graph: Path | bytes) -> Session:
         cause = " ".join(str(error).split())[:200]
         if providers != [_CPU]:
             raise ModelError(f"{providers[0]} cannot run the model ({cause}): unset {PROVIDER_VARIABLE}") from error
-        if isinstance(graph, Path):
-            raise ModelError(f"cannot load {graph}: delete that file and run again") from error
         raise ModelError(f"ONNX Runtime cannot run the model ({cause})") from error
 
 
 def open_cpu_session(graph: Path) -> Session:
     """For the package's own small graphs, which would gain nothing from another provider."""
-    return Session(graph, _options(), providers=[_CPU])
+    return Session(graph.read_bytes(), _options(), providers=[_CPU])
 
 
 def _options() -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.log_severity_level = _ERRORS_ONLY
+    options.log_severity_level = _FATAL_ONLY
     return options
 
 

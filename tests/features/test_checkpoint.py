@@ -8,11 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import huggingface_hub
 import pytest
 
-from fwt_search.cache import CACHE_VARIABLE, cached_file
+from fwt_search.cache import cached_file
 from fwt_search.errors import ModelError
 from fwt_search.features.siglip.checkpoint import REPOSITORY, REVISION, fetch
 from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, Published, download
-from fwt_search.features.siglip.encoder import Encoder
 
 CONTENT = bytes(range(256)) * 20_000
 FILE = Published("weights.bin", len(CONTENT), hashlib.sha256(CONTENT).hexdigest())
@@ -125,12 +124,3 @@ def test_a_local_folder_stands_in_for_the_hub_if_it_holds_the_right_file(tmp_pat
     (tmp_path / FILE.name).write_bytes(CONTENT[::-1])
     with pytest.raises(ModelError, match="not the file"):
         fetch(FILE, tmp_path / "downloads", offline=True)
-
-
-def test_a_damaged_graph_is_named(tmp_path, monkeypatch):
-    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
-    (encoder := Encoder(offline=True)).folder.mkdir()
-    for name in ("complete", "vision.fast.onnx", "vision.weights"):
-        (encoder.folder / name).write_bytes(b"noise")
-    with pytest.raises(ModelError, match=r"vision\.fast\.onnx: delete that file"):
-        encoder.prepare("fast")

@@ -38,9 +38,9 @@ def test_the_runtimes_telemetry_is_off_unless_the_user_has_chosen(given, expecte
 
 
 @pytest.mark.parametrize("content", [b"", b"noise"])
-def test_a_damaged_graph_gets_one_line_and_nothing_is_printed(tmp_path, capfd, content):
+def test_a_graph_that_cannot_run_gets_one_line_and_nothing_is_printed(tmp_path, capfd, content):
     (graph := tmp_path / "scorer.onnx").write_bytes(content)
-    with pytest.raises(ModelError, match=r"scorer\.onnx: delete that file"):
+    with pytest.raises(ModelError, match=r"^ONNX Runtime cannot run the model[^\n]*$"):
         open_session(graph)
     assert capfd.readouterr() == ("", "")
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwt_search.cache import cache_folder, cached_file
+from fwt_search.cache import cache_folder, cached_file, is_cached
 from fwt_search.errors import ModelError
 from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, WAYS_OUT, Published, download
 from fwt_search.features.siglip.geometry import BASE, Geometry
@@ -71,7 +71,7 @@ def fetch(
     if isinstance(copy, str) and file.matches(Path(copy)):  # The hub's client checks only a file's size.
         return Path(copy)
     path = downloads / file.name
-    if not path.exists() and (offline or huggingface_hub.is_offline_mode()):
+    if not is_cached(path) and (offline or huggingface_hub.is_offline_mode()):
         raise ModelError(f"the model {repository} is not on this machine yet and downloads are off: {WAYS_OUT}")
     url = huggingface_hub.hf_hub_url(repository, file.name, revision=revision)
     return cached_file(path, lambda draft: download(url, file, draft, progress))

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
-from fwt_search.cache import cache_folder, cached_file
-from fwt_search.errors import ModelError
+from fwt_search.cache import cache_folder, cached_file, verified
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, Checkpoint
 from fwt_search.features.siglip.geometry import Geometry
@@ -26,8 +25,6 @@ from fwt_search.runtime import Session, open_session
 
 if TYPE_CHECKING:
     from PIL import Image
-
-T = TypeVar("T")
 
 VERSION = "siglip2-base-224-v1"
 """What a stored code means. With another, libraries encode every photo again, and model files are refused."""
@@ -103,30 +100,24 @@ class Encoder:
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        length = self.checkpoint.geometry.text_length
-        return self._load(self.checkpoint.tokenizer.name, lambda path: Tokenizer(path, length))
+        return Tokenizer(self._file(self.checkpoint.tokenizer.name), self.checkpoint.geometry.text_length)
 
     @cached_property
     def _token_table(self) -> TokenTable:
-        return self._load("tokens.npy", TokenTable)
+        return TokenTable(self._file("tokens.npy"))
 
     def _session(self, tower: str, graph: str) -> Session:
         with self._lock:
             if (name := f"{tower}.{graph}.onnx") not in self._sessions:
-                self._sessions[name] = self._load(name, open_session, f"{tower}.weights")
+                self._sessions[name] = open_session(self._file(name, f"{tower}.weights"))
             return self._sessions[name]
 
-    def _load(self, name: str, read: Callable[[Path], T], *needed: str) -> T:
-        path, marker = self.folder / name, self.folder / "complete"
-        if not all((self.folder / x).exists() for x in (name, *needed)):
-            marker.unlink(missing_ok=True)
-        cached_file(marker, self._export)
-        try:
-            return read(path)
-        except ModelError:
-            raise
-        except Exception as error:  # The runtime's errors share no narrower base.
-            raise ModelError(f"cannot load {path}: delete that file and run again") from error
+    def _file(self, name: str, *needed: str) -> Path:
+        """Exported first, if it or a file that it needs is missing."""
+        paths = [self.folder / x for x in (name, *needed)]
+        cached_file(self.folder / "complete", self._export, *paths)
+        path, *_ = map(verified, paths)
+        return path
 
     def _export(self, marker: Path) -> None:
         from fwt_search.features.siglip.exporting import export

@@ -43,15 +43,13 @@ def export(checkpoint: Checkpoint, ranges: Ranges, folder: Path, *, offline: boo
 def _write_tower(folder: Path, tower: str, builders: Mapping[str, Callable[[], onnx.ModelProto]]) -> None:
     """`TOWER.NAME.onnx` for each graph, and `TOWER.weights` for all. They are only of use together."""
     weights, graphs = folder / f"{tower}.weights", {folder / f"{tower}.{x}.onnx": builders[x] for x in builders}
-    if not all(path.exists() for path in (weights, *graphs)):
-        for path in (weights, *graphs):
-            path.unlink(missing_ok=True)
 
     def write(draft: Path) -> None:
         with draft.open("wb") as file:
             constants = SharedConstants(weights.name, file)
             for path, build in graphs.items():
                 constants.take_from(graph := build())
+                path.unlink(missing_ok=True)
                 cached_file(path, partial(onnx.save_model, graph, format="protobuf"))
 
-    cached_file(weights, write)
+    cached_file(weights, write, *graphs)

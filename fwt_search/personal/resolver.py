@@ -15,11 +15,11 @@ class LibraryResolver:
     models: LibraryModel
     read_files: bool
 
-    def scanner(self, model: ModelInfo, term: str) -> Scanner | None:
+    def scanner(self, model: ModelInfo, term: str, *, is_own: bool) -> Scanner | None:
         from fwt_search.personal.lessons import scanner_of
 
         annotator = self.models.stored(model)
-        scan = scanner_of(self.store, annotator, term)
+        scan = scanner_of(self.store, annotator, term) if is_own else annotator.scanner(term)
         return scan and on_rows(scan, annotator)
 
     def likeness(self, model: ModelInfo, like: Like) -> Scanner:

@@ -39,6 +39,14 @@ def step_probabilities(steps: NDArray[np.uint16]) -> Floats:
     return np.divide(steps, PROBABILITY_STEPS, dtype=np.float32)
 
 
+def least_steps(threshold: float) -> int:
+    """The fewest steps whose probability reaches the threshold, as a score that was made from them does."""
+    return int(_STEP_PROBABILITIES.searchsorted(np.float32(threshold)))
+
+
+_STEP_PROBABILITIES = step_probabilities(np.arange(PROBABILITY_STEPS + 1, dtype=np.uint16))
+
+
 class Postings(NamedTuple):
     """One row for each word of each doc."""
 

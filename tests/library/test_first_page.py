@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -11,7 +12,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from strips import StripModel, names, paint
+from strips import StripModel, names, paint, paint_many
 
 from fwt_index.query import shortlist
 from fwt_search import Library, Term
@@ -194,3 +195,12 @@ def test_the_real_estimate_finds_the_best_photo_without_the_image_libraries(tmp_
     )
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
     assert {"onnxruntime", "cv2", "PIL", "onnx", "scipy"}.intersection(modules) == {"onnxruntime"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="deletes files that are open")
+def test_the_total_is_not_counted_from_another_library_in_the_same_place(library, model, tmp_path):
+    page = fill(library, tmp_path / "photos").search("walrus", limit=3)
+    shutil.rmtree(library.path)
+    with Library(library.path, model=model) as other:
+        other.index(paint_many(tmp_path / "others", PHOTOS))
+    assert (page.shortlisted, page.total) == (True, 49)

@@ -17,7 +17,7 @@ def small_blocks(monkeypatch):
     for module in ("storage.snapshot", "storage.listing", "query.facets"):
         monkeypatch.setattr(f"fwt_index.{module}.BLOCK", 4)
     monkeypatch.setattr(scan, "_SCORING", scan._Pace(0.8, 3, 2))
-    monkeypatch.setattr("fwt_index.storage.pictures._BLOCK", 2)
+    monkeypatch.setattr("fwt_index.storage.hashed._BLOCK", 2)
 
 
 def test_what_an_open_library_keeps_stays_true_through_commits(small_blocks, library, model, photos, tmp_path):

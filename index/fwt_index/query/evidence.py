@@ -9,15 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.query.tree import Term
-from fwt_index.records import (
-    MATCH_PROBABILITY,
-    PROBABILITY_STEPS,
-    Docs,
-    Floats,
-    OwnWord,
-    WordMatches,
-    step_probabilities,
-)
+from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord, WordMatches, least_steps, step_probabilities
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.fields import STEM_FIELDS, Field, spelled_in
 from fwt_index.text.negation import negates
@@ -43,7 +35,6 @@ _UNCONFIRMED_BASE = np.array([0, 0.45, 0.48, 0.99, 1], np.float32)
 _UNCONFIRMED_SLOPE = np.array([1, 0.02, 0.02, 0.01, 0], np.float32)
 _STEMMED_FACTOR = np.float32(0.97)
 _RULED_OUT = -1  # Under every threshold.
-_STEP_PROBABILITIES = step_probabilities(np.arange(PROBABILITY_STEPS + 1, dtype=np.uint16))
 _WRITTEN_SOURCES = np.array([Source.PIXELS, Source.TEXT, Source.KEYWORD], np.uint8)  # By `Written`.
 
 _AFFIRMED_FIELDS = tuple(field for field in STEM_FIELDS if field is not Field.NEGATING)
@@ -91,8 +82,7 @@ class ListedEvidence:
 
     def matches(self, threshold: float) -> NDArray[np.bool_]:
         """From the floor of the postings up."""
-        least = int(_STEP_PROBABILITIES.searchsorted(np.float32(threshold)))
-        matches = self._spread(self.found.docs, self.found.steps >= least)
+        matches = self._spread(self.found.docs, self.found.steps >= least_steps(threshold))
         matches[self.found.in_text] = True
         return matches
 

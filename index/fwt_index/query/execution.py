@@ -33,8 +33,8 @@ class ScanKey(NamedTuple):
     generation: int
     sought: str | Like
     """A term's key, or a photo."""
-    revision: str = ""
-    """Of a word that the user has taught."""
+    revision: str | None = None
+    """None unless it is a word of the user's own."""
     is_phrase: bool = False
     """Whether it is neither the model's word nor the user's. Any other scan is of all docs."""
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fwt_index.query.evidence import gather
 from fwt_index.query.tree import Term
-from fwt_index.records import PROBABILITY_STEPS, Docs
+from fwt_index.records import Docs, least_steps
 from fwt_index.storage.snapshot import BLOCK, Snapshot
 from fwt_index.storage.sql import from_stored
 from fwt_index.text.tokens import tokenize
@@ -74,10 +74,12 @@ def count_facets(snapshot: Snapshot, docs: Docs, threshold: float) -> Facets:
 def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, int]:
     if not len(docs):
         return {}
+    cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
+    least = least_steps(cut)
     totals = np.zeros(max(snapshot.word_ids.values(), default=0) + 1, np.int64)
     for start in range(0, snapshot.state.next_doc, BLOCK):
         if len(places := docs[slice(*docs.searchsorted([start, start + BLOCK]))] - start):
-            block = snapshot.cached_block(("words", threshold), start, partial(_block, snapshot, threshold))
+            block = snapshot.cached_block(("words", least), start, partial(_block, snapshot, least))
             totals += np.bincount(block.words_of(places), minlength=len(totals))[: len(totals)]
     counts = dict(zip(snapshot.word_ids, totals[list(snapshot.word_ids.values())].tolist(), strict=True))
 
@@ -85,7 +87,6 @@ def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, i
     for word in snapshot.own_words:
         if (same := snapshot.model_lexicon.word(tokenize(word))) and snapshot.lexicon.key(same) in snapshot.own_words:
             counts.pop(same, None)
-    cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
     chosen = np.packbits(snapshot.mask(docs))
     for word in snapshot.own_words.keys() | (snapshot.all_corrections.keys() & counts.keys()):
         counts[word] = int(np.bitwise_count(_matching_bits(snapshot, word, cut) & chosen).sum())
@@ -100,10 +101,10 @@ def _commonest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
     return dict(sorted((item for item in counts if item[1]), key=lambda item: (-item[1], item[0])))
 
 
-def _block(snapshot: Snapshot, threshold: float, start: int, stop: int) -> _Block:
+def _block(snapshot: Snapshot, least: int, start: int, stop: int) -> _Block:
     places, words = snapshot.sql.arrays(
         f"""SELECT (doc - {start})::USMALLINT, word FROM all_postings WHERE doc >= {start} AND doc < {stop}
-            AND (fused >= {max(round(threshold * PROBABILITY_STEPS, 6), 1)} OR written > 0)"""
+            AND (fused >= {least} OR written > 0)"""
     )
     starts = np.append(0, np.bincount(places, minlength=stop - start).cumsum()).astype(np.int32)
     return _Block(starts, words.astype(np.min_scalar_type(words.max(initial=0)))[places.argsort(kind="stable")])

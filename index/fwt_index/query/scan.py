@@ -38,8 +38,8 @@ _ESTIMATING = _Pace(0.35, 35_840, 8960)
 class Resolver(Protocol):
     """What a search needs to be told about pixels. It is asked while no lock is held."""
 
-    def scanner(self, model: ModelInfo, term: str) -> Scanner | None:
-        """None if the model cannot see the term."""
+    def scanner(self, model: ModelInfo, term: str, *, is_own: bool) -> Scanner | None:
+        """None if the model cannot see the term. Unless it `is_own`, whatever has been taught since is ignored."""
 
     def likeness(self, model: ModelInfo, like: Like) -> Scanner: ...
 

@@ -89,7 +89,7 @@ class _Reads:
     def _scan(self, key: ScanKey, model: ModelInfo) -> Scan | None:
         if isinstance(key.sought, Like):
             return Scan(self._resolver.likeness(model, key.sought), self._likes, key)
-        scanner = self._resolver.scanner(model, key.sought)
+        scanner = self._resolver.scanner(model, key.sought, is_own=key.revision is not None)
         return Scan(scanner, self._store.lasting, key, key.is_phrase and self._stays_mapped) if scanner else None
 
     @cached_property

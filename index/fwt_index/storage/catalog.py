@@ -3,8 +3,7 @@
 import errno
 import re
 import threading
-import uuid
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -14,6 +13,7 @@ import duckdb
 from fwt_index.errors import LibraryError
 from fwt_index.storage.locks import Locks
 from fwt_index.storage.sql import LazySql, Sql, quote
+from fwt_index.storage.state import new_version, record_version
 
 # Small blocks make it cheap to read scattered rows, and these are the smallest in which DuckDB packs the bits of an
 # INTEGER. The version keeps the file open to older DuckDBs.
@@ -40,7 +40,7 @@ def storage_errors(folder: Path) -> Iterator[None]:
         with interruptible():
             yield
     except (OSError, duckdb.Error) as error:
-        cause = str(error).splitlines()[0]
+        cause = str(error).partition("\n")[0] or type(error).__name__
         if isinstance(error, duckdb.Error) and _DAMAGE.search(cause):  # A bad block has no class of its own.
             cause = "its catalog is lost or damaged: restore the folder from a backup, or delete it and index again"
         elif not isinstance(error, OSError | duckdb.OperationalError | duckdb.FatalException):
@@ -84,11 +84,14 @@ class Catalog:
             finally:
                 is_locked = False
 
-    def has_version(self, version: str) -> bool:
-        """Inside `reading`, without attaching. False also where it cannot tell, as after a commit that failed."""
-        with suppress(FileNotFoundError):
-            return self._stamp.read_bytes() == version.encode()
-        return False
+    def mark(self) -> Hashable:
+        """Inside `reading`, without attaching: the same until the catalog changes. None where it cannot tell."""
+        with suppress(OSError):
+            # The stamp tells of commits, for which a file's time is too coarse. The rest tells of a restored backup.
+            if stamp := self._stamp.read_bytes():
+                file = self._path.stat()
+                return stamp, file.st_ino, file.st_size, file.st_mtime_ns
+        return None
 
     @contextmanager
     def attached_apart(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -105,10 +108,10 @@ class Catalog:
     def transaction(self) -> Iterator[Sql]:
         with self._locks.catalog(exclusive=True):
             self._path.stat()  # ATTACH would create an empty catalog.
-            self._stamp.write_text(version := str(uuid.uuid4()))  # First, so that it never vouches for an old state.
+            self._stamp.write_text(version := new_version())  # First, so that it never vouches for an old state.
             with self._changing("READ_WRITE") as connection:
-                yield Sql(connection)
-                connection.execute(f"UPDATE state SET version = '{version}'")
+                yield (sql := Sql(connection))
+                record_version(sql, version)
 
     def close(self) -> None:
         with self._mutex:

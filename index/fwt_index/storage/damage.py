@@ -33,11 +33,14 @@ def doubt_missing_vectors(store: Store) -> None:
     layout = store.layout
     with store.reading() as snapshot:
         model, generation = snapshot.state.model, snapshot.state.generation
-        assert model is not None
+        if model is None:
+            return
         codes, summaries = layout.codes(model), layout.summaries(model, generation)
+        rows = min(file.count() for file in (codes, summaries) if file.width)
+        if min(rows, layout.sketches.count()) >= snapshot.state.next_picture:
+            return
         no_sketch = f"picture >= {layout.sketches.count()} AND picture NOT IN ({_WITHOUT_FILES})"
         no_code = f"(picture >= {codes.count()} OR {no_sketch}) AND code_identity = {quote(model.code_identity)}"
-        rows = min(file.count() for file in (codes, summaries) if file.width)
         no_vectors = f"(picture >= {rows} OR {no_sketch}) AND generation = {generation}"
         if not snapshot.sql.rows(
             f"SELECT 1 FROM pictures WHERE {no_code} UNION ALL SELECT 1 FROM photos WHERE {no_vectors} LIMIT 1"

@@ -66,9 +66,6 @@ class Layout:
             raise LibraryError(f"{self.folder} was written by a newer version: run `pip install -U fwt-search`")
         return True
 
-    def created_ns(self) -> int:
-        return self._marker.stat().st_mtime_ns
-
     def make_folder(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         foreign = [name for name in os.listdir(self.folder) if not name.startswith((".", *_OWN_NAMES))]

@@ -12,10 +12,11 @@ import numpy as np
 
 from fwt_index.errors import LibraryError
 from fwt_index.records import SKETCH_BYTES, Entry, ModelInfo, probability_steps
-from fwt_index.storage import checksums, pictures, postings
+from fwt_index.storage import checksums, postings
+from fwt_index.storage.damage import doubt_missing_vectors
 from fwt_index.storage.removal import delete_photos, delete_thumbnails
 from fwt_index.storage.snapshot import Snapshot, Stored
-from fwt_index.storage.sql import STRINGS, Sql, among, quote_name
+from fwt_index.storage.sql import STRINGS, Sql, among, blob, quote_name
 from fwt_index.storage.vectors import VectorFile
 from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import write_segment
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
     """The caller holds the write lock. Returns the picture of each fingerprint."""
+    doubt_missing_vectors(store)  # Rows that are written beyond lost ones would hide the loss.
     with store.reading() as snapshot:
         state, lexicon, vocabulary = snapshot.state, snapshot.model_lexicon, snapshot.word_ids
         entries, displaced = _settled(snapshot, entries)
@@ -63,7 +65,7 @@ def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[by
     encoded = {picture: fingerprint for fingerprint, picture in picture_of.items() if picture not in coded}
     with store.catalog.transaction() as sql:
         _put_rows(sql, photos, entries)
-        pictures.put(sql, encoded, model.code_identity, first_new=state.next_picture)
+        _put_pictures(sql, encoded, model.code_identity, first_new=state.next_picture)
         postings.put(sql, words)
         _put_annotation_tables(sql, docs, entries)
         sql.insert("text_segments", [asdict(segment)])
@@ -78,7 +80,7 @@ def _settled(snapshot: Snapshot, entries: Sequence[Entry]) -> tuple[list[Entry],
     """The entries that still count, each key with its photo's id; and the photos that those with keys displace."""
     current = [entry for entry in entries if entry.revises is None or snapshot.present[entry.revises]]
     keyed = {entry.record.key: entry for entry in current if entry.record.key is not None}
-    displaced = snapshot.photos(f"key IN {STRINGS}", list(keyed)) if keyed else []
+    displaced = snapshot.with_keys(list(keyed))
     for old in displaced:
         entry = keyed[key := old.record.key or ""]
         keyed[key] = replace(entry, record=replace(entry.record, id=old.record.id))
@@ -103,6 +105,16 @@ def _put_rows(sql: Sql, photos: Sequence[Mapping[str, object]], entries: Sequenc
         sql.run(f"DELETE FROM vanished WHERE {among('id', replaced)}")
     sql.insert("photos", photos)
     sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [entry.record.path for entry in entries])
+
+
+def _put_pictures(sql: Sql, fingerprints: Mapping[int, bytes], code_identity: str, *, first_new: int) -> None:
+    if known := [picture for picture in fingerprints if picture < first_new]:
+        sql.run(f"DELETE FROM pictures WHERE {among('picture', known)}")
+    rows = [
+        {"picture": picture, "fingerprint": blob(fingerprint), "code_identity": code_identity}
+        for picture, fingerprint in fingerprints.items()
+    ]
+    sql.insert("pictures", rows)
 
 
 def _put_annotation_tables(sql: Sql, docs: range, entries: Sequence[Entry]) -> None:

@@ -1,4 +1,5 @@
--- One row. `version` is new in every commit; the other numbers count what has been handed out, and never go back.
+-- One row. Each commit puts a random name in front of `version`, and the oldest names drop off its end.
+-- The numbers count what has been handed out, and never go back.
 CREATE TABLE state (
     version VARCHAR, next_id INTEGER, next_picture INTEGER, next_doc INTEGER,
     dead_docs INTEGER,  -- replaced or removed since their postings were last purged

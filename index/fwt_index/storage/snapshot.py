@@ -23,7 +23,7 @@ from fwt_index.records import (
     WordMatches,
     step_probabilities,
 )
-from fwt_index.storage import pictures
+from fwt_index.storage import hashed
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.sql import STRINGS, Sql, among, below, quote_name
@@ -160,7 +160,7 @@ class Snapshot:
             count = int(rows.max(initial=-1)) + 1
             codes, summaries = self.layout.codes(model), self.layout.summaries(model, generation)
             quota = self.sql.value("SELECT current_setting('threads')")
-            return Vectors(generation, rows, codes.map(count), summaries.map(count), codes, quota)
+            return Vectors(generation, rows, codes.map(count), summaries.map(count), codes, codes.identity(), quota)
 
         return self.cached("vectors", load)
 
@@ -201,12 +201,19 @@ class Snapshot:
         numbers = [number for number in map(file_number, ids) if number]
         keys = [key_of(given) for given in ids if not file_number(given)]
         files = self.photos(f"key IS NULL AND {among('id', numbers)}") if numbers else []
-        added = self.photos(f"key IN {STRINGS}", keys) if keys else []
-        return {photo.record.photo_id: photo for photo in (*files, *added)}
+        return {photo.record.photo_id: photo for photo in (*files, *self.with_keys(keys))}
+
+    def with_keys(self, keys: list[str]) -> list[Stored]:
+        chosen = keys and hashed.KEY.among(self, self.state.next_doc, keys)
+        return self.photos(chosen, keys) if chosen else []
 
     def pictures(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[int, str | None]]:
         """For each fingerprint that is known: its picture, and the identity of its stored code."""
-        return pictures.find(self, fingerprints)
+        wanted = [fingerprint.hex() for fingerprint in fingerprints]
+        if not (chosen := hashed.FINGERPRINT.among(self, self.state.next_picture, wanted)):
+            return {}
+        rows = self.sql.rows(f"SELECT fingerprint, picture, code_identity FROM pictures WHERE {chosen}", wanted)
+        return {fingerprint: (picture, identity) for fingerprint, picture, identity in rows}
 
     def fingerprints(self, pictures: Iterable[int]) -> dict[int, bytes]:
         return dict(self.sql.rows(f"SELECT picture, fingerprint FROM pictures WHERE {among('picture', pictures)}"))

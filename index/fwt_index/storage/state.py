@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import dataclass
 
 from fwt_index.records import ModelInfo
 from fwt_index.storage.sql import Sql
 
+_NAME_LENGTH = 16
+_NAMES_KEPT = 250
+
+
+def new_version() -> str:
+    return os.urandom(_NAME_LENGTH // 2).hex()
+
+
+def record_version(sql: Sql, version: str) -> None:
+    sql.run(f"UPDATE state SET version = left('{version}' || version, {_NAME_LENGTH * _NAMES_KEPT})")
+
 
 @dataclass(frozen=True)
 class State:
-    version: str
+    history: str
+    """The random names of the latest commits, the last one first."""
     next_id: int
     next_picture: int
     next_doc: int
@@ -21,6 +34,17 @@ class State:
 
     @classmethod
     def read(cls, sql: Sql) -> State:
-        [(version, next_id, next_picture, next_doc, dead_docs, generation, model)] = sql.rows("FROM state")
+        [(history, next_id, next_picture, next_doc, dead_docs, generation, model)] = sql.rows("FROM state")
         info = ModelInfo(**json.loads(model)) if model else None
-        return cls(version, next_id, next_picture, next_doc, dead_docs, generation, info)
+        return cls(history, next_id, next_picture, next_doc, dead_docs, generation, info)
+
+    @property
+    def version(self) -> str:
+        return self.history[:_NAME_LENGTH]
+
+    def follows(self, earlier: State) -> bool:
+        """False for a library that was restored or built afresh, which has other docs under the same numbers.
+
+        False also after so many commits that it cannot tell.
+        """
+        return earlier.version in self.history

@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from duckdb import DuckDBPyConnection
 
@@ -30,6 +30,14 @@ _CACHE_PER_DOC = 400
 """Bytes, which hold 60 terms or more."""
 
 
+class _Known(NamedTuple):
+    """A commit, and what has been worked out from it."""
+
+    state: State
+    cache: Cache
+    mark: Hashable
+
+
 class Store:
     """Any number of threads and processes may read and write one library. Each read sees the latest commit."""
 
@@ -45,8 +53,7 @@ class Store:
         self._read_only = read_only
         self._closed = False
         self._opened = OpenSegments(self.layout.text)
-        self._latest: tuple[State, Cache] | None = None
-        self._created = 0
+        self._latest: _Known | None = None
         self._mutex = threading.Lock()
         with storage_errors(folder):
             if not self.layout.exists():
@@ -59,7 +66,7 @@ class Store:
         """Writers wait until the block ends, so it must not write, nest or do slow work."""
         self._check_open()
         with storage_errors(self.layout.folder), self.catalog.reading() as sql:
-            state, cache = self._current(sql)
+            state, cache, _ = self._current(sql)
             yield Snapshot(sql, state, self.layout, cache, self.lasting, self._opened)
 
     @contextmanager
@@ -107,19 +114,19 @@ class Store:
         self._opened.close()
         self.catalog.close()
 
-    def _current(self, sql: Sql) -> tuple[State, Cache]:
-        """The last commit, and what is already known of it."""
-        if (latest := self._latest) and self.catalog.has_version(latest[0].version):
+    def _current(self, sql: Sql) -> _Known:
+        mark = self.catalog.mark()
+        if mark and (latest := self._latest) and latest.mark == mark:
             return latest
         state = State.read(sql)
         with self._mutex:
-            if (latest := self._latest) is None or latest[0] != state:
-                # A folder that was indexed afresh or restored has other docs under the same numbers.
-                created = self.layout.created_ns()
-                if latest and (created != self._created or state.next_doc < latest[0].next_doc):
+            if (latest := self._latest) and latest.state == state:
+                cache = latest.cache
+            else:
+                cache = Cache(max(_LEAST_CACHE, _CACHE_PER_DOC * state.next_doc))
+                if latest and not state.follows(latest.state):
                     self.lasting = Cache(_LASTING_CACHE)
-                self._created = created
-                latest = self._latest = (state, Cache(max(_LEAST_CACHE, _CACHE_PER_DOC * state.next_doc)))
+            latest = self._latest = _Known(state, cache, mark)
             return latest
 
     def _create(self) -> None:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,10 @@ class VectorFile:
             raise LibraryError(f"{self.path} is missing or cut short: run `fwt-search index` to fill it again")
         return np.asarray(np.memmap(self.path, np.uint8, "r", shape=(count, self.width)))
 
+    def identity(self) -> int | None:
+        """While it is mapped, no other file that takes its path has the same."""
+        return self.path.stat().st_ino if self.path.exists() else None
+
     def count(self) -> int:
         return self.path.stat().st_size // self.width if self.path.exists() else 0
 
@@ -61,6 +66,7 @@ class Vectors:
     codes: Rows
     summaries: Rows
     code_file: VectorFile
+    code_file_identity: int | None
     quota: int
     """The cores that the machine or its container has."""
 
@@ -71,7 +77,9 @@ class Vectors:
 
     def passing_codes(self) -> Rows:
         """As `codes`, in a mapping of the caller's own: what is read through it leaves memory with it."""
-        try:
-            return self.code_file.map(len(self.codes))
-        except (LibraryError, FileNotFoundError):  # A change of model has deleted the file since.
-            return self.codes
+        # A change of model or a restored backup may have deleted the file since, or put another in its place.
+        with suppress(LibraryError, FileNotFoundError):
+            codes = self.code_file.map(len(self.codes))
+            if self.code_file.identity() == self.code_file_identity:
+                return codes
+        return self.codes

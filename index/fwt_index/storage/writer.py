@@ -92,6 +92,7 @@ class Writer:
         """Erase the folders' photos, or else all vanished photos. Corrections stay. Returns how many went."""
         with self._transaction() as sql:
             forgotten = removal.forget(sql, folders)
+        self.text.purge(dead_share=0)  # Even if no doc counts as dead: a purge spares the segments that have few.
         self.tidy(dead_share=0)
         return forgotten
 

@@ -20,8 +20,9 @@ from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.text.lexicon import Lexicon
 from fwt_search.arguments import checked_count, checked_path, checked_paths, checked_strings, listed, require
-from fwt_search.library_model import LibraryModel, checked_model
+from fwt_search.library_model import LibraryModel
 from fwt_search.lookup import PhotoRef, find
+from fwt_search.models.sources import checked_model
 from fwt_search.paths import AnyPath, real
 from fwt_search.personal.resolver import LibraryResolver
 from fwt_search.photos.new_photo import ImageSource, NewPhoto
@@ -189,7 +190,10 @@ class Library:
         return self._teacher().teach(word, photos, not_photos)
 
     def unteach(self, word: str, photos: PhotoRef | Iterable[PhotoRef] = ()) -> reports.TeachReport:
-        """Take back the verdicts on these photos, or else all that was taught about the word."""
+        """Take back the verdicts on these photos, or else all that was taught about the word.
+
+        A word that `learn` adopted is dropped if it has no verdicts to take back.
+        """
         return self._teacher().unteach(word, photos)
 
     def learn(self, *, people: bool = False, cancel: Event | None = None) -> list[reports.LearnedWord]:

@@ -1,50 +1,28 @@
-"""The model that belongs to a library: finding it again, keeping a copy of its file, and changing it."""
-
-from __future__ import annotations
+"""The model that belongs to a library: finding it again, and changing it."""
 
 import copy
-import filecmp
-import hashlib
 import os
-import shutil
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
-
-import numpy as np
+from typing import Any, cast
 
 from fwt_index.errors import LibraryError
-from fwt_index.query.scan import Scanner
-from fwt_index.records import Floats, ModelInfo, Record
+from fwt_index.records import ModelInfo
 from fwt_index.storage.store import Store
-from fwt_index.storage.vectors import Rows
 from fwt_index.text.lexicon import Lexicon
-from fwt_index.text.negation import affirmed
-from fwt_search.arguments import require
-from fwt_search.atomic import replacing
 from fwt_search.errors import InputError, ModelError
-from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text, adapted
+from fwt_search.models.interface import POSTING_FLOOR, Annotator
+from fwt_search.models.sources import DEFAULT, OBJECT, ModelSources
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.progress import Progress
 
-if TYPE_CHECKING:
-    from fwt_search.models.interface import Records
-
-DEFAULT = "default"
-_OBJECT = "object"
-_FOLDER = "models"
-
 
 class LibraryModel:
-    """A model's source is `default`, `object`, or a path: relative to the library for a copy that it keeps."""
-
     def __init__(
         self, store: Store, given: Annotator | AnyPath | None, offline: bool, progress: Progress | None
     ) -> None:
         self._store = store
         self._given = given
-        self._offline = offline
-        self._progress = progress
+        self._sources = ModelSources(store.layout.folder, offline, progress)
         self._loaded = None if isinstance(given, str | os.PathLike) else given
         self._extended: tuple[Annotator, str, Annotator] | None = None
         self._lock = threading.Lock()
@@ -64,13 +42,8 @@ class LibraryModel:
 
     def check_file(self) -> None:
         """Raises if the library's copy of its model file is lost or damaged."""
-        if (info := self._info()) and info.source.startswith(f"{_FOLDER}/"):
-            try:
-                self._load(info.source)
-            except ModelError as error:
-                raise ModelError(
-                    f"the library's copy of its model cannot be used: run `fwt-search index --model FILE` ({error})"
-                ) from error
+        if info := self._info():
+            self._sources.check_copy(info.source)
 
     def for_adding(self) -> Annotator:
         """The library's model, ready to encode. Only an empty library takes on the one that it was opened with."""
@@ -84,7 +57,7 @@ class LibraryModel:
                 model = self.stored(info)
             else:
                 if isinstance(given, str | os.PathLike):
-                    given = self._load(DEFAULT if given == DEFAULT else absolute(given))
+                    given = self._sources.load(DEFAULT if given == DEFAULT else absolute(given))
                 if not self._is(given, info):
                     raise ModelError("this library was made with another model: call `index()` first to change it")
                 self._given, self._loaded = None, given
@@ -107,10 +80,10 @@ class LibraryModel:
         if chosen is None and old is not None:
             model, source = self._from_source(old), old.source
         elif chosen is None or isinstance(chosen, str | os.PathLike):
-            source = DEFAULT if chosen in (None, DEFAULT) else self._keep(absolute(chosen or ""))
-            model = self._load(source)
+            source = self._sources.keep(chosen)
+            model = self._sources.load(source)
         else:
-            model, source = chosen, old.source if old and self._is(chosen, old) else _OBJECT
+            model, source = chosen, old.source if old and self._is(chosen, old) else OBJECT
         if thesaurus is None:
             thesaurus = old.thesaurus if old else ""
         if quality is None:
@@ -129,22 +102,21 @@ class LibraryModel:
         return model, old is not None and not _annotate_alike(old, new)
 
     def _adopt(self, model: Annotator, new: ModelInfo, old: ModelInfo | None) -> None:
-        if old is not None and _annotate_alike(old, new):
-            with self._store.writing() as writer:
-                writer.set_model_source(new)
-        else:
+        is_same = old is not None and _annotate_alike(old, new)
+        if not is_same:
             model.prepare()  # A model that cannot run must not displace one that can.
-            vocabulary = model.vocabulary
-            lexicon = Lexicon.build(vocabulary.words, vocabulary.synonyms, vocabulary.broader)
-            with self._store.writing() as writer:
-                present = self._info()  # Another process may have been first.
-                if present not in (old, new):
-                    raise LibraryError("the library's model was changed meanwhile: try again")
-                if present != new:
-                    writer.adopt(new, vocabulary.words, lexicon, model.tables())
-        for kept in (self._store.layout.folder / _FOLDER).glob("*"):
-            if f"{_FOLDER}/{kept.name}" != new.source:
-                kept.unlink()
+        with self._store.writing() as writer:
+            if (present := self._info()) == new:  # Another process may have been first.
+                return
+            if present != old:
+                raise LibraryError("the library's model was changed meanwhile: try again")
+            if is_same:
+                writer.set_model_source(new)
+            else:
+                vocabulary = model.vocabulary
+                lexicon = Lexicon.build(vocabulary.words, vocabulary.synonyms, vocabulary.broader)
+                writer.adopt(new, vocabulary.words, lexicon, model.tables())
+            self._sources.delete_other_copies(new.source)
 
     def _info(self) -> ModelInfo | None:
         with self._store.reading() as snapshot:
@@ -153,7 +125,7 @@ class LibraryModel:
     def _from_source(self, info: ModelInfo) -> Annotator:
         with self._lock:
             if self._loaded is None or not self._is(self._loaded, info):
-                self._loaded = self._load(info.source)
+                self._loaded = self._sources.load(info.source)
             if info.quality:
                 self._loaded = _at_quality(self._loaded, info.quality)
             return self._loaded
@@ -169,28 +141,6 @@ class LibraryModel:
 
             last = self._extended = model, thesaurus, with_thesaurus(model, thesaurus)
         return last[2]
-
-    def _load(self, source: str) -> Annotator:
-        if source == _OBJECT:
-            raise ModelError("this library's model was a Python object: pass it again as `model`, or choose another")
-        from fwt_search.models.loading import load_model
-
-        path = None if source == DEFAULT else str(self._store.layout.folder / source)
-        return load_model(path, offline=self._offline, progress=self._progress)
-
-    def _keep(self, path: str) -> str:
-        """Copy a model file into the library, and return its source."""
-        self._load(path)  # So that a complaint names the user's file.
-        if os.path.isdir(path):
-            return path
-        with open(path, "rb") as original:
-            source = f"{_FOLDER}/{hashlib.file_digest(original, 'sha256').hexdigest()[:16]}{os.path.splitext(path)[1]}"
-            if not ((kept := self._store.layout.folder / source).exists() and filecmp.cmp(path, kept, shallow=False)):
-                kept.parent.mkdir(exist_ok=True)
-                original.seek(0)
-                with replacing(kept) as draft, draft.open("wb") as file:
-                    shutil.copyfileobj(original, file)
-        return source
 
 
 def _annotate_alike(one: ModelInfo, other: ModelInfo) -> bool:
@@ -210,33 +160,3 @@ def _at_quality(model: Annotator, quality: str) -> Annotator:
     changed: Any = copy.copy(model)
     changed.features = SiglipFeatures(changed.features.encoder, quality, changed.features.conversion)
     return cast(Annotator, changed)
-
-
-def checked_model(model: Annotator | AnyPath | None) -> Annotator | AnyPath | None:
-    if not hasattr(model, "annotate"):
-        require(model, str | os.PathLike | None, "model is a path, 'default' or a model")
-    return model
-
-
-def outdated_error(record: Record) -> ModelError:
-    if record.path is None:
-        return ModelError(f"the photo {record.photo_id!r} has an earlier model's words: add it again")
-    return ModelError(f"{record.path} is not annotated by this model yet: run `fwt-search index`")
-
-
-def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
-    """Stored bytes as the model's own records, without a copy."""
-    return np.ndarray(len(rows), dtype, np.ascontiguousarray(rows))
-
-
-def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Scanner:
-    """A model's scanner as one of stored bytes."""
-    code, summary = model.code_dtype, model.summary_dtype
-    return adapted(scan, lambda codes, summaries: (as_records(codes, code), as_records(summaries, summary)))
-
-
-def text_of(record: Record) -> Text:
-    """The text that is evidence of what a photo shows."""
-    keywords = tuple(piece for keyword in record.all_keywords for piece in affirmed(keyword))
-    sentences = tuple(", ".join(pieces) for sentence in record.sentences if (pieces := affirmed(sentence)))
-    return Text(keywords, sentences, (*record.names, *record.places))

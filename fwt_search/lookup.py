@@ -54,6 +54,8 @@ def _at_path(snapshot: Snapshot, path: AnyPath) -> Stored:
         return found[0]
     if skipped := snapshot.sql.rows("SELECT reason FROM skipped WHERE path = ?", spelled):
         raise UnknownPhotoError(f"{absolute(path)} was skipped: {skipped[0][0]}")
+    if os.path.isdir(path):
+        raise UnknownPhotoError(f"{absolute(path)} is a folder: name photos, such as {os.path.join(path, '*.jpg')}")
     if isinstance(path, str) and not os.path.lexists(path) and os.sep not in path:
         raise _unknown_id(snapshot, path)
     raise UnknownPhotoError(f"{absolute(path)} is not in the library")

@@ -13,8 +13,9 @@ from fwt_index.records import Record
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.store import Store
 from fwt_search.errors import ModelError, UnreadablePhotoError
-from fwt_search.library_model import LibraryModel, as_records, outdated_error, text_of
+from fwt_search.library_model import LibraryModel
 from fwt_search.lookup import PhotoRef, find
+from fwt_search.models.stored import as_records, outdated_error, text_of
 from fwt_search.personal.lessons import Lesson, lesson_of
 
 if TYPE_CHECKING:

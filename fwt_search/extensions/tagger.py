@@ -4,8 +4,8 @@ import os
 
 from fwt_index.text.lexicon import Lexicon
 from fwt_search.arrays import largest
-from fwt_search.library_model import checked_model
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
+from fwt_search.models.sources import checked_model
 from fwt_search.paths import AnyPath
 from fwt_search.photos.new_photo import ImageSource, read_source
 from fwt_search.progress import Progress

@@ -21,9 +21,10 @@ from fwt_search.errors import ArgumentTypeError, InputError, UnreadablePhotoErro
 from fwt_search.indexing.commits import put, tidy
 from fwt_search.indexing.jobs import annotate, decode, encode, record_of
 from fwt_search.indexing.workers import commit_as_done, run_in_order
-from fwt_search.library_model import LibraryModel, outdated_error
+from fwt_search.library_model import LibraryModel
 from fwt_search.lookup import find_added
 from fwt_search.models.interface import Annotator
+from fwt_search.models.stored import outdated_error
 from fwt_search.personal.upkeep import catch_up
 from fwt_search.photos.new_photo import NewPhoto, read_source
 from fwt_search.photos.read import Photo

@@ -10,8 +10,8 @@ from PIL.Image import Image
 from fwt_index.records import Annotation, Entry, Record, Skipped
 from fwt_search.errors import UnreadablePhotoError
 from fwt_search.indexing.known_codes import KnownCodes
-from fwt_search.library_model import as_records, text_of
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
+from fwt_search.models.stored import as_records, text_of
 from fwt_search.photos.names import name_words
 from fwt_search.photos.read import Photo, read_photo
 from fwt_search.photos.sketch import LEAST_SIZE, sketch

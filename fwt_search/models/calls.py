@@ -7,10 +7,10 @@ from fwt_search.arguments import checked_count, checked_path
 from fwt_search.arrays import largest
 from fwt_search.atomic import output_path
 from fwt_search.errors import InputError, UnreadablePhotoError
-from fwt_search.library_model import text_of
 from fwt_search.models.files import save_model
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
+from fwt_search.models.stored import text_of
 from fwt_search.paths import AnyPath, absolute
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fwt_search.arguments import checked_path
 from fwt_search.errors import InputError, ModelError
 from fwt_search.features.interface import Features
 from fwt_search.features.registry import load_features
@@ -15,12 +16,12 @@ from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.features import Conversion, SiglipFeatures
 from fwt_search.features.siglip.inspection import default_in
 from fwt_search.features.siglip.qualities import DEFAULT_QUALITY
-from fwt_search.library_model import DEFAULT
 from fwt_search.models.builtin import builtin_model
 from fwt_search.models.files import Parts, damaged, read_parts
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import RegionScorer
+from fwt_search.models.sources import DEFAULT
 from fwt_search.models.trained_model import TrainedModel
 from fwt_search.models.trained_scorer import TrainedScorer
 from fwt_search.paths import AnyPath, absolute
@@ -36,7 +37,7 @@ def load_model(
 
     `quality` is `fast`, `balanced` or `best`, or None for the model's own. The encoder is loaded when first needed.
     """
-    if path is None or path == DEFAULT:
+    if path is None or checked_path(path, "a model") == DEFAULT:
         checkpoint = DEFAULT_CHECKPOINT
     elif os.path.isdir(path := absolute(path)):
         checkpoint = default_in(Path(path))

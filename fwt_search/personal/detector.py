@@ -12,11 +12,11 @@ from fwt_index.storage.vectors import Vectors
 from fwt_search.arrays import logsumexp
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.geometry import REGIONS
-from fwt_search.library_model import as_records
 from fwt_search.models.interface import Annotator, Location, Scanner
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.places import location_of
 from fwt_search.models.region_scorer import SHARPNESS
+from fwt_search.models.stored import as_records
 from fwt_search.models.trained_model import TrainedModel
 from fwt_search.models.trained_scorer import attention
 

@@ -16,8 +16,8 @@ from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import FINGERPRINTS
 from fwt_index.storage.store import Store
 from fwt_search.arrays import sigmoid
-from fwt_search.library_model import on_rows
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Contributions, Location, Scanner
+from fwt_search.models.stored import on_rows
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Floats, Records

@@ -10,9 +10,9 @@ from fwt_index.storage.store import Store
 from fwt_search.arrays import sigmoid, unit
 from fwt_search.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
 from fwt_search.features.interface import Records
-from fwt_search.library_model import as_records, outdated_error
 from fwt_search.lookup import PhotoRef, find
 from fwt_search.models.interface import Annotator
+from fwt_search.models.stored import as_records, outdated_error
 from fwt_search.paths import absolute, is_possible
 from fwt_search.personal.detector import Eyes, wholes
 

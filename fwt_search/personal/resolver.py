@@ -6,7 +6,8 @@ from fwt_index.query.scan import Scanner
 from fwt_index.query.tree import Like
 from fwt_index.records import Docs, ModelInfo
 from fwt_index.storage.store import Store
-from fwt_search.library_model import LibraryModel, on_rows
+from fwt_search.library_model import LibraryModel
+from fwt_search.models.stored import on_rows
 
 
 @dataclass(frozen=True)

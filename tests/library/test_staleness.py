@@ -11,7 +11,7 @@ from strips import WORDS, StripModel, names, paint
 
 from fwt_index.query import facets
 from fwt_index.storage import hashed, listing, snapshot
-from fwt_search import Library, LibraryError, Term
+from fwt_search import Library, LibraryError, Term, UnknownPhotoError
 
 overwrites = pytest.mark.skipif(sys.platform == "win32", reason="replaces files that are open")
 
@@ -187,3 +187,34 @@ def test_an_os_error_without_words_is_named(tmp_path, model, photos):
     library = Library(tmp_path / "library", model=model, progress=stop)
     with library, pytest.raises(LibraryError, match="TimeoutError"):
         library.index(photos)
+
+
+def test_a_model_that_another_writer_has_just_chosen_is_not_relabelled(library, photos, tmp_path, monkeypatch):
+    (empty := tmp_path / "empty").mkdir()
+    library.index(empty)
+    other = StripModel(scale=0.5)
+
+    def load_slowly(path, **options):
+        with Library(library.path, model=other) as host:
+            host.add(1, picture(tmp_path, walrus=1))
+        return StripModel()
+
+    monkeypatch.setattr("fwt_search.models.loading.load_model", load_slowly)
+    with pytest.raises(LibraryError, match="changed meanwhile"):
+        library.index(photos, model="default")
+    with Library(library.path, model=other) as host:
+        assert [hit.score for hit in host.search("walrus")] == [0.5]
+
+
+def test_a_folder_is_no_photo(library, photos):
+    library.index(photos)
+    with pytest.raises(UnknownPhotoError, match="trip is a folder: name photos"):
+        library.teach("lion", str(photos / "trip"))
+
+
+def test_a_file_managers_hidden_files_are_no_damage(library, photos):
+    library.index(photos)
+    [segment] = library.path.glob("text/*")
+    (segment / ".DS_Store").write_text("icons")
+    with Library(library.path, read_only=True) as reader:
+        assert names(reader.search("text:trip")) == ["c"]

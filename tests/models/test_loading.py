@@ -65,3 +65,9 @@ def test_a_folder_is_the_default_model_only_if_its_checksums_say_so(tmp_path, mo
     (tmp_path / "tuned").replace(tmp_path / WEIGHTS.name)
     with pytest.raises(ModelError, match="fwt-search convert"):
         fwt_search.load_model(tmp_path)
+
+
+@pytest.mark.parametrize("model", [5, b"model.npz", "a\0b"])
+def test_what_is_no_path_is_refused_as_a_model(sample_photos, model):
+    with pytest.raises(InputError, match="path"):
+        fwt_search.annotate(sample_photos / "coffee.png", model)

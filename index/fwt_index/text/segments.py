@@ -87,7 +87,7 @@ def due_for_merge(segments: Sequence[Segment], factor: int = MERGE_FACTOR) -> Se
 
 def _checksum(path: Path) -> int:
     checksum = xxh3_64()
-    for file in sorted(path.iterdir()):
+    for file in sorted(path.glob("[!.]*")):  # A file manager may have left hidden ones.
         checksum.update(file.read_bytes())
     return checksum.intdigest()
 

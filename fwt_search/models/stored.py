@@ -1,0 +1,42 @@
+"""What a library has stored of a photo, in the form that a model takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fwt_index.query.scan import Scanner
+from fwt_index.records import Floats, Record
+from fwt_index.storage.vectors import Rows
+from fwt_index.text.negation import affirmed
+from fwt_search.errors import ModelError
+from fwt_search.models.interface import Annotator, Text, adapted
+
+if TYPE_CHECKING:
+    from fwt_search.models.interface import Records
+
+
+def outdated_error(record: Record) -> ModelError:
+    if record.path is None:
+        return ModelError(f"the photo {record.photo_id!r} has an earlier model's words: add it again")
+    return ModelError(f"{record.path} is not annotated by this model yet: run `fwt-search index`")
+
+
+def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
+    """Stored bytes as the model's own records, without a copy."""
+    return np.ndarray(len(rows), dtype, np.ascontiguousarray(rows))
+
+
+def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Scanner:
+    """A model's scanner as one of stored bytes."""
+    code, summary = model.code_dtype, model.summary_dtype
+    return adapted(scan, lambda codes, summaries: (as_records(codes, code), as_records(summaries, summary)))
+
+
+def text_of(record: Record) -> Text:
+    """The text that is evidence of what a photo shows."""
+    keywords = tuple(piece for keyword in record.all_keywords for piece in affirmed(keyword))
+    sentences = tuple(", ".join(pieces) for sentence in record.sentences if (pieces := affirmed(sentence)))
+    return Text(keywords, sentences, (*record.names, *record.places))

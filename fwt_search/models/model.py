@@ -68,6 +68,10 @@ class Model:
 
     @cached_property
     def identity(self) -> str:
+        return self._identity()
+
+    def _identity(self) -> str:
+        """For a subclass to build on: `super().identity` would be cached as the subclass's own."""
         return digest((self.features.identity, self.vocabulary, self.scorer, self.context))
 
     @cached_property

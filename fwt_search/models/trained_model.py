@@ -37,9 +37,8 @@ class TrainedModel(Model):
         super().__init__(vocabulary, features, scorer, context)
         self.meanings = TrainedMeanings(features, scorer)
 
-    @cached_property
-    def identity(self) -> str:
-        return digest((super().identity, self.default.identity))
+    def _identity(self) -> str:
+        return digest((super()._identity(), self.default.identity))
 
     @cached_property
     def summary_dtype(self) -> np.dtype[np.void]:

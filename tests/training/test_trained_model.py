@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import fields
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -25,6 +26,15 @@ def test_a_word_is_learned_from_its_examples(trained, unseen):
     figures = fwt_search.evaluate(trained, unseen, text=False)
     assert (figures["label_map"], figures["match_f1"]) == (1, 1)
     assert fwt_search.evaluate("default", unseen, text=False)["match_f1"] < 1
+
+
+def test_no_half_made_identity_is_kept(trained, model_file, monkeypatch):
+    model = fwt_search.load_model(model_file)
+    with monkeypatch.context() as patch:
+        patch.setattr("fwt_search.models.trained_model.builtin_model", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            _ = model.identity
+    assert model.identity == trained.identity
 
 
 def test_a_seed_gives_one_model_on_any_number_of_threads(trained, labels):

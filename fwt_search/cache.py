@@ -82,4 +82,4 @@ def _stamp(path: Path) -> bytes:
 
 def _checksum(path: Path) -> bytes:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest().encode()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_128).hexdigest().encode()

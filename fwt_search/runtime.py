@@ -1,30 +1,36 @@
-"""ONNX Runtime sessions that are right on every CPU, and silent. Only this module imports the runtime."""
+"""ONNX Runtime sessions that are right on every CPU, and silent.
+
+Only this module imports the runtime, and only to open a session: a re-scan loads its model and runs none.
+"""
 
 import os
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from fwt_search.cache import CACHE_VARIABLE
 from fwt_search.errors import ModelError
 
+if TYPE_CHECKING:
+    import onnxruntime
+
 # Otherwise ONNX Runtime stores a device id and reports each session to Microsoft. It reads this as it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime
 
 PROVIDER_VARIABLE = "FWT_SEARCH_PROVIDER"
 _CPU = "CPUExecutionProvider"
 _FATAL_ONLY = 4
 """It would print each error as well as raise it."""
 
-Session: TypeAlias = onnxruntime.InferenceSession
+Session: TypeAlias = "onnxruntime.InferenceSession"
 
 
 def open_session(graph: Path | bytes) -> Session:
     """A single-threaded session. Threads share one, each running its own photo, so no result depends on a batch."""
+    import onnxruntime
+
     if isinstance(graph, Path) and str(graph).encode(errors="replace").decode() != str(graph):
         raise ModelError(f"the path {graph} is not UTF-8: set {CACHE_VARIABLE} to another folder")
     options, providers = _options(), _providers()
@@ -32,7 +38,7 @@ def open_session(graph: Path | bytes) -> Session:
         options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         # The runtime's fallback to another provider prints on standard output, among the results.
-        return Session(graph, options, providers=providers, enable_fallback=False)
+        return onnxruntime.InferenceSession(graph, options, providers=providers, enable_fallback=False)
     except Exception as error:  # Its errors share no narrower base.
         cause = " ".join(str(error).split())[:200]
         if providers != [_CPU]:
@@ -42,10 +48,14 @@ def open_session(graph: Path | bytes) -> Session:
 
 def open_cpu_session(graph: Path) -> Session:
     """For the package's own small graphs, which would gain nothing from another provider."""
-    return Session(graph.read_bytes(), _options(), providers=[_CPU])
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(graph.read_bytes(), _options(), providers=[_CPU])
 
 
-def _options() -> onnxruntime.SessionOptions:
+def _options() -> "onnxruntime.SessionOptions":
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = _FATAL_ONLY
@@ -53,6 +63,8 @@ def _options() -> onnxruntime.SessionOptions:
 
 
 def _providers() -> list[str]:
+    import onnxruntime
+
     chosen = os.environ.get(PROVIDER_VARIABLE) or _CPU
     if chosen not in (available := onnxruntime.get_available_providers()):
         raise ModelError(f"{PROVIDER_VARIABLE} is {chosen!r}, but this ONNX Runtime has only {', '.join(available)}")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import xxhash
 
@@ -34,8 +35,9 @@ class Companions:
 _ALONE = Companions()
 
 
-@dataclass(frozen=True)
-class PhotoFile:
+class PhotoFile(NamedTuple):
+    """A re-scan makes one for every file, and a frozen dataclass takes twice as long to make."""
+
     path: str  # Absolute, as found below the root. It may hold surrogate escapes.
     size: int
     mtime_ns: int

@@ -25,7 +25,7 @@ def stop(event, arguments):
 
 sys.addaudithook(stop)
 import fwt_search
-fwt_search.load_model()
+fwt_search.load_model().prepare()
 """
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ import fwt_search
 from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
 from fwt_search.cli.terminal import tell, write_result
 from fwt_search.output.text import counted
+from fwt_search.paths import is_within, real
 
 _COUNTS = ("added", "changed", "moved", "removed", "skipped", "reannotated")
 _MOST_LISTED = 10
@@ -38,7 +40,6 @@ def index(
 ) -> None:
     """Add folders of photos, or catch up with what has changed in them."""
     from fwt_search.indexing.roots import check_folder
-    from fwt_search.paths import real
 
     path = real(library_path(library))
     if not os.path.exists(path):
@@ -49,20 +50,23 @@ def index(
     try:
         with open_library(path, create=bool(folders), threads=threads) as opened:
             report = opened.index(folders, exclude=exclude or None, **settings)
+            in_use = {root.path for root, count in opened.status().roots.items() if count} if report.offline else set()
     except KeyboardInterrupt:
         tell("Stopped. What was done is kept: run the same command to go on.")
         raise
-    for warning in _warnings(report):
+    for warning in _warnings(report, in_use):
         tell(warning)
     counts = [f"{count:,} {name}" for name in _COUNTS if (count := getattr(report, name))]
     summary = ", ".join(counts) or "Nothing has changed"
     write_result(as_json, vars(report), f"{summary}. The library has {counted(report.photos, 'photo')}.")
 
 
-def _warnings(report: "fwt_search.IndexReport") -> Iterator[str]:
+def _warnings(report: "fwt_search.IndexReport", in_use: set[str]) -> Iterator[str]:
     for root in report.offline:
-        advice = "If it has moved, index its new place. It stays, offline, until `fwt-search forget` is given it."
-        yield f"{root} is missing or empty. {advice}"
+        kept = "Its photos stay, offline. If it has moved, index its new place"
+        has_photos = any(is_within(inner, root) for inner in in_use)  # `forget` takes the roots inside it too.
+        standing = kept if has_photos else "The library has no photo there any more"
+        yield f"{root} is missing or empty. {standing}. To drop it: fwt-search forget {shlex.quote(root)}"
     if report.add_again:
         yield _kept_old_words(len(report.add_again))
     if report.skipped:

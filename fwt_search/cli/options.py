@@ -11,14 +11,23 @@ import click
 
 import fwt_search
 from fwt_search.cli.terminal import progress_display
+from fwt_search.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
 PATH = click.Path(readable=False)
 """Any text, which a shell completes as a path. It is checked where it is used."""
 
-KEEP_DASHES = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
-"""For a command whose arguments may start with a dash, as in `search tiger -river`. It can have no short option."""
+
+class KeepsDashes(click.Command):
+    """A command whose arguments may start with a dash, as in `search tiger -river`. It can have no short option."""
+
+    ignore_unknown_options = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.help_option_names = ["--help"]
+        return super().parse_args(ctx, ["--help"] if args == ["-h"] else args)
+
 
 threads_option = click.option("--threads", metavar="N", type=int, help="By default, one more than the cores.")
 out_option = click.option(
@@ -39,7 +48,9 @@ def options_without_library(command: Function) -> Function:
 
 
 def library_path(option: str | None) -> Path:
-    if option:
+    if option == "":  # Most likely an unset shell variable, and the default library is not what was meant.
+        raise InputError("--library is empty: name a folder")
+    if option is not None:
         return Path(option)
     from platformdirs import user_data_path
 

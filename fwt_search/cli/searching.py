@@ -4,14 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 import fwt_search
 from fwt_search.cli import terminal
-from fwt_search.cli.options import KEEP_DASHES, PATH, library_path, out_option, shared_options
+from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, shared_options
 from fwt_search.cli.terminal import dim, link, tell
 from fwt_search.errors import InputError
 from fwt_search.output.text import counted, printable
@@ -21,18 +20,13 @@ _SHEET = 500
 _SOURCES = {"name": "in a name", "text": "in the text", "keyword": "a keyword", "correction": "your correction"}
 
 
-class Sort(StrEnum):
-    SCORE = "score"
-    DATE = "date"
-
-
-@click.command(context_settings=KEEP_DASHES)
+@click.command(cls=KeepsDashes)
 @click.argument("query", nargs=-1, required=True, help='Such as: tiger OR lion -river, "red car", date:2023.')
 @click.option("--limit", metavar="N", type=int, help="0 for all. By default 20 on a terminal, all in a pipe.")
 @click.option("--offset", metavar="N", default=0, help="Leave out the first N hits.")
 @click.option("--threshold", metavar="P", default=0.5, help="The probability from which a word matches.")
 @click.option("--exclude-threshold", metavar="P", default=0.5, help="The same for excluded words.")
-@click.option("--sort", type=click.Choice(Sort, case_sensitive=False), default="score", help="Best or newest first.")
+@click.option("--sort", type=click.Choice(["score", "date"]), default="score", help="Best or newest first.")
 @click.option("--explain", is_flag=True, help="Show what pixels, topics and text each gave.")
 @click.option("--unique", is_flag=True, help="Show only the best of each group of copies.")
 @click.option("--exact", is_flag=True, help="Use no shortlist for a phrase's first page.")
@@ -48,7 +42,7 @@ def search(
     offset: int,
     threshold: float,
     exclude_threshold: float,
-    sort: Sort,
+    sort: Literal["score", "date"],
     explain: bool,
     unique: bool,
     exact: bool,
@@ -76,17 +70,14 @@ def search(
     if limit is None:
         limit = _SHEET if html is not None else _PAGE if on_terminal else 0
     for_people = "--explain" in outputs or (on_terminal and not outputs)
-    with (
-        terminal.progress_display() as progress,
-        fwt_search.Library(library_path(library), create=False, progress=progress) as opened,
-    ):
+    with open_library(library) as opened:
         results = opened.search(
             " ".join(map(_with_path_quoted, query)),
             limit=limit or None,
             offset=offset,
             threshold=threshold,
             exclude_threshold=exclude_threshold,
-            sort=sort.value,
+            sort=sort,
             explain=explain or for_people,
             unique=unique,
             exact=exact or html is not None,
@@ -108,7 +99,7 @@ def search(
     elif for_people:
         terminal.write_lines(_lines(results, accounts, sort, explain))
     else:
-        terminal.write_paths((hit.path for hit in results if hit.path), null=null)
+        terminal.write_paths([hit.path for hit in results if hit.path], null=null)
         # An id among the paths could reach `xargs rm`.
         if unlisted := sum(hit.path is None for hit in results):
             tell(f"Left out {counted(unlisted, 'photo')} without a file: --json gives their ids.")
@@ -139,9 +130,9 @@ def _as_json(hit: "fwt_search.Hit", accounts: list[Account]) -> dict[str, Any]:
     return plain | {"reasons": accounts} if accounts else plain
 
 
-def _lines(results: "fwt_search.Results", accounts: list[list[Account]], sort: Sort, explain: bool) -> Iterator[str]:
+def _lines(results: "fwt_search.Results", accounts: list[list[Account]], sort: str, explain: bool) -> Iterator[str]:
     for hit, its_accounts in zip(results, accounts, strict=True):
-        day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort is Sort.DATE else ""
+        day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort == "date" else ""
         name = link(hit.path) if hit.path else printable(f"id {hit.id!r}")
         line = f"{hit.score:.2f}  {day}{name}{' (offline)' * hit.offline}"
         if explain:

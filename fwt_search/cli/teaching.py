@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 import fwt_search
-from fwt_search.cli.options import KEEP_DASHES, PATH, open_library, photo_named, shared_options
+from fwt_search.cli.options import PATH, KeepsDashes, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import tell, write_json, write_lines, write_result
 from fwt_search.errors import InputError
 from fwt_search.output.text import counted, printable
@@ -15,7 +15,7 @@ _word_argument = click.argument("word", help="A word, a name or a phrase.")
 _NOT = "--not"
 
 
-@click.command(context_settings=KEEP_DASHES)
+@click.command(cls=KeepsDashes)
 @_word_argument
 @click.argument(
     "photos",

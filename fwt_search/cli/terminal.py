@@ -8,17 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
-from fwt_search.output.text import printable
+from fwt_search.output.text import counted, printable
 from fwt_search.progress import Progress, Step
 
 
 def tell(message: str) -> None:
     """One line for the user, apart from the results."""
-    print(printable(message), file=sys.stderr)
+    with _reader_may_leave(sys.stderr):
+        print(printable(message), file=sys.stderr)
 
 
 def dim(text: str) -> str:
@@ -35,7 +36,7 @@ def link(path: str | None) -> str:
 
 
 def write_lines(lines: Iterable[str]) -> None:
-    with _reader_may_leave():
+    with _reader_may_leave(sys.stdout):
         sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
@@ -57,28 +58,31 @@ def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    with _reader_may_leave():
+    with _reader_may_leave(sys.stdout):
         table_files.write_csv(sys.stdout, columns, rows)
 
 
-def write_paths(paths: Iterable[str], *, null: bool) -> None:
-    """A pipe gets the very bytes of each name."""
+def write_paths(paths: Sequence[str], *, null: bool) -> None:
+    """A pipe gets the very bytes of each name, but none that would read as two lines: either may be another file."""
     if sys.stdout.isatty() and not null:
         write_lines(map(printable, paths))
         return
-    with _reader_may_leave():
-        sys.stdout.buffer.writelines(os.fsencode(path) + (b"\0" if null else b"\n") for path in paths)
+    whole = paths if null else [path for path in paths if "\n" not in path and "\r" not in path]
+    with _reader_may_leave(sys.stdout):
+        sys.stdout.buffer.writelines(os.fsencode(path) + (b"\0" if null else b"\n") for path in whole)
+    if broken := len(paths) - len(whole):
+        tell(f"Left out {counted(broken, 'photo')} with a line break in the path: --null and --json give every path.")
 
 
 @contextmanager
-def _reader_may_leave() -> Iterator[None]:
+def _reader_may_leave(stream: TextIO) -> Iterator[None]:
     """It is no fault when `head` has seen enough."""
     try:
         yield
-        sys.stdout.flush()
+        stream.flush()
     except OSError as error:
         # Or Python would try to flush it again on the way out, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         if not isinstance(error, BrokenPipeError):
             raise
 

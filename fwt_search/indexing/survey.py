@@ -58,6 +58,9 @@ class Survey:
     """Photos whose files are unchanged, but which have no code that this model can read."""
     no_longer_skipped: list[str] = field(default_factory=list)
 
+    def is_offline(self, path: str) -> bool:
+        return self.roots[enclosing(path, self.roots)[-1]].offline
+
     def is_in_sight(self, path: str) -> bool:
         """Whether the walk would have found the file, had it been there."""
         owner = enclosing(path, self.roots)[-1]
@@ -134,7 +137,10 @@ def survey_folders(store: Store, scope: Scope, spool: Spool, progress: Progress)
         survey.changed = {path: missing.pop(path) for path in paths if path in missing}
     survey.gone = {photo for path, photo in missing.items() if survey.is_in_sight(path)}
     survey.undecoded = signatures.undecoded_ids()
-    survey.no_longer_skipped = list(filter(survey.is_in_sight, signatures.unsettled_skips()))
+    # An offline root may have moved for good. If it does come back, its files are merely tried again.
+    survey.no_longer_skipped = [
+        path for path in signatures.unsettled_skips() if survey.is_offline(path) or survey.is_in_sight(path)
+    ]
     return survey
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
@@ -39,6 +40,7 @@ def test_the_main_job(run, photos):
         (["search"], "QUERY"),
         (["index", "--text", "nothing.csv"], "nothing.csv"),
         (["forget", "nothing"], "not a root"),
+        (["forget", "--library", ""], "--library is empty"),
     ],
 )
 def test_a_mistake_is_one_line(run, library, photos, arguments, cause):
@@ -83,6 +85,45 @@ def test_a_reader_may_leave_early(start, library, photos):
     assert (process.wait(), process.stderr.read()) == (0, b"2 photos for tiger\n")
 
 
+@linux
+def test_a_pipe_gets_no_path_that_reads_as_two(run, library, photos):
+    odd = [paint(photos / f"b.png{end}x.png", tiger=1) for end in "\n\r"]
+    library.index(photos)
+    output, errors = run("search", "tiger")
+    assert output == f"{photos / 'a.png'}\n{photos / 'b.png'}\n"
+    assert "Left out 2 photos with a line break" in errors
+    assert set(map(str, odd)) < set(run("search", "tiger", "--null")[0].split("\0"))
+
+
+@linux
+def test_standard_error_may_be_closed_too(start, run, photos):
+    for arguments, status in ((["index", photos], 0), (["search", "(tiger"], 2)):
+        process = start(*arguments)
+        process.stderr.close()
+        assert process.wait() == status
+    assert run("search", "tiger", "-river", preexec_fn=lambda: os.close(2)) == (f"{photos / 'a.png'}\n", "")
+    assert run("status", preexec_fn=lambda: os.close(1)) == ("", "")
+
+
+def test_a_lone_h_is_help_and_a_word_with_an_h_is_not(run, photos):
+    run("index", photos)
+    assert run("search", "-h")[0].startswith("Usage: fwt-search search")
+    assert run("search", "tiger", "-hat")[1] == "2 photos for tiger AND -hat\n"
+
+
+def test_a_root_that_has_moved_says_how_to_drop_it(run, library, photos, tmp_path):
+    (photos / "bad.png").write_text("no picture")
+    run("index", photos)
+    new = photos.rename(tmp_path / "new")
+    assert "Its photos stay, offline" in run("index")[1]
+    run("index", new)
+    warning, _, command = run("index")[1].partition(". To drop it: fwt-search ")
+    assert warning.endswith("no photo there any more")
+    assert [file.path for file in library.status().skipped] == [str(new / "bad.png")]
+    run(*shlex.split(command))
+    assert run("index") == ("Nothing has changed. The library has 3 photos.\n", "")
+
+
 def loaded_by(code):
     script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); {code}"
     return set(
@@ -96,6 +137,10 @@ def test_importing_and_searching_load_little(library, photos):
     arguments = ["", "search", "tiger", "-river", "--library", str(library.path)]
     loaded = loaded_by(f"sys.argv = {arguments}; from fwt_search.cli import main; main()")
     assert not loaded & {"PIL", "onnxruntime", "rich", "scipy", "joblib", "fwt_search.models.loading"}
+
+
+def test_loading_a_model_as_a_rescan_does_loads_no_runtime():
+    assert "onnxruntime" not in loaded_by("import fwt_search; fwt_search.load_model().identity")
 
 
 def test_every_exported_name_resolves():

@@ -27,6 +27,7 @@ import numpy as np
 
 CAMERA_COPIES = 450
 SIZES = (300, 100_000, 1_000_000)
+GROWN_FROM = 10_000
 RESCANNED = 100_000
 """The size of the one library whose photos have files, which are empty."""
 SCRIPTS = Path(__file__).parent
@@ -148,11 +149,30 @@ class Bench:
             yield f"| Disk a photo, {size:,} photos | {ours / size:,.0f} bytes | {theirs / size:,.0f} bytes | |"
 
     def open(self) -> Iterator[str]:
-        yield "\n" + script("benchmark_library.py", self.library(SIZES[-1]))
+        """The first run only brings the library's files into the operating system's cache."""
+        run = partial(script, "benchmark_library.py", self.library(SIZES[-1]))
+        run()
+        yield "\n" + run()
 
     def upkeep(self) -> Iterator[str]:
         """What storing cost, merges included, when the largest library was built."""
         yield "\n" + self.library(SIZES[-1]).with_suffix(".log").read_text()
+
+    def growth(self) -> Iterator[str]:
+        """The same real photos are indexed into a copy of a small library, and of the largest."""
+        folder, library = self.data / "ade20k/images", self.scratch / "library"
+        count = len(list(folder.iterdir()))
+
+        def index_into(size: int) -> Run:
+            shutil.rmtree(library, ignore_errors=True)
+            shutil.copytree(self.library(size), library)
+            os.sync()
+            return self.ours(library, "index", folder)
+
+        small, large = side_by_side(*(partial(index_into, size) for size in (GROWN_FROM, SIZES[-1])), self.repeats)
+        yield f"\n| Indexing {count:,} more photos into a library of | ms a photo | MB |\n| --- | --- | --- |"
+        for size, run in ((GROWN_FROM, small), (SIZES[-1], large)):
+            yield f"| {size:,} | {1000 * run.seconds / count:.1f} | {run.megabytes:,.0f} |"
 
     def _warm_row(self, title: str, ours: Callable[[], Run], theirs: Callable[[], Run]) -> str:
         """With the files of both in the operating system's cache."""
@@ -189,7 +209,7 @@ def row(title: str, runs: list[Run], show: Callable[[Run], str]) -> str:
 
 
 def main() -> None:
-    parts = ["indexing", "search", "rescan", "disk", "open", "upkeep"]
+    parts = ["indexing", "search", "rescan", "disk", "open", "growth", "upkeep"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--rclip", type=Path, required=True)

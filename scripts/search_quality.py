@@ -2,9 +2,12 @@
 
     python scripts/search_quality.py DATA SCORER
 
-DATA is the folder of photo sets, and SCORER the file `score_search.py`. Each photo is encoded once.
+DATA is the folder of photo sets, and SCORER the file `score_search.py`.
 """
 
+import csv
+import operator
+import random
 import runpy
 import sys
 import tempfile
@@ -64,6 +67,20 @@ def measure(folder: Path, score: object) -> dict[str, dict[str, float]]:
     return dict(sorted(rows.items(), key=lambda row: row[0].startswith("with text")))
 
 
+def shuffled_text(folder: Path) -> str:
+    """Whether text leaks into what the pixels say."""
+    photos = PhotoSet.read(folder / "labels.csv")
+    words, found = list(photos.truth(1)), []
+    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
+        for texts in (photos.texts, random.Random(0).sample(photos.texts, len(photos.texts))):
+            with Path(scratch, "text.csv").open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows([("file", "text"), *zip(photos.files, texts, strict=True)])
+            library.index(folder / "images", text=file.name)
+            found.append([[library.search(f'{scope}"{x}"', limit=None) for x in words] for scope in ("seen:", "")])
+    seen, plain = (sum(map(operator.ne, *searches)) for searches in zip(*found, strict=True))
+    return f"With the texts shuffled, of {len(words)} words `seen:` changes for {seen}, and a plain search for {plain}."
+
+
 def main(data: Path, scorer: str) -> None:
     score = runpy.run_path(scorer)["score"]
     for name in SETS:
@@ -71,6 +88,7 @@ def main(data: Path, scorer: str) -> None:
         print(f"\n| {name} | {' | '.join(rows['default'])} |\n{'| --- ' * (1 + len(rows['default']))}|")
         for title, scores in rows.items():
             print(f"| {title} | {' | '.join(f'{round(value, 4):g}' for value in scores.values())} |", flush=True)
+    print(f"\n{shuffled_text(data / SETS[-1])}")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,9 @@ from fwt_search.models.topics import candidate_columns, expected_words, fold_in_
 ROUNDS = 10
 TAG_WEIGHT = 1.0
 """Section 7.5: each tag weighs as much as all the candidates together."""
+_FAINT_SHARE = 0.005
+"""Under it the odds fall to 0 in a straight line. A slope below 1 would be infinitely steep there, and magnify the
+rounding of two near-equal likelihoods that equation 8 subtracts."""
 
 
 @dataclass(frozen=True)
@@ -115,4 +118,6 @@ class PaperTopics:
         """Equation 11, from ψ and Σ p(word | topic) p(topic | photo)."""
         xp = weights.__array_namespace__()
         shares = normalized(weights * expected * xp.asarray(self.word_prior**-self.rarity))
-        return xp.where(shares > 0, sigmoid(self.slope * xp.log(shares + 1e-37) + self.bias), xp.zeros_like(shares))
+        logs = xp.log(shares + 1e-37)
+        logits = logs + (self.slope - 1) * xp.log(xp.clip(shares, _FAINT_SHARE, None)) + self.bias
+        return xp.where(shares > 0, sigmoid(logits), xp.zeros_like(shares))

@@ -177,3 +177,11 @@ def test_the_tag_filter():
 
 def test_the_search_keeps_its_start_unless_it_gains():
     assert climb({"a": (1, 2, 3), "b": (5, 4)}, lambda a, b: -abs(a - 2)) == {"a": 2, "b": 5}
+
+
+@pytest.mark.parametrize("gap", [0, 1e-6, 1e-4, 1e-2])
+def test_a_near_tie_with_the_last_candidate_does_not_magnify_rounding(gap):
+    even = np.full(6, 1 / 6, np.float32)
+    context = PaperTopics(even[None], even, sharpness=0.4, candidates=4, slope=0.45, bias=0.8)
+    one, other = (context.infer(np.float32([0, 0, -1 + gap + x, -1, -5, -5])).probabilities for x in (0, 2e-6))
+    assert one[2] < other[2] < one[2] + 1e-4

@@ -155,8 +155,6 @@ def _quality_of(model: Annotator) -> str:
 def _at_quality(model: Annotator, quality: str) -> Annotator:
     if quality == _quality_of(model):
         return model
-    from fwt_search.features.siglip.features import SiglipFeatures
-
     changed: Any = copy.copy(model)
-    changed.features = SiglipFeatures(changed.features.encoder, quality, changed.features.conversion)
+    changed.features = changed.features.at_quality(quality)
     return cast(Annotator, changed)

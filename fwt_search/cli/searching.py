@@ -11,7 +11,7 @@ import click
 import fwt_search
 from fwt_search.cli import terminal
 from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, shared_options
-from fwt_search.cli.terminal import dim, link, tell
+from fwt_search.cli.terminal import dim, link_or_id, tell
 from fwt_search.errors import InputError
 from fwt_search.output.text import counted, printable
 
@@ -133,7 +133,7 @@ def _as_json(hit: "fwt_search.Hit", accounts: list[Account]) -> dict[str, Any]:
 def _lines(results: "fwt_search.Results", accounts: list[list[Account]], sort: str, explain: bool) -> Iterator[str]:
     for hit, its_accounts in zip(results, accounts, strict=True):
         day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort == "date" else ""
-        name = link(hit.path) if hit.path else printable(f"id {hit.id!r}")
+        name = link_or_id(hit.path, hit.id)
         line = f"{hit.score:.2f}  {day}{name}{' (offline)' * hit.offline}"
         if explain:
             yield line

@@ -26,6 +26,10 @@ def dim(text: str) -> str:
     return click.style(text, dim=True) if _is_styled() else text
 
 
+def link_or_id(path: str | None, id: object) -> str:
+    return link(path) if path else printable(f"id {id!r}")
+
+
 def link(path: str | None) -> str:
     """A path that a terminal opens on a click."""
     if path is None:

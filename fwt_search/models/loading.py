@@ -62,7 +62,7 @@ def _from_file(path: str, quality: str | None, offline: bool, progress: Progress
     if quality is not None:
         if not isinstance(features, SiglipFeatures):
             raise InputError(f"{path} uses {features.name} features, and only siglip features have a quality")
-        features = SiglipFeatures(features.encoder, quality, features.conversion)
+        features = features.at_quality(quality)
     with _as_damage(path):
         return _assemble(parts, features)
 

@@ -38,6 +38,11 @@ def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
     return np.asarray(unit(sum(encoder.embed_all(prompts))))
 
 
+def log_shares(products: Products, codes: Records, summaries: Records) -> Floats:
+    """(1 + regions, photos): of one more word, against the same normalisers as the vocabulary's."""
+    return np.asarray(np.subtract(products(codes).T * SHARPNESS, summaries["normalisers"].T, order="C"))
+
+
 @dataclass(frozen=True)
 class Sense:
     """One thing to look for: a word's row of the model, or the like for a phrase."""
@@ -52,9 +57,7 @@ class Sense:
     """Taken from the logit."""
 
     def shares(self, codes: Records, summaries: Records) -> Floats:
-        """(1 + regions, photos): log shares, against the same normalisers as the vocabulary's."""
-        logits = self.products(codes).T * SHARPNESS
-        return np.asarray(np.subtract(logits, summaries["normalisers"].T, order="C"))
+        return log_shares(self.products, codes, summaries)
 
     def expected(self, summaries: Records) -> Floats:
         """(photos,): Σ p(word | topic) p(topic | photo)"""

@@ -13,9 +13,8 @@ from fwt_search.arrays import logsumexp
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.models.interface import Annotator, Location, Scanner
-from fwt_search.models.open_model import OpenModel
+from fwt_search.models.open_model import OpenModel, log_shares
 from fwt_search.models.places import location_of
-from fwt_search.models.region_scorer import SHARPNESS
 from fwt_search.models.stored import as_records
 from fwt_search.models.trained_model import TrainedModel
 from fwt_search.models.trained_scorer import attention
@@ -65,7 +64,7 @@ class Eyes:
     def shares(self, text: Floats) -> Callable[[Records, Records], Floats]:
         """(codes, summaries) → (1 + regions, photos): the log shares that a word with this embedding would have."""
         products = self.model.features.products(text)
-        return lambda codes, summaries: (products(codes) * SHARPNESS - self.normalisers(summaries)).T.copy()
+        return lambda codes, summaries: log_shares(products, codes, self._own(summaries))
 
     def normalisers(self, summaries: Records) -> Floats:
         return np.asarray(self._own(summaries)["normalisers"])

@@ -70,6 +70,9 @@ class SiglipFeatures:
     def __reduce__(self) -> tuple[type, tuple[Encoder, str, Conversion | None]]:
         return SiglipFeatures, (self.encoder, self.quality, self.conversion)
 
+    def at_quality(self, quality: str) -> SiglipFeatures:
+        return SiglipFeatures(self.encoder, quality, self.conversion)
+
     @cached_property
     def codec(self) -> RegionCodec:
         if self.conversion:

@@ -110,10 +110,11 @@ class Tower:
     def linear_of_pixels(self, pixels: str, weight: Floats, bias: Floats) -> str:
         """A linear layer over uint8 values, which stand for -1 to 1."""
         graph, weight = self.graph, weight / np.float32(127.5)
+        bias = bias + weight.sum(axis=1) / 2  # Mid-grey is half a level above zero.
         if self._ranges is None:
             centred = graph.op("DequantizeLinear", pixels, np.float32(1), _MID_GREY)
-            return self.linear(centred, weight, bias + weight.sum(axis=1) / 2)
-        return graph.linear_of_levels(pixels, np.float32(1), _MID_GREY, weight, bias + weight.sum(axis=1) / 2)
+            return self.linear(centred, weight, bias)
+        return graph.linear_of_levels(pixels, np.float32(1), _MID_GREY, weight, bias)
 
     def _linear_of_gelu(self, x: str, weight: Floats, bias: Floats) -> str:
         """A few tokens reach a thousand times the usual size here, so each token is quantised on its own scale."""

@@ -5,32 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from fwt_index.errors import QueryError
+from fwt_index.query.date_filter import date_condition
+from fwt_index.query.ranges import range_condition
 from fwt_index.text.tokens import contains, fold, tokenize
 
 if TYPE_CHECKING:
     from fwt_index.records import Docs
     from fwt_index.storage.sql import Sql
-
-
-def _date_condition(value: str) -> str:
-    def period(text: str) -> tuple[str, str]:
-        if not (parts := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text)):
-            raise ValueError(text)
-        first = date(*(int(part or 1) for part in parts.groups()))
-        if parts[3]:
-            last = first
-        elif parts[2]:
-            last = (first + timedelta(days=31)).replace(day=1) - timedelta(days=1)
-        else:
-            last = first.replace(month=12, day=31)
-        return f"'{first}'", f"'{last}'"
-
-    return _range_condition("taken::DATE", value, period, "a date such as 2023, 2023-06-21, 2023-06..2023-08 or none")
 
 
 def _rating_condition(value: str) -> str:
@@ -39,7 +24,7 @@ def _rating_condition(value: str) -> str:
             raise ValueError(text)
         return text, text
 
-    return _range_condition("rating", value, stars, "a rating from -1 to 5 such as 4, 3..5, >=4 or none")
+    return range_condition("rating", value, stars, "a rating from -1 to 5 such as 4, 3..5, >=4 or none")
 
 
 def _topic_condition(value: str) -> str:
@@ -56,25 +41,6 @@ def with_themes(sql: Sql) -> str:
         return "WITH themes AS (FROM own_themes WHERE topic >= 0)"
     main = "SELECT doc, arg_max(topic, (probability, -topic)) AS topic FROM annotations.topics GROUP BY doc"
     return f"WITH themes AS ({main})"
-
-
-def _range_condition(column: str, value: str, bounds: Callable[[str], tuple[str, str]], expected: str) -> str:
-    """`bounds` gives the first and the last value that a text such as `2023` covers, in a form that sorts."""
-    if value.lower() == "none":
-        return f"{column} IS NULL"
-    try:
-        if comparison := re.fullmatch("([<>]=?)(.+)", value):
-            first, last = bounds(comparison[2])
-            return f"{column} {comparison[1]} {first if comparison[1] in ('<', '>=') else last}"
-        start, stop = value.split("..") if ".." in value else (value, value)
-        limits = {">=": start and bounds(start)[0], "<=": stop and bounds(stop)[1]}
-        if not (start or stop):
-            raise ValueError(value)
-    except (ValueError, OverflowError):
-        raise QueryError(f"expected {expected}") from None
-    if start and stop and limits[">="] > limits["<="]:
-        raise QueryError("this range ends before it starts")
-    return " AND ".join(f"{column} {operator} {limit}" for operator, limit in limits.items() if limit)
 
 
 def _has_words(value: str) -> Callable[[str], bool]:
@@ -119,7 +85,7 @@ def _split_root(text: str) -> tuple[str, str]:
 
 
 _ROOT_END = "///"  # No tidy path holds this.
-_RANGES = {"date": _date_condition, "rating": _rating_condition, "topic": _topic_condition}
+_RANGES = {"date": date_condition, "rating": _rating_condition, "topic": _topic_condition}
 _TEXTS: dict[str, tuple[str, Callable[[str], Callable[[str], bool]]]] = {
     "camera": ("camera", _has_words),
     "creator": ("creator", _has_words),

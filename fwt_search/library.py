@@ -155,7 +155,6 @@ class Library:
         explain: bool = False,
         facets: bool = False,
         unique: bool = False,
-        exact: bool = False,
         read_files: bool = True,
     ) -> Results:
         """The photos that match the query and every term in `include`, and none in `exclude`.
@@ -163,7 +162,6 @@ class Library:
         Only a string given as `query` is parsed; each item of the lists is one word or phrase. With no terms at all,
         every photo matches. Without a `limit` all hits are returned. `explain` fills in their `reasons`, and
         `facets` counts all the matches by word, year and folder. `unique` keeps the best of each group of copies.
-        In a large library, a phrase's first page comes from a shortlist and may miss a hit, unless `exact` is set.
         Without `read_files`, `like:` takes only photos of the library: set that for queries from strangers.
         """
         require(query, str | Query | None, "a query is a string, a Term or a Filter")
@@ -176,7 +174,7 @@ class Library:
                 return all_of(*terms)
             return all_of(parse(query, lexicon) if isinstance(query, str) else query, *terms)
 
-        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique, exact)
+        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique)
         resolver = LibraryResolver(self._store, self._model, read_files)
         return connected(search(self._store, read, options, resolver), self._viewer)
 

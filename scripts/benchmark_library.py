@@ -14,7 +14,6 @@ PHRASES = (
     *("a red bus in the rain", "children flying a kite", "an old stone bridge", "a messy desk", "a man on a surfboard"),
     *("a small table lamp", "a white pillow", "a tower behind trees", "a slice of cake", "a bathroom with blue tiles"),
 )
-UNMATCHED = ("a walrus on an ice floe", "an astronaut on the moon", "a scorpion under a microscope")
 _COMMONEST = 100
 _QUERIES = 20
 _PAGE = 20
@@ -48,15 +47,7 @@ def rows(library: fwt_search.Library) -> Iterator[str]:
 
 def phrase_rows(library: fwt_search.Library) -> Iterator[str]:
     library.search(include="a phrase that loads the model", limit=1)
-    yield row("A new phrase: its first page", library, [{"include": phrase} for phrase in PHRASES])
-    recalls = []
-    for phrase in PHRASES:
-        page, best = (library.search(include=phrase, limit=_PAGE, exact=exact).hits for exact in (False, True))
-        recalls.append(statistics.mean(hit in page for hit in best) if best else 1)
-    yield f"| Its share of the exact top {_PAGE} (mean, least) | {statistics.mean(recalls):.3f} | {min(recalls):.3f} |"
-    yield row("The same with too few hits to fill the page", library, [{"include": phrase} for phrase in UNMATCHED])
-    others = [{"include": f"{phrase} at noon", "exact": True} for phrase in PHRASES]
-    yield row("A new phrase: its exact set and page", library, others)
+    yield row("A new phrase", library, [{"include": phrase} for phrase in PHRASES])
 
 
 if __name__ == "__main__":

@@ -29,7 +29,6 @@ _SOURCES = {"name": "in a name", "text": "in the text", "keyword": "a keyword", 
 @click.option("--sort", type=click.Choice(["score", "date"]), default="score", help="Best or newest first.")
 @click.option("--explain", is_flag=True, help="Show what pixels, topics and text each gave.")
 @click.option("--unique", is_flag=True, help="Show only the best of each group of copies.")
-@click.option("--exact", is_flag=True, help="Use no shortlist for a phrase's first page.")
 @click.option("--paths", is_flag=True, help="Print only paths, as a pipe gets by default.")
 @click.option("--null", is_flag=True, help="Print only paths, each ended by NUL, for xargs -0.")
 @click.option("--boxes", is_flag=True, help="With --json: where the first included term is.")
@@ -45,7 +44,6 @@ def search(
     sort: Literal["score", "date"],
     explain: bool,
     unique: bool,
-    exact: bool,
     paths: bool,
     null: bool,
     boxes: bool,
@@ -80,7 +78,6 @@ def search(
             sort=sort,
             explain=explain or for_people,
             unique=unique,
-            exact=exact or html is not None,
         )
         accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
         places = [{"box": hit.box} if boxes else {} for hit in results]
@@ -103,7 +100,7 @@ def search(
         # An id among the paths could reach `xargs rm`.
         if unlisted := sum(hit.path is None for hit in results):
             tell(f"Left out {counted(unlisted, 'photo')} without a file: --json gives their ids.")
-    for line in _summary(results, on_terminal):
+    for line in _summary(results):
         tell(line)
 
 
@@ -158,15 +155,10 @@ def _in_full(account: Account) -> str:
     return f"{_in_brief(account)} ({steps})"
 
 
-def _summary(results: "fwt_search.Results", on_terminal: bool) -> Iterator[str]:
+def _summary(results: "fwt_search.Results") -> Iterator[str]:
     shown = f"showing {results.offset + 1:,} to {results.offset + len(results):,}"
-    if results.shortlisted:
-        # Counting takes the whole scan, which would hold up a pipe.
-        count = counted(results.total, "photo") if on_terminal else f"At least {counted(len(results), 'photo')}"
-        yield f"{count} for {results.query} ({shown} of a shortlist; --exact looks at every photo)"
-    else:
-        rest = f" ({shown}; --limit 0 shows all)" if 0 < len(results) < results.total else ""
-        yield f"{counted(results.total, 'photo')} for {results.query}{rest}"
+    rest = f" ({shown}; --limit 0 shows all)" if 0 < len(results) < results.total else ""
+    yield f"{counted(results.total, 'photo')} for {results.query}{rest}"
     if results.suggestion:
         yield f"Did you mean: {results.suggestion}"
     yield from (f"Note: {note}" for note in results.notes)

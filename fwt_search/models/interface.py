@@ -32,27 +32,10 @@ class NotedScanner:
         return self.scan(codes, summaries)
 
 
-@dataclass(frozen=True)
-class EstimatedScanner:
-    """A scanner with a far cheaper one that ranks photos much alike, by which a large library draws up a shortlist.
-
-    Both may be given records that belong to no photo, and are all zeros.
-    """
-
-    scan: Scanner
-    estimate: Scanner
-
-    def __call__(self, codes: Records, summaries: Records) -> Floats:
-        return self.scan(codes, summaries)
-
-
 def adapted(scanner: Scanner, adapt: Callable[[Any, Any], tuple[Records, Records]]) -> Callable[[Any, Any], Floats]:
-    """The scanner for codes and summaries in another form, with its note or its estimate."""
-    match scanner:
-        case NotedScanner(scan, note):
-            return NotedScanner(adapted(scan, adapt), note)
-        case EstimatedScanner(scan, estimate):
-            return EstimatedScanner(adapted(scan, adapt), adapted(estimate, adapt))
+    """The scanner for codes and summaries in another form, with its note."""
+    if isinstance(scanner, NotedScanner):
+        return NotedScanner(adapted(scanner.scan, adapt), scanner.note)
     return lambda codes, summaries: scanner(*adapt(codes, summaries))
 
 

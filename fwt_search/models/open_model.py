@@ -12,7 +12,7 @@ from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.products import Products
-from fwt_search.models.interface import Contributions, EstimatedScanner, Location, Scanner, Text, Vocabulary
+from fwt_search.models.interface import Contributions, Location, Scanner, Text, Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.parts import Inference
 from fwt_search.models.places import location_of
@@ -27,8 +27,6 @@ _NAMELIKE = (-0.07, -0.045)
 """A phrase's likeness to that name less its likeness to the nearest word: where doubt starts, and where it is full."""
 _NAME_DOUBT = 1.5
 _LONGEST_NAME = 2
-_OFF_TOPIC = 0.6
-"""The share of photos whose codes an estimate does not read. It costs a first page about 1% of its hits."""
 
 
 def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
@@ -84,7 +82,7 @@ class OpenModel(Model):
     def scanner(self, term: str) -> Scanner:
         senses = self.senses(term)
         if self.word_id(term) is None:
-            return EstimatedScanner(partial(self._seen, senses[0]), partial(self._estimate, senses[0]))
+            return partial(self._seen, senses[0])
 
         def scan(codes: Records, summaries: Records) -> Floats:
             rows = np.array([self._seen(sense, codes, summaries) for sense in senses])
@@ -132,15 +130,6 @@ class OpenModel(Model):
 
     def _seen(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
         return self._probabilities(sense, sense.shares(codes, summaries), sense.expected(summaries))
-
-    def _estimate(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
-        """As if the whole photo were its only region, and 0 for the photos whose topics suit the sense least."""
-        expected, others = sense.expected(summaries), int(len(codes) * _OFF_TOPIC)
-        rows = np.flatnonzero(expected >= np.partition(expected, others)[others : others + 1])
-        whole = sense.products.whole(codes, rows) * SHARPNESS - summaries["normalisers"][rows, 0]
-        estimates = np.zeros(len(codes), np.float32)
-        estimates[rows] = self._probabilities(sense, np.stack([whole, whole]), expected[rows])
-        return estimates
 
     def _probabilities(self, sense: Sense, shares: Floats, expected: Floats) -> Floats:
         return np.asarray(self.context.probabilities(self.scorer.combine(shares) - sense.doubt, expected, sense.prior))

@@ -141,7 +141,6 @@ class Api:
             sort=cast(Sort, asked.get("sort", "score")),
             explain=True,
             facets=facets,
-            exact=True,  # The page shows the total, which takes the whole scan anyway.
             read_files=False,
         )
 

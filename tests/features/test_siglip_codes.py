@@ -45,8 +45,6 @@ def test_products_need_no_decoding(features, count, length):
     vector = builtin_embeddings()[count] * np.float32(length)
     found = features.products(vector)(codes)
     assert found.shape == (count, 26)
-    chosen = np.flatnonzero(np.arange(count) % 5)
-    assert features.products(vector).whole(codes, chosen) == pytest.approx(found[chosen, 0], abs=1e-7 * length)
     for place in range(0, count, 11):
         expected = features.bag(codes[place]).vectors.astype(float) @ vector
         assert found[place] == pytest.approx(expected, abs=1e-6 * length)

@@ -40,7 +40,7 @@ class Products:
     def __call__(self, codes: Records) -> Floats:
         """(photos, 1 + REGIONS)"""
         products = np.empty((1 + REGIONS, len(codes)), np.float32)
-        products[0] = self.whole(codes)
+        products[0] = self._of_wholes(codes)
         digits = self._regions.digits.view(np.uint8) + np.uint8(_LARGEST_DIGIT)
         for block in _blocks(len(codes), _PHOTOS_IN_CACHE):
             sums = _multiply(digits, _LARGEST_DIGIT, _level_rows(codes["regions"][block]))
@@ -48,14 +48,12 @@ class Products:
         products[1:] += self._offset
         return products.T
 
-    def whole(self, codes: Records, chosen: NDArray[np.intp] | None = None) -> Floats:
-        """(photos,) or (chosen,): the whole photo's vector alone, which takes an eighth of the time."""
-        products = np.empty(len(codes if chosen is None else chosen), np.float32)
+    def _of_wholes(self, codes: Records) -> Floats:
+        products = np.empty(len(codes), np.float32)
         digits = np.ascontiguousarray(self._whole.digits.T)[None]
-        for block in _blocks(len(products), _WHOLES_IN_CACHE):
-            photos = block if chosen is None else chosen[block]
-            (sums,) = _multiply(codes["whole"][photos].view(np.uint8) ^ _SIGN, _SIGN, digits)
-            products[block] = self._whole.joined(sums.T.copy()) * codes["whole_scale"][photos]
+        for block in _blocks(len(codes), _WHOLES_IN_CACHE):
+            (sums,) = _multiply(codes["whole"][block].view(np.uint8) ^ _SIGN, _SIGN, digits)
+            products[block] = self._whole.joined(sums.T.copy()) * codes["whole_scale"][block]
         return products
 
 

@@ -16,7 +16,7 @@ from fwt_index.query.evidence import Evidence, ListedEvidence, Source, gather, l
 from fwt_index.query.facets import count_facets
 from fwt_index.query.filters import filtered_docs
 from fwt_index.query.phrases import PhraseSet
-from fwt_index.query.results import Hit, Options, Page, Reason, Total
+from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.scan import Scan
 from fwt_index.query.spelling import suggested
 from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
@@ -84,8 +84,9 @@ class Execution:
         verdicts = evidence.probability
         return replace(evidence, probability=np.where(verdicts != 0, verdicts, pixels(scan)))
 
-    def results(self, docs: Docs, total: Total) -> Page:
-        """The page that was asked for, out of these docs."""
+    def results(self, without: Docs | None = None) -> Page:
+        """The page that was asked for."""
+        docs = self.matching() if without is None else np.setdiff1d(self.matching(), without)
         snapshot, query, options = self.snapshot, self.query, self._options
 
         def pixels(scan: Scan) -> Floats:
@@ -97,7 +98,7 @@ class Execution:
         suggestion = query if len(docs) else suggested(snapshot, query)
         facets = count_facets(snapshot, docs, options.threshold) if options.facets else None
         return Page(
-            hits, total, options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
+            hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
         )
 
     def _quickest(self, term: Term, excluded: bool, pixels: Pixels | None) -> Evidence | ListedEvidence:

@@ -1,7 +1,7 @@
 """What a search is asked, and what it returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from numbers import Integral, Real
 from typing import Literal, overload
@@ -25,7 +25,6 @@ class Options:
     explain: bool
     facets: bool = False
     unique: bool = False
-    exact: bool = False
 
     def __post_init__(self) -> None:
         for name, count in (("limit", 0 if self.limit is None else self.limit), ("offset", self.offset)):
@@ -88,27 +87,13 @@ class Hit(_Boxed):
         return self._boxes().get(self.id)
 
 
-class Total:
-    """A number of photos, or the way to count them once it is asked for. A copy or a pickle holds the number."""
-
-    def __init__(self, count: int | Callable[[], int]) -> None:
-        self._count = count
-
-    def __int__(self) -> int:
-        if callable(count := self._count):
-            count = self._count = count()
-        return count
-
-    def __reduce__(self) -> tuple[type, tuple[int]]:
-        return Total, (int(self),)
-
-
 @dataclass(frozen=True)
 class Page(Sequence[Hit]):
     """One page of hits, as a sequence."""
 
     hits: list[Hit]
-    _total: Total = field(repr=False)
+    total: int
+    """How many photos matched, on all pages together."""
     offset: int
     query: Query
     """The query as it was read."""
@@ -118,13 +103,6 @@ class Page(Sequence[Hit]):
     """Another spelling of a query that found nothing."""
     facets: Facets | None = None
     """Counts over all pages, if the search was asked for them."""
-    shortlisted: bool = False
-    """Whether the hits are the best of a shortlist, so that a better one may be missing."""
-
-    @property
-    def total(self) -> int:
-        """How many photos matched, on all pages together. After a shortlist, reading it finishes the scan."""
-        return int(self._total)
 
     def __len__(self) -> int:
         return len(self.hits)

@@ -5,15 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-import numpy as np
-
-from fwt_index.query import shortlist
 from fwt_index.query.execution import Execution, ScanKey
-from fwt_index.query.phrases import PhraseSet
-from fwt_index.query.results import Options, Page, Total
+from fwt_index.query.results import Options, Page
 from fwt_index.query.scan import Resolver, Scan
 from fwt_index.query.tree import Like, Query
-from fwt_index.records import Docs, ModelInfo
+from fwt_index.records import ModelInfo
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
@@ -27,29 +23,13 @@ _PHRASE_SEARCHED = "phrase searched"
 
 def search(store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver) -> Page:
     reads = _Reads(store, read_query, options, resolver)
-    outcome = reads.read(lambda execution: execution.phrases or (None if options.unique else _exact_page(execution)))
+    outcome = reads.read(lambda execution: execution.phrases or (None if options.unique else execution.results()))
     if isinstance(outcome, Page):
         return outcome
-    if phrases := outcome:
-        if shortlist.is_allowed(options) and shortlist.pays(phrases) and (page := _first_page(reads, phrases, options)):
-            return page
-        phrases.matching()
+    if outcome:
+        outcome.matching()
     spare = resolver.spare_copies(reads.read(Execution.matching)) if options.unique else None
-    return reads.read(lambda execution: _exact_page(execution, spare))
-
-
-def _first_page(reads: "_Reads", phrases: PhraseSet, options: Options) -> Page | None:
-    for scan in phrases.scans.values():
-        scan.estimate.over(phrases.vectors, phrases.candidates)
-    latest, docs = reads.read(lambda execution: (execution.phrases, shortlist.likeliest(execution)))
-    if latest:
-        latest.matching(docs)
-    return reads.read(lambda execution: shortlist.first_page(execution, docs, options.limit))
-
-
-def _exact_page(execution: Execution, without: Docs | None = None) -> Page:
-    docs = execution.matching() if without is None else np.setdiff1d(execution.matching(), without)
-    return execution.results(docs, Total(len(docs)))
+    return reads.read(lambda execution: execution.results(without=spare))
 
 
 @dataclass(frozen=True)

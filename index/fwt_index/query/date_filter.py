@@ -17,10 +17,10 @@ def date_condition(value: str) -> str:
         return _condition(value.lower())
     except QueryError as error:
         from fwt_index.query.date_grammar import readings
-        from fwt_index.query.date_words import date_words
+        from fwt_index.query.date_words import DateWords
 
         words = value.split()
-        found = readings(date_words(words), date.today(), "en")
+        found = readings(DateWords(words), date.today(), "en")
         if ".." in value or not found or found[0].stop - found[0].start < len(words):
             raise
         if found[0].note:  # A filter has no way to show it.

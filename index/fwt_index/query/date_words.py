@@ -27,26 +27,23 @@ class DateWord(NamedTuple):
     """Whether English has a date word of this spelling."""
 
 
-class DateWords(NamedTuple):
-    words: Sequence[str]
-    places: list[int]
-    """For each token, the place of its word."""
-    found: list[DateWord]
-
-
-def date_words(words: Sequence[str]) -> DateWords:
-    # `fold` drops a possessive, but the 1990's are a decade.
-    texts = [fold(word.replace("’", "'").replace("0's", "0s")).rstrip(",;!?.") for word in words]
-    token = r"\d+[-/.]\d+[-/.]\d+|\d+|[a-z\u0430-\u044f]+|\.\.|[^']"
-    tokens = [(place, match) for place, text in enumerate(texts) for match in re.finditer(token, text)]
-    found = []
-    for start, (place, first) in enumerate(tokens):
-        found += [DateWord(kind, value, start, start + 1) for kind, value in _numbers_and_signs(first[0])]
-        for stop, (last_place, last) in enumerate(tokens[start : start + _LONGEST_PHRASE], start + 1):
-            text = " ".join([*texts[place:last_place], texts[last_place][: last.end()]])[first.start() :]
-            found += _looked_up(text.replace("-", " ").replace("'", " "), start, stop)
-    other = {place for word in found if word.kind == "other" for place in range(word.start, word.stop)}
-    return DateWords(words, [place for place, _ in tokens], [word for word in found if word.start not in other])
+class DateWords:
+    def __init__(self, words: Sequence[str]) -> None:
+        # `fold` drops a possessive, but the 1990's are a decade.
+        texts = [fold(word.replace("’", "'").replace("0's", "0s")).rstrip(",;!?.") for word in words]
+        token = r"\d+[-/.]\d+[-/.]\d+|\d+|[a-z\u0430-\u044f]+|\.\.|[^']"
+        tokens = [(place, match) for place, text in enumerate(texts) for match in re.finditer(token, text)]
+        found = []
+        for start, (place, first) in enumerate(tokens):
+            found += [DateWord(kind, value, start, start + 1) for kind, value in _numbers_and_signs(first[0])]
+            for stop, (last_place, last) in enumerate(tokens[start : start + _LONGEST_PHRASE], start + 1):
+                text = " ".join([*texts[place:last_place], texts[last_place][: last.end()]])[first.start() :]
+                found += _looked_up(text.replace("-", " ").replace("'", " "), start, stop)
+        other = {place for word in found if word.kind == "other" for place in range(word.start, word.stop)}
+        self.words = words
+        self.places = [place for place, _ in tokens]
+        """For each token, the place of its word."""
+        self.found = [word for word in found if word.start not in other]
 
 
 def _numbers_and_signs(token: str) -> list[tuple[str, int | str]]:
@@ -58,14 +55,15 @@ def _numbers_and_signs(token: str) -> list[tuple[str, int | str]]:
 
 
 def _looked_up(phrase: str, start: int, stop: int) -> Iterator[DateWord]:
-    """Every query comes here, and to search the file takes a tenth of the time that building a table would."""
+    """Every query comes here, and to search the file is much quicker than to build a table of it."""
     text, with_commas = _word_file()
-    at = first = with_commas.find(f", {phrase},") if phrase.strip() and "," not in phrase else -1
+    is_english = False
+    at = with_commas.find(f", {phrase},") if phrase.strip() and "," not in phrase else -1
     while at >= 0:
         line = text[text.rfind("\n", 0, at) + 1 : at + 1]
-        language = text[text.rfind("[", 0, at) + 1 :][:2]
-        marks = "".join(takewhile("?.!".__contains__, text[at + len(phrase) + 2 :]))
-        is_english = first < text.index("\n[")
+        language = text[(section := text.rfind("[", 0, at)) + 1 : section + 3]
+        marks = "".join(takewhile("?.!".__contains__, text[at + len(phrase) + 2 : at + len(phrase) + 5]))
+        is_english |= language == "en"  # English comes first in the file.
         yield DateWord(line.partition(":")[0], line.count("|") + 1, start, stop, language, marks, is_english)
         at = with_commas.find(f", {phrase},", at + 1)
 

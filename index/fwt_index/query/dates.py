@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from fwt_index.query.date_words import date_words
+from fwt_index.query.date_words import DateWords
 from fwt_index.query.periods import HOLIDAYS
 from fwt_index.query.tree import Filter, Query, any_of
 
@@ -32,7 +32,7 @@ class TypedDate:
 
 def find_dates(words: Sequence[str], *, today: date | None = None, language: str = "en") -> list[TypedDate]:
     """In order and without overlap. Words of other languages than `language` count where they are unmistakable."""
-    found = date_words(words)
+    found = DateWords(words)
     kinds = {word.kind for word in found.found}
     if not (kinds & _NAMES or kinds & _NUMBERS or (kinds & _UNITS and kinds & _STEPS)):
         return []

@@ -95,7 +95,10 @@ class PhotoInfo(Description):
 
     @classmethod
     def of(cls, snapshot: Snapshot, stored: Stored) -> Self:
+        from fwt_search.photos.address import address
+
         described = {part.name: getattr(stored.record, part.name) for part in fields(Description)}
+        described["places"] = address(stored.record.places)
         return cls(**described, id=stored.record.photo_id, annotations=snapshot.annotations(stored.doc))
 
 

@@ -32,6 +32,8 @@ def show(photo: str, overlay: str | None, library: str | None, as_json: bool) ->
 def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
     yield link(facts.pop("path"))
     words = list(facts.pop("annotations").items())[:_MOST_WORDS]
+    facts = {"place" if name == "places" else name: value for name, value in facts.items()}
+    facts["place"] = ", ".join(facts["place"])
     size = f"{facts.pop('width')} × {facts.pop('height')}"
     facts = {"size": size, **facts, "words": ", ".join(f"{word} {probability:.0%}" for word, probability in words)}
     for name, value in facts.items():

@@ -1,5 +1,7 @@
 """Kinds of file, by lower-case extension. A photo's extension only gets it opened: its content picks the decoder."""
 
+from fwt_index.query.file_types import FILE_TYPES
+
 
 def _extensions(names: str) -> frozenset[str]:
     return frozenset(f".{name}" for name in names.split())
@@ -7,10 +9,8 @@ def _extensions(names: str) -> frozenset[str]:
 
 # What a camera writes beside a RAW file of the same shot.
 DEVELOPED = _extensions("jpg jpeg jpe jfif heic heif hif")
-RAW = _extensions(
-    "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw"
-)
-PHOTOS = DEVELOPED | RAW | _extensions("mpo png apng webp gif bmp tif tiff avif jxl")
+RAW = _extensions(" ".join(FILE_TYPES["raw"]))
+PHOTOS = _extensions(" ".join(extension for same in FILE_TYPES.values() for extension in same))
 
 MARKDOWN = _extensions("md markdown")
 PAGES = MARKDOWN | _extensions("html htm xhtml")

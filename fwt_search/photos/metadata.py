@@ -4,6 +4,8 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
+from fwt_index.records import FAVORITE, MARK
+
 
 @dataclass(frozen=True)
 class Metadata:
@@ -25,6 +27,13 @@ class Metadata:
     camera: str | None = None
     rating: int | None = None  # -1 (rejected) to 5.
     places: tuple[str, ...] = ()
+    favorite: bool | None = None  # Starred or picked, which is apart from its rating.
+    twin_type: str | None = None  # The extension of the RAW file of the same shot.
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """For `Record.names`."""
+        return (*([FAVORITE] if self.favorite else ()), *([MARK + self.twin_type] if self.twin_type else ()))
 
 
 _FIELDS = fields(Metadata)

@@ -57,7 +57,8 @@ def with_companions(own: Metadata, folder: str, companions: Companions, problems
         with reported(companions.twin, problems), open(os.path.join(folder, companions.twin), "rb") as stream:
             twin, _ = embedded(split(FileBytes(stream), named_raw=True), problems)
         twin = _with_sidecars(twin, folder, companions.twin_sidecars, problems)
-        metadata = merge(metadata, twin)
+        twin_type = kinds.split_extension(companions.twin)[1].lstrip(".")
+        metadata = merge(Metadata(favorite=twin.favorite or None, twin_type=twin_type), metadata, twin)
         # Where both files have a title or a caption, the RAW's can still be searched for.
         kept = (None, metadata.title, metadata.caption, metadata.headline)
         others = tuple(text or "" for text in (twin.title, twin.caption, twin.headline) if text not in kept)
@@ -84,7 +85,7 @@ def _with_sidecars(metadata: Metadata, folder: str, names: tuple[str, ...], prob
                 case ".json":
                     # Its description is the user's latest edit, but its time is UTC and its position may be a guess.
                     takeout = parse_takeout(text, name, problems)
-                    metadata = merge(Metadata(caption=takeout.caption), metadata, takeout)
+                    metadata = merge(Metadata(caption=takeout.caption, favorite=takeout.favorite), metadata, takeout)
                 case _:
                     metadata = merge(metadata, Metadata(page_text=values.distinct([text[:_MAX_CAPTION_LENGTH]])))
     return metadata

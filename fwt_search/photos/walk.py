@@ -20,6 +20,8 @@ from fwt_search.photos.sidecars import Sidecars
 __all__ = ["Companions", "PhotoFile", "Walk", "photo_file", "walk"]
 
 _COARSEST_CLOCK_NS = 2 * 10**9  # FAT's.
+_READER = 1
+"""Raise this when the same files give other metadata. Each photo is then read once more, though not decoded."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class PhotoFile(NamedTuple):
     size: int
     mtime_ns: int
     companions: Companions = _ALONE
-    companions_stamp: int = 0  # 63 bits that change whenever the companions' text may have; 0 if there are none.
+    companions_stamp: int = _READER  # 63 bits that change whenever the companions' text, or our reading, may have.
 
 
 def walk(root: str, report: Walk, *, exclude: Sequence[str] = (), skip: Sequence[str] = ()) -> Iterator[PhotoFile]:
@@ -98,7 +100,7 @@ class _Neighbours:
 
     def _stamp(self, companions: Companions) -> int:
         # A page counts by its text, so that editing one paragraph does not touch every photo on it.
-        facts: list[object] = [companions.page_text]
+        facts: list[object] = [_READER, companions.page_text]
         for name in filter(None, (*companions.sidecars, companions.twin, *companions.twin_sidecars)):
             with suppress(OSError):
                 status = os.stat(self.prefix + name)

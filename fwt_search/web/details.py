@@ -6,6 +6,7 @@ from fwt_index.query.tree import Like, Term
 from fwt_index.records import Record
 from fwt_search.library import Library
 from fwt_search.output.text import printable
+from fwt_search.photos.address import address
 from fwt_search.web.cards import Card, Json, handle_of, lexicon_of
 from fwt_search.web.chips import chip
 from fwt_search.web.lessons import verdicts
@@ -31,7 +32,7 @@ def details(library: Library, card: Card) -> Json:
 def _facts(record: Record) -> Iterator[tuple[str, object]]:
     yield "Keywords", ", ".join(record.all_keywords)
     yield "People", ", ".join(record.people)
-    yield "Place", ", ".join(record.places)
+    yield "Place", ", ".join(address(record.places))
     yield "Rating", record.rating
     yield "Camera", record.camera
     yield "Creator", record.creator

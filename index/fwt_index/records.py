@@ -29,6 +29,10 @@ MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
 
 SKETCH_BYTES = 124
 
+MARK = "."
+"""In `Record.names`, it starts a fact that has no column: the extension of a RAW twin, or `FAVORITE`."""
+FAVORITE = f"{MARK}favorite"
+
 
 def probability_steps(probabilities: Floats) -> NDArray[np.uint16]:
     """Rounded down, so that no word crosses a threshold that it did not reach."""
@@ -129,6 +133,11 @@ class Record(Description):
     signature: int = 0
     """Changes whenever the file has to be read again."""
     names: tuple[str, ...] = ()
+    """The words of the file's name and of its folders, and marks."""
+
+    @property
+    def name_words(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if not name.startswith(MARK))
 
     @property
     def photo_id(self) -> PhotoId:

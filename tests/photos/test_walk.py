@@ -78,7 +78,7 @@ def test_the_stamp_follows_the_companions(tree):
         (file,) = walk(str(tree(files={name.replace("_", "."): text for name, text in files.items()})), Walk())
         return file.companions_stamp
 
-    assert stamp(a_jpg="", b_txt="Another's") == 0
+    assert stamp(a_jpg="") == stamp(b_txt="Another's")
     changes = [stamp(a_txt="one"), stamp(a_txt="longer"), stamp(p_md="![x](a.jpg)"), stamp(p_md="![y](a.jpg)")]
     assert len(set(changes)) == 4
     assert all(0 < value < 2**63 for value in changes)

@@ -33,6 +33,7 @@ def parse_takeout(text: str, source: str, problems: list[str]) -> Metadata:
         lon=found[1],
         people=values.distinct(name for name in names if isinstance(name, str)),
         caption=values.prose([description]) if isinstance(description, str) else None,
+        favorite=_get(document, "favorited") is True or None,
     )
 
 

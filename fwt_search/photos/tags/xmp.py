@@ -12,6 +12,7 @@ from fwt_search.photos.tags import values
 NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
+    "xmpDM": "http://ns.adobe.com/xmp/1.0/DynamicMedia/",
     "exif": "http://ns.adobe.com/exif/1.0/",
     "tiff": "http://ns.adobe.com/tiff/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
@@ -61,6 +62,7 @@ def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
         copyright=values.first(xmp.texts("dc:rights")),
         camera=values.camera(values.first(xmp.texts("tiff:Make")), values.first(xmp.texts("tiff:Model"))),
         rating=values.stars(xmp.numbers("xmp:Rating")),
+        favorite=_is_picked(xmp),
         places=values.distinct(
             [
                 *xmp.texts("iptcCore:Location", "photoshop:City", "photoshop:State", "photoshop:Country"),
@@ -130,6 +132,13 @@ class Properties:
             for name in map(qualified, names):
                 for element in parent.iter("*"):
                     yield from _items(element) if element.tag == name else [element.get(name, "")]
+
+
+def _is_picked(xmp: Properties) -> bool | None:
+    """Lightroom's flag or digiKam's. None if neither is written."""
+    picked = {"xmpDM:pick": "1", "xmpDM:good": "true", "digiKam:PickLabel": "3"}
+    flags = [text.strip().lower() == value for name, value in picked.items() for text in xmp.texts(name)]
+    return any(flags) if flags else None
 
 
 def _degrees(xmp: Properties, name: str) -> float:

@@ -7,7 +7,13 @@ import { hideRegion, showRegion } from "./region.js";
 import { teach } from "./teaching.js";
 
 const FIRST_WORDS = 10;
-const SOURCES = { name: "In a file, folder or place name", text: "In its text", keyword: "One of its keywords" };
+const SOURCES = {
+  name: "In a file, folder or place name",
+  text: "In its text",
+  keyword: "One of its keywords",
+  camera: "Taken with this camera",
+  place: "Taken there",
+};
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "short" });
 
 /** `reasons` are those of its hit, if it is one. */

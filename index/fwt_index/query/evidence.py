@@ -1,4 +1,4 @@
-"""What speaks for one term in every photo: pixels, text and the user's corrections."""
+"""What speaks for one term in every photo: pixels, text, metadata and the user's corrections."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -8,12 +8,16 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.query.atlas import Fame, fame_of
+from fwt_index.query.cameras import cameras_named
+from fwt_index.query.places import Addresses, at
 from fwt_index.query.tree import Term
 from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord, WordMatches, least_steps, step_probabilities
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import STEM_FIELDS, Field, spelled_in
+from fwt_index.storage.sql import STRINGS
+from fwt_index.text.fields import NAMES_BUT_PLACES, STEM_FIELDS, Field, spelled_in
 from fwt_index.text.negation import negates
-from fwt_index.text.tokens import Tokens, stem, term_tokens, tokenize
+from fwt_index.text.tokens import Tokens, contains, fold, stem, term_tokens, tokenize
 
 T = TypeVar("T", bound=np.generic)
 
@@ -25,16 +29,19 @@ class Source(IntEnum):
     NAME = 1
     TEXT = 2
     KEYWORD = 3
-    CORRECTION = 4
+    CAMERA = 4
+    PLACE = 5
+    CORRECTION = 6
 
 
 # By source. Where the pixels agree, text removes a share of the doubt that they leave. Where they do not, a name or
 # a sentence ranks just under everything that the pixels confirm.
-_DOUBT_LEFT = np.array([1, 0.7, 0.5, 0.01, 0], np.float32)
-_UNCONFIRMED_BASE = np.array([0, 0.45, 0.48, 0.99, 1], np.float32)
-_UNCONFIRMED_SLOPE = np.array([1, 0.02, 0.02, 0.01, 0], np.float32)
+_DOUBT_LEFT = np.array([1, 0.7, 0.5, 0.01, 0, 0, 0], np.float32)
+_UNCONFIRMED_BASE = np.array([0, 0.45, 0.48, 0.99, 1, 1, 1], np.float32)
+_UNCONFIRMED_SLOPE = np.array([1, 0.02, 0.02, 0.01, 0, 0, 0], np.float32)
 _STEMMED_FACTOR = np.float32(0.97)
 _RULED_OUT = -1  # Under every threshold.
+ELSEWHERE = np.finfo(np.float32).tiny  # Not 0, which leaves the pixels to decide.
 _WRITTEN_SOURCES = np.array([Source.PIXELS, Source.TEXT, Source.KEYWORD], np.uint8)  # By `Written`.
 
 _AFFIRMED_FIELDS = tuple(field for field in STEM_FIELDS if field is not Field.NEGATING)
@@ -67,6 +74,7 @@ class Evidence:
 
     def credit(self, docs: Docs, source: Source) -> None:
         self.source[docs] = np.maximum(self.source[docs], source)
+        self.stemmed[docs] = False
 
 
 @dataclass(frozen=True)
@@ -110,10 +118,12 @@ def _scores(probability: Floats, source: NDArray[np.uint8], stemmed: NDArray[np.
 
 
 def listed_evidence(snapshot: Snapshot, term: Term) -> ListedEvidence | None:
-    """For a term that needs no scan. None unless it is a vocabulary word that the user has left alone."""
+    """For a term that needs no scan. None unless it is a vocabulary word that nothing else speaks of."""
     if term.prefix or term.scope == "text" or not (word := snapshot.lexicon.word(tokenize(term.text))):
         return None
     if snapshot.lexicon.key(term.text) in snapshot.own_words or snapshot.corrections(term.text):
+        return None
+    if term.scope == "any" and fame_of(tokenize(term.text)) == Fame.FAMOUS:
         return None
     seen, size = term.scope == "seen", snapshot.state.next_doc
     return snapshot.cached(
@@ -151,6 +161,8 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
         _mark_stemmed(evidence, snapshot, tokens)
     if own:
         _lay_own(evidence, snapshot, own, scanned)
+    if term.scope != "seen" and not term.prefix:
+        _add_metadata(evidence, snapshot, term, own)
     if term.scope == "text":
         evidence.probability[:] = np.where(evidence.source > 0, 1, _RULED_OUT)
     elif term.scope == "any" and not term.prefix:
@@ -159,6 +171,32 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
             evidence.source[doc] = Source.CORRECTION if present else Source.PIXELS
             evidence.stemmed[doc] = False
     return evidence
+
+
+def _add_metadata(evidence: Evidence, snapshot: Snapshot, term: Term, own: OwnWord | None) -> None:
+    """The photos that were taken in the place, or with the camera, that the term names."""
+    sql, tokens = snapshot.sql, tokenize(term.text)
+    fame, is_word = fame_of(tokens), bool(snapshot.lexicon.word(tokens))
+    # A term that is otherwise answered from postings reads the catalog only if the atlas gives it cause.
+    is_phrase = term.scope == "any" and not (is_word or own or all(map(str.isdigit, tokens)))
+    if is_phrase and (cameras := cameras_named(snapshot, tokens)):
+        evidence.credit(sql.arrays(f"SELECT doc FROM photos WHERE camera IN {STRINGS}", cameras)[0], Source.CAMERA)
+    if not (is_phrase or fame >= (Fame.FAMOUS if is_word else Fame.ORDINARY)):
+        return
+    addresses = Addresses.of(snapshot)
+    if there := addresses.within(tokens, famous=is_word):
+        evidence.credit(sql.arrays(f"SELECT doc FROM photos WHERE {at(there)}")[0], Source.PLACE)
+    if term.scope == "text" or is_word:
+        return
+    if seeming := addresses.containing(tokens)[1] - there:
+        # The text index has places and other names in one field.
+        for doc, names in sql.rows(f"SELECT doc, {NAMES_BUT_PLACES} FROM photos WHERE {at(seeming)}"):
+            is_named = tokens[0] in fold(names) and contains(tokenize(names), tokens)
+            if evidence.source[doc] == Source.NAME and not is_named:
+                evidence.source[doc] = Source.PIXELS
+    is_taught = own and not own.learned  # The user has shown what it looks like: `Sydney` may be their dog.
+    if not is_taught and fame >= (Fame.DISTINCT if there else Fame.FAMOUS):
+        evidence.probability[addresses.elsewhere(sql, tokens)] = ELSEWHERE
 
 
 def _lay_own(evidence: Evidence, snapshot: Snapshot, own: OwnWord, scanned: Floats) -> None:

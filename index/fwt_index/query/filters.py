@@ -10,12 +10,17 @@ from typing import TYPE_CHECKING
 
 from fwt_index.errors import QueryError
 from fwt_index.query.date_filter import date_condition
+from fwt_index.query.file_types import FILE_TYPES, RAW
+from fwt_index.query.places import Addresses, at
 from fwt_index.query.ranges import range_condition
 from fwt_index.text.tokens import contains, fold, tokenize
 
 if TYPE_CHECKING:
     from fwt_index.records import Docs
     from fwt_index.storage.sql import Sql
+
+
+_NEARLY_SQUARE = 1.01
 
 
 def _rating_condition(value: str) -> str:
@@ -31,6 +36,36 @@ def _topic_condition(value: str) -> str:
     if not re.fullmatch("[0-9]{1,6}", value):
         raise QueryError("expected the number of a topic, as `fwt-search topics` lists it")
     return f"doc IN (SELECT doc FROM themes WHERE topic = {value})"
+
+
+def _is_condition(value: str) -> str:
+    from fwt_index.records import FAVORITE
+
+    keywords = "list_transform(keywords, lambda keyword: replace(lower(keyword), 'favourite', 'favorite'))"
+    conditions = {
+        "favorite": f"rating = 5 OR '{FAVORITE}' IN names OR list_has_any({keywords}, ['favorite', 'favorites'])",
+        "landscape": f"width > height * {_NEARLY_SQUARE}",
+        # An upright picture of twice its width is a phone's screen.
+        "panorama": "width >= height * 2 OR height >= width * 3",
+        "portrait": f"height > width * {_NEARLY_SQUARE}",
+        "square": f"greatest(width, height) <= least(width, height) * {_NEARLY_SQUARE}",
+    }
+    if condition := conditions.get(value.lower().replace("favourite", "favorite")):
+        return condition
+    raise QueryError(f"expected one of {', '.join(conditions)}")
+
+
+def _type_condition(value: str) -> str:
+    """A RAW file and its JPEG are one photo, which has both types."""
+    from fwt_index.records import MARK
+
+    extension = value.lower().removeprefix(".")
+    if extension in RAW and extension != "raw":
+        extensions = [extension]
+    elif not (extensions := next((list(same) for same in FILE_TYPES.values() if extension in same), [])):
+        raise QueryError(f"expected one of {', '.join(FILE_TYPES)}, or the extension of a RAW file such as dng")
+    marks = [MARK + extension for extension in extensions]
+    return f"lower(regexp_extract(path, '[^.]*$')) IN {extensions} OR list_has_any(names, {marks})"
 
 
 def with_themes(sql: Sql) -> str:
@@ -85,15 +120,23 @@ def _split_root(text: str) -> tuple[str, str]:
 
 
 _ROOT_END = "///"  # No tidy path holds this.
-_RANGES = {"date": date_condition, "rating": _rating_condition, "topic": _topic_condition}
+_CONDITIONS = {
+    "date": date_condition,
+    "is": _is_condition,
+    "rating": _rating_condition,
+    "topic": _topic_condition,
+    "type": _type_condition,
+}
 _TEXTS: dict[str, tuple[str, Callable[[str], Callable[[str], bool]]]] = {
     "camera": ("camera", _has_words),
     "creator": ("creator", _has_words),
     "folder": (f"root || '{_ROOT_END}' || parse_dirpath(path, 'system')", _is_folder),
     "keyword": ("unnest(keywords || hierarchical || people)", _is_keyword),
-    "place": ("unnest(places)", _has_words),
+    "person": ("unnest(people)", _has_words),
 }
-FILTERS = sorted({*_RANGES, *_TEXTS})
+_COLUMNS = {"camera": "camera", "creator": "creator", "keyword": "keywords", "person": "people", "place": "places"}
+"""What is empty in the photos that the value `none` finds."""
+FILTERS = sorted({*_CONDITIONS, *_TEXTS, "place"})
 
 
 def check_filter(name: str, value: str) -> None:
@@ -103,15 +146,25 @@ def check_filter(name: str, value: str) -> None:
         raise QueryError(f"{name}: needs its value as a string, not {type(value).__name__}")
     if not value.strip():
         raise QueryError(f"{name}: needs a value")
-    (_RANGES[name] if name in _RANGES else _TEXTS[name][1])(value)
+    (_CONDITIONS[name] if name in _CONDITIONS else _TEXTS[name][1] if name in _TEXTS else _has_words)(value)
 
 
 def filtered_docs(sql: Sql, name: str, value: str) -> Docs:
+    if name in _COLUMNS and value.lower() == "none":
+        condition = f"coalesce(len({_COLUMNS[name]}), 0) = 0"
+    elif name in _TEXTS:
+        return _docs_with_text(sql, name, value)
+    elif name == "place":
+        addresses, tokens = Addresses(sql), tokenize(value)
+        condition = at(addresses.within(tokens) | addresses.containing(tokens)[0])
+    else:
+        condition = _CONDITIONS[name](value)
+    return sql.arrays(f"{with_themes(sql) if name == 'topic' else ''} SELECT doc FROM photos WHERE {condition}")[0]
+
+
+def _docs_with_text(sql: Sql, name: str, value: str) -> Docs:
     from fwt_index.storage.sql import STRINGS
 
-    if name in _RANGES:
-        start = with_themes(sql) if name == "topic" else ""
-        return sql.arrays(f"{start} SELECT doc FROM photos WHERE {_RANGES[name](value)}")[0]
     expression, make_test = _TEXTS[name]
     values = f"(SELECT doc, {expression} AS value FROM photos)"
     # There are few distinct values, so Python can test them with the folding that all other text gets.

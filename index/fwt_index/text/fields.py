@@ -46,6 +46,9 @@ WORD_FIELDS = (Field.ANNOTATED, Field.TAGGED, Field.MENTIONED)
 STEM_FIELDS = (Field.KEYWORDS, Field.SENTENCES, Field.NAMES, Field.NEGATING)
 """These hold stems with their positions."""
 
+NAMES_BUT_PLACES = "concat_ws(' / ', path[length(root) + 1:], names::VARCHAR, creator, credit, copyright)"
+"""The rest of `Field.NAMES`, as one text from the table `photos`."""
+
 
 def spelled_in(token: str) -> tuple[Field, ...]:
     """The fields that hold a token as it was written."""
@@ -94,7 +97,7 @@ def _name_tokens(record: Record) -> list[Tokens]:
     """Names as they are written and as they were split, so that both `mcdonald` and `donald` find `McDonald.jpg`."""
     below_root = record.path.removeprefix(record.root or "").split(os.sep) if record.path else []
     written = list(map(_name, below_root))
-    split = [tokens for tokens in map(_name, record.names) if not _is_within(tokens, written)]
+    split = [tokens for tokens in map(_name, record.name_words) if not _is_within(tokens, written)]
     others = (*record.places, record.creator, record.credit, record.copyright)
     return [*written, *split, *(_name(text) for text in others if text)]
 

@@ -1,0 +1,16 @@
+"""The formats of photos, each with the extensions that it goes by."""
+
+_RAW = "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw"
+RAW = tuple(_RAW.split())
+FILE_TYPES = {
+    "avif": ("avif",),
+    "bmp": ("bmp",),
+    "gif": ("gif",),
+    "heic": ("heic", "heif", "hif"),
+    "jpg": ("jpg", "jpeg", "jpe", "jfif", "mpo"),
+    "jxl": ("jxl",),
+    "png": ("png", "apng"),
+    "raw": RAW,
+    "tif": ("tif", "tiff"),
+    "webp": ("webp",),
+}

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from fwt_index.storage.snapshot import Snapshot
     from fwt_index.storage.sql import Sql
 
-_ADDRESS = "(hash(places) >> 1)::BIGINT"
 _OUTSKIRTS = 22
 """In hundredths of a degree: 25 km. A photo so near a city may be in a part of it that has a name of its own."""
 
@@ -25,18 +24,18 @@ class Addresses:
     """The distinct lists of place names that a library's photos have. Each goes by its hash."""
 
     def __init__(self, sql: Sql) -> None:
-        rows = sql.rows(
-            f"""SELECT {_ADDRESS}, any_value(places), bool_or(lat IS NULL) FROM photos
-                WHERE len(places) > 0 GROUP BY ALL"""
-        )
+        rows = sql.rows("SELECT DISTINCT hash(places), places, lat IS NULL FROM photos WHERE len(places) > 0")
         self._texts: dict[int, tuple[str, ...]] = {address: texts for address, texts, _ in rows}
         self._without_position = [address for address, _, lacks_it in rows if lacks_it]
         self._by_name: dict[Tokens, set[int]] = defaultdict(set)
         self._by_code: dict[Tokens, set[int]] = defaultdict(set)
+        by_text = defaultdict(list)
         for address, texts in self._texts.items():
             for text in texts:
-                for name in split_names(text):
-                    (self._by_code if name.is_code else self._by_name)[name.tokens].add(address)
+                by_text[text].append(address)
+        for text, addresses in by_text.items():
+            for name in split_names(text):
+                (self._by_code if name.is_code else self._by_name)[name.tokens].update(addresses)
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Addresses:
@@ -49,7 +48,7 @@ class Addresses:
 
     def containing(self, tokens: Tokens) -> tuple[set[int], set[int]]:
         """Those with these words in a name; and those that only seem to, as New Mexico seems to be in Mexico."""
-        found, seeming = set(self._by_code.get(tokens, ())), set()
+        found, seeming = set(self._by_code.get(tokens, ())), set[int]()
         is_famous = fame_of(tokens) == Fame.FAMOUS
         for name, addresses in self._by_name.items():
             if tokens[0] in name and contains(name, tokens):
@@ -79,7 +78,7 @@ class Addresses:
 
 def at(addresses: Collection[int]) -> str:
     """A condition on the table `photos`."""
-    return f"{_ADDRESS} IN (SELECT unnest('{list(addresses)}'::BIGINT[]))" if addresses else "false"
+    return f"hash(places) IN ({', '.join(map(str, addresses))})" if addresses else "false"
 
 
 def _sought(tokens: Tokens, famous: bool) -> list[Place]:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fwt_index.ids import PhotoId
+from fwt_index.query.knowledge import Knowledge, LibraryKnowledge
 from fwt_index.query.limits import check_size
-from fwt_index.query.parser import parse
+from fwt_index.query.parser import Reading, parse
 from fwt_index.query.results import Hit, Options, Sort
 from fwt_index.query.search import search
 from fwt_index.query.tree import Query, Term, all_of
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
-from fwt_index.text.lexicon import Lexicon
 from fwt_search.arguments import checked_count, checked_path, checked_paths, checked_strings, listed, require
 from fwt_search.library_model import LibraryModel
 from fwt_search.lookup import PhotoRef, find
@@ -169,10 +170,9 @@ class Library:
         terms = [*map(Term, included), *(~Term(term) for term in excluded)]
         check_size(all_of(query, *terms) if isinstance(query, Query) else all_of(*terms))
 
-        def read(lexicon: Lexicon) -> Query:
-            if query is None:
-                return all_of(*terms)
-            return all_of(parse(query, lexicon) if isinstance(query, str) else query, *terms)
+        def read(knowledge: Knowledge) -> Reading:
+            reading = parse(query, knowledge) if isinstance(query, str) else Reading(query or all_of())
+            return replace(reading, query=all_of(reading.query, *terms))
 
         options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique)
         resolver = LibraryResolver(self._store, self._model, read_files)
@@ -333,6 +333,10 @@ class Library:
 def reading(library: Library) -> AbstractContextManager[Snapshot]:
     """For this package's own pages and pictures, which need more than the public calls give."""
     return library._store.reading()
+
+
+def read_query(library: Library, text: str) -> Reading:
+    return library._store.read(lambda snapshot: parse(text, LibraryKnowledge(snapshot)))
 
 
 def viewer_of(library: Library) -> Viewer:

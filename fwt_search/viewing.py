@@ -92,8 +92,8 @@ class Viewer:
     def _question(self, choose: Callable[[Snapshot], list[Stored]], word: str) -> _Question:
         with self.store.reading() as snapshot:
             photos, info, vectors = choose(snapshot), snapshot.state.model, snapshot.vectors
-            term = snapshot.lexicon.key(Term(word).text)
-            lesson = lesson_of(snapshot, term)
+            term = snapshot.lexicon.prompt(Term(word).text)
+            lesson = lesson_of(snapshot, snapshot.lexicon.key(word))
         assert info is not None, "a library that has had photos has a model"
         model, pictures = self.models.stored(info), [photo.picture for photo in photos]
         codes = as_records(vectors.codes[pictures], model.code_dtype)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -17,16 +18,25 @@ from fwt_search.output.text import counted, printable
 
 _PAGE = 20
 _SHEET = 500
-_SOURCES = {"name": "in a name", "text": "in the text", "keyword": "a keyword", "correction": "your correction"}
+_SOURCES = {
+    "name": "in a name",
+    "text": "in the text",
+    "keyword": "a keyword",
+    "camera": "the camera",
+    "place": "taken there",
+    "correction": "your correction",
+}
 
 
 @click.command(cls=KeepsDashes)
-@click.argument("query", nargs=-1, required=True, help='Such as: tiger OR lion -river, "red car", date:2023.')
+@click.argument("query", nargs=-1, required=True, help="Such as: tiger OR lion -river, a red car in summer 2023.")
 @click.option("--limit", metavar="N", type=int, help="0 for all. By default 20 on a terminal, all in a pipe.")
 @click.option("--offset", metavar="N", default=0, help="Leave out the first N hits.")
 @click.option("--threshold", metavar="P", default=0.5, help="The probability from which a word matches.")
 @click.option("--exclude-threshold", metavar="P", default=0.5, help="The same for excluded words.")
-@click.option("--sort", type=click.Choice(["score", "date"]), default="score", help="Best or newest first.")
+@click.option(
+    "--sort", type=click.Choice(["score", "date", "oldest"]), default="score", help="Best, newest or oldest first."
+)
 @click.option("--explain", is_flag=True, help="Show what pixels, topics and text each gave.")
 @click.option("--unique", is_flag=True, help="Show only the best of each group of copies.")
 @click.option("--paths", is_flag=True, help="Print only paths, as a pipe gets by default.")
@@ -41,7 +51,7 @@ def search(
     offset: int,
     threshold: float,
     exclude_threshold: float,
-    sort: Literal["score", "date"],
+    sort: Literal["score", "date", "oldest"],
     explain: bool,
     unique: bool,
     paths: bool,
@@ -52,7 +62,7 @@ def search(
     library: str | None,
     as_json: bool,
 ) -> None:
-    """Find photos. Words side by side must all match, and -word excludes."""
+    """Find photos by a list of things or by a description. -word excludes."""
     for word in query:
         if word.startswith("--"):
             raise InputError(f"there is no option {word}: see `fwt-search search --help`")
@@ -129,7 +139,7 @@ def _as_json(hit: "fwt_search.Hit", accounts: list[Account]) -> dict[str, Any]:
 
 def _lines(results: "fwt_search.Results", accounts: list[list[Account]], sort: str, explain: bool) -> Iterator[str]:
     for hit, its_accounts in zip(results, accounts, strict=True):
-        day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort == "date" else ""
+        day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort != "score" else ""
         name = link_or_id(hit.path, hit.id)
         line = f"{hit.score:.2f}  {day}{name}{' (offline)' * hit.offline}"
         if explain:
@@ -160,5 +170,12 @@ def _summary(results: "fwt_search.Results") -> Iterator[str]:
     rest = f" ({shown}; --limit 0 shows all)" if 0 < len(results) < results.total else ""
     yield f"{counted(results.total, 'photo')} for {results.query}{rest}"
     if results.suggestion:
-        yield f"Did you mean: {results.suggestion}"
+        yield f"Did you mean: {_for_shell(str(results.suggestion))}"
     yield from (f"Note: {note}" for note in results.notes)
+
+
+def _for_shell(query: str) -> str:
+    """As it has to be typed after `search`."""
+    if re.fullmatch(r"[\w :./-]+", query):
+        return query
+    return '"{}"'.format(query.replace('"', r"\"")) if os.name == "nt" else shlex.quote(query)

@@ -73,7 +73,7 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome
             path=path,
             root=job.root,
             signature=job.signature,
-            names=name_words(path, job.root),
+            names=(*name_words(path, job.root), *photo.metadata.marks),
             supplied_text=job.supplied_text,
         )
         if photo.fingerprint in known:
@@ -112,7 +112,7 @@ def is_as_surveyed(file: PhotoFile) -> bool:
 
 def record_of(photo: Photo) -> Record:
     metadata = {name: value for name, value in vars(photo.metadata).items() if name in _RECORD_FIELDS}
-    return Record(problems=photo.problems, **metadata)
+    return Record(problems=photo.problems, names=photo.metadata.marks, **metadata)
 
 
 def annotate(record: Record, fingerprint: bytes, code: bytes, model: Annotator, revises: int | None = None) -> Entry:

@@ -22,21 +22,19 @@ POSTING_FLOOR = 0.2
 
 
 @dataclass(frozen=True)
-class NotedScanner:
-    """A scanner whose answer needs a word of explanation for the user."""
+class PhraseScanner:
+    """A scanner for what is not in the vocabulary, with what else a search should know of it."""
 
     scan: Scanner
-    note: str
+    note: str = ""
+    """A word of explanation for the user."""
+    things: tuple[str, ...] = ()
+    """Words of the vocabulary that must be plausible in a photo that shows the phrase."""
+    word: str | None = None
+    """The vocabulary's for it, if it is a word of another language."""
 
     def __call__(self, codes: Records, summaries: Records) -> Floats:
         return self.scan(codes, summaries)
-
-
-def adapted(scanner: Scanner, adapt: Callable[[Any, Any], tuple[Records, Records]]) -> Callable[[Any, Any], Floats]:
-    """The scanner for codes and summaries in another form, with its note."""
-    if isinstance(scanner, NotedScanner):
-        return NotedScanner(adapted(scanner.scan, adapt), scanner.note)
-    return lambda codes, summaries: scanner(*adapt(codes, summaries))
 
 
 @dataclass(frozen=True)

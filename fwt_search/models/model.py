@@ -25,7 +25,7 @@ from fwt_search.models.interface import (
     Annotations,
     Contributions,
     Location,
-    NotedScanner,
+    PhraseScanner,
     Scanner,
     Table,
     Text,
@@ -171,11 +171,11 @@ class Model:
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
         return np.array((seen.topics if self._tags else 0,), self.summary_dtype)
 
-    def _tag_scanner(self, term: str) -> NotedScanner | None:
+    def _tag_scanner(self, term: str) -> PhraseScanner | None:
         tag, context = self._tags.get(singular(term)), self.context
         if tag is None or not isinstance(context, TagContext):
             return None
-        return NotedScanner(
+        return PhraseScanner(
             lambda _, summaries: context.tag_probability(summaries["topics"].astype(np.float32), tag),
             f"the model knows '{term}' only as a tag, so photos without it in their text were found by their topics",
         )

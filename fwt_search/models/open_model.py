@@ -1,7 +1,7 @@
 """The model that needs no training: with a text tower, it can also look for words that it has no postings for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
@@ -12,33 +12,27 @@ from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.products import Products
-from fwt_search.models.interface import Contributions, Location, Scanner, Text, Vocabulary
+from fwt_search.features.siglip.text_cache import remembered_vectors
+from fwt_search.models.colours import ColourTest
+from fwt_search.models.interface import Contributions, Location, PhraseScanner, Scanner, Text, Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.parts import Inference
+from fwt_search.models.phrases import PhraseReader, prompts_for
 from fwt_search.models.places import location_of
-from fwt_search.models.region_scorer import SHARPNESS, RegionScorer
+from fwt_search.models.region_scorer import RegionScorer, log_shares
 from fwt_search.models.tempered import MAIN_TOPICS, TemperedTopics
 from fwt_search.models.text_evidence import Meanings
 from fwt_search.models.vocabulary import PERSON, credence
 
 _NEIGHBOUR_SHARPNESS = 200.0
-_ANY_NAME = "a photo of alex."
-_NAMELIKE = (-0.07, -0.045)
-"""A phrase's likeness to that name less its likeness to the nearest word: where doubt starts, and where it is full."""
-_NAME_DOUBT = 1.5
-_LONGEST_NAME = 2
+_SENTENCE_SHIFT = 0.3
+"""The weight that goes from the best regions to the whole photo, since no one region shows all of a sentence."""
+_LEAST_TESTED = 0.05
+"""Colours are not tested in photos with a lower probability, which are most."""
 
 
 def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
-    """The mean of three prompts: as a label, as the subject, and as something that merely happens to be there."""
-    article = "an" if phrase[:1] in "aeiou" else "a"
-    prompts = (phrase, f"a photo of {article} {phrase}.", f"{phrase} in the background")
-    return np.asarray(unit(sum(encoder.embed_all(prompts))))
-
-
-def log_shares(products: Products, codes: Records, summaries: Records) -> Floats:
-    """(1 + regions, photos): of one more word, against the same normalisers as the vocabulary's."""
-    return np.asarray(np.subtract(products(codes).T * SHARPNESS, summaries["normalisers"].T, order="C"))
+    return np.asarray(unit(sum(encoder.embed_all(prompts_for(phrase)))))
 
 
 @dataclass(frozen=True)
@@ -51,8 +45,10 @@ class Sense:
     prior: Floats
     """()"""
     is_role: bool = False
-    doubt: float = 0.0
-    """Taken from the logit."""
+    bias: float = 0.0
+    """Added to the logit."""
+    is_sentence: bool = False
+    colour_tests: tuple[ColourTest, ...] = ()
 
     def shares(self, codes: Records, summaries: Records) -> Floats:
         return log_shares(self.products, codes, summaries)
@@ -78,11 +74,13 @@ class OpenModel(Model):
         super().__init__(vocabulary, features, scorer, context)
         self.meanings = Meanings(features.encoder.embed, scorer.embeddings)
         self.senses = lru_cache(64)(self._find_senses)
+        self._meaning = lru_cache(64)(lambda text: self._reader.meaning(text))
 
     def scanner(self, term: str) -> Scanner:
         senses = self.senses(term)
         if self.word_id(term) is None:
-            return partial(self._seen, senses[0])
+            meaning = self._meaning(term)
+            return PhraseScanner(partial(self._seen, senses[0]), things=meaning.things, word=meaning.word)
 
         def scan(codes: Records, summaries: Records) -> Floats:
             rows = np.array([self._seen(sense, codes, summaries) for sense in senses])
@@ -97,7 +95,7 @@ class OpenModel(Model):
             return super().explain(code, text, term)
         (sense,) = self.senses(term)
         summary = self.annotate(code, [Text()]).summaries
-        alone = self._probabilities(sense, sense.shares(code, summary), sense.prior)
+        alone = self.context.probabilities(self._scores(sense, code, summary), sense.prior, sense.prior)
         seen = float(self._seen(sense, code, summary)[0])
         return Contributions(float(alone[0]), seen, seen)
 
@@ -105,34 +103,48 @@ class OpenModel(Model):
         shares = np.max([sense.shares(codes, summaries) for sense in self.senses(term)], axis=0)
         return [location_of(x, self.features.masks(code)) for x, code in zip(shares.T, codes, strict=True)]
 
+    def topics_near(self, vector: Floats) -> tuple[Floats, Floats]:
+        """p(phrase | topic) and p(phrase): those of the words nearest to it in meaning."""
+        likeness = np.vecdot(self.scorer.embeddings, vector)  # `@` would wake a BLAS pool, which spins beside the scan.
+        neighbours = softmax(likeness * _NEIGHBOUR_SHARPNESS)
+        return np.vecdot(self.context.word_given_topic, neighbours), self.context.word_prior @ neighbours
+
     def _find_senses(self, term: str) -> list[Sense]:
         embeddings, given_topic, prior = self.scorer.embeddings, self.context.word_given_topic, self.context.word_prior
+        products = self.features.products
         if (word := self.word_id(term)) is not None:
             return [
-                Sense(self.features.products(embeddings[x]), given_topic[:, x], prior[x], self.hierarchy.is_role[x])
+                Sense(products(embeddings[x]), given_topic[:, x], prior[x], self.hierarchy.is_role[x])
                 for x in self.hierarchy.kinds[word]
             ]
-        vector = embed_phrase(self.features.encoder, term)
-        # A phrase belongs to the topics of the words nearest to it in meaning.
-        likeness = np.vecdot(embeddings, vector)  # `@` would wake a BLAS pool, which then spins beside the scan.
-        neighbours = softmax(likeness * _NEIGHBOUR_SHARPNESS)
-        # `Emma` has no look, but is a faint match for any woman, which would bury the photos that text names her in.
-        doubt = 0.0
-        if len(term.split()) <= _LONGEST_NAME:
-            doubt = float(np.interp(self._any_name @ vector - likeness.max(), _NAMELIKE, (0, _NAME_DOUBT)))
-        return [
-            Sense(self.features.products(vector), np.vecdot(given_topic, neighbours), prior @ neighbours, doubt=doubt)
-        ]
+        meaning = self._meaning(term)
+        tests = tuple(ColourTest(self._colours, x.colours, products(x.thing)) for x in meaning.coloured)
+        topics = self.topics_near(meaning.vector)
+        return [Sense(products(meaning.vector), *topics, False, meaning.bias, meaning.is_sentence, tests)]
 
     @cached_property
-    def _any_name(self) -> Floats:
-        return self.features.encoder.embed(_ANY_NAME)
+    def _reader(self) -> PhraseReader:
+        embed = partial(remembered_vectors, self.features.encoder)
+        return PhraseReader(embed, self.vocabulary.words, self.scorer.embeddings, self.lexicon)
+
+    @cached_property
+    def _colours(self) -> list[Products]:
+        return list(map(self.features.products, self._reader.colour_vectors()))
 
     def _seen(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
-        return self._probabilities(sense, sense.shares(codes, summaries), sense.expected(summaries))
+        scores = self._scores(sense, codes, summaries)
+        return np.asarray(self.context.probabilities(scores, sense.expected(summaries), sense.prior))
 
-    def _probabilities(self, sense: Sense, shares: Floats, expected: Floats) -> Floats:
-        return np.asarray(self.context.probabilities(self.scorer.combine(shares) - sense.doubt, expected, sense.prior))
+    def _scores(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
+        shares, scorer = sense.shares(codes, summaries), self.scorer
+        if not sense.is_sentence:
+            return np.asarray(scorer.combine(shares) + sense.bias)
+        whole, best = scorer.whole_weight + _SENTENCE_SHIFT, scorer.best_weight - _SENTENCE_SHIFT
+        scores = replace(scorer, whole_weight=whole, best_weight=best).combine(shares) + sense.bias
+        if sense.colour_tests:
+            likely = np.flatnonzero(self.context.probabilities(scores, sense.prior, sense.prior) > _LEAST_TESTED)
+            scores[likely] -= sum(test.doubt(codes[likely], summaries[likely]) for test in sense.colour_tests)
+        return np.asarray(scores)
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
         main = largest(seen.topics, MAIN_TOPICS)

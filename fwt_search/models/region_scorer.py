@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fwt_search.arrays import Array, logsumexp
-from fwt_search.features.interface import Floats
+from fwt_search.features.interface import Floats, Records
+from fwt_search.features.siglip.products import Products
 from fwt_search.models.interface import Table
 
 SHARPNESS = 65.0
@@ -19,6 +20,11 @@ def pool(shares: Array) -> tuple[Array, Array, Array]:
     """Log shares (1 + regions, ...) → the whole photo's, the best regions' and the mean region's."""
     xp, regions = shares.__array_namespace__(), shares[1:, ...]
     return shares[0, ...], logsumexp(regions * POOLING, axis=0) / POOLING, xp.mean(regions, axis=0)
+
+
+def log_shares(products: Products, codes: Records, summaries: Records) -> Floats:
+    """(1 + regions, photos): of one more word, against the same normalisers as the vocabulary's."""
+    return np.asarray(np.subtract(products(codes).T * SHARPNESS, summaries["normalisers"].T, order="C"))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from fwt_index.records import Floats, Record
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.negation import affirmed
 from fwt_search.errors import ModelError
-from fwt_search.models.interface import Annotator, Text, adapted
+from fwt_search.models.interface import Annotator, PhraseScanner, Text
 
 if TYPE_CHECKING:
     from fwt_search.models.interface import Records
@@ -32,11 +32,15 @@ def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
 def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Scanner:
     """A model's scanner as one of stored bytes."""
     code, summary = model.code_dtype, model.summary_dtype
-    return adapted(scan, lambda codes, summaries: (as_records(codes, code), as_records(summaries, summary)))
+
+    def score(codes: Rows, summaries: Rows) -> Floats:
+        return scan(as_records(codes, code), as_records(summaries, summary))
+
+    return Scanner(score, scan.note, scan.things, scan.word) if isinstance(scan, PhraseScanner) else Scanner(score)
 
 
 def text_of(record: Record) -> Text:
     """The text that is evidence of what a photo shows."""
     keywords = tuple(piece for keyword in record.all_keywords for piece in affirmed(keyword))
     sentences = tuple(", ".join(pieces) for sentence in record.sentences if (pieces := affirmed(sentence)))
-    return Text(keywords, sentences, (*record.names, *record.places))
+    return Text(keywords, sentences, (*record.name_words, *record.places))

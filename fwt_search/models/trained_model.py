@@ -14,11 +14,10 @@ from fwt_search.models.interface import (
     Annotations,
     Contributions,
     Location,
-    NotedScanner,
+    PhraseScanner,
     Scanner,
     Text,
     Vocabulary,
-    adapted,
 )
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel
@@ -59,27 +58,30 @@ class TrainedModel(Model):
     def scanner(self, term: str) -> Scanner:
         if (word := self.word_id(term)) is not None:
             return lambda _, summaries: summaries["words"][:, word].astype(np.float32)
-        name = self.default.lexicon.key(term)
-        by_pixels = adapted(self.default.scanner(name), lambda codes, summaries: (codes, summaries["default"]))
+        default = self.default.scanner(name := self.default.lexicon.prompt(term))
+
+        def by_pixels(codes: Records, summaries: Records) -> Floats:
+            return default(codes, summaries["default"])
+
         if self.default.word_id(name) is not None or (by_topics := self._tag_scanner(term)) is None:
             return by_pixels
 
         def by_both(codes: Records, summaries: Records) -> Floats:
             return np.maximum(by_pixels(codes, summaries), by_topics(codes, summaries))
 
-        return NotedScanner(by_both, f"'{term}' was only a tag in training, so photos were also found by their topics")
+        return PhraseScanner(by_both, f"'{term}' was only a tag in training, so photos were also found by their topics")
 
     def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
         if self.word_id(term) is not None:
             return super().explain(code, text, term)
-        default = self.default.explain(code, Text(), self.default.lexicon.key(term))
+        default = self.default.explain(code, Text(), self.default.lexicon.prompt(term))
         seen = float(self.scanner(term)(code, self.annotate(code, [Text()]).summaries)[0])
         return default and Contributions(default.pixels, seen, seen)
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location] | None:
         if self.word_id(term) is not None:
             return super().locate(codes, summaries, term)
-        return self.default.locate(codes, summaries["default"], self.default.lexicon.key(term))
+        return self.default.locate(codes, summaries["default"], self.default.lexicon.prompt(term))
 
     @cached_property
     def default(self) -> OpenModel:

@@ -13,8 +13,9 @@ from fwt_search.arrays import logsumexp
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.models.interface import Annotator, Location, Scanner
-from fwt_search.models.open_model import OpenModel, log_shares
+from fwt_search.models.open_model import OpenModel
 from fwt_search.models.places import location_of
+from fwt_search.models.region_scorer import log_shares
 from fwt_search.models.stored import as_records
 from fwt_search.models.trained_model import TrainedModel
 from fwt_search.models.trained_scorer import attention

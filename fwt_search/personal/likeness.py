@@ -12,7 +12,7 @@ from fwt_search.errors import InputError, ModelError, UnknownPhotoError, Unreada
 from fwt_search.features.interface import Records
 from fwt_search.lookup import PhotoRef, find
 from fwt_search.models.interface import Annotator
-from fwt_search.models.stored import as_records, outdated_error
+from fwt_search.models.stored import as_records, on_rows, outdated_error
 from fwt_search.paths import absolute, is_possible
 from fwt_search.personal.detector import Eyes, wholes
 
@@ -26,9 +26,7 @@ def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files
         raise ModelError("like: needs a model with SigLIP features, such as the default")
     mean = eyes.mean
     wanted = unit(wholes(_code(store, model, photo, read_files))[0] - mean)
-    return lambda codes, _: np.asarray(
-        sigmoid((unit(wholes(as_records(codes, model.code_dtype)) - mean) @ wanted - _ALIKE) * _SLOPE)
-    )
+    return on_rows(lambda codes, _: np.asarray(sigmoid((unit(wholes(codes) - mean) @ wanted - _ALIKE) * _SLOPE)), model)
 
 
 def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Records:

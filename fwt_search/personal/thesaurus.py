@@ -11,6 +11,7 @@ from fwt_index.text.tokens import has_controls, tokenize
 from fwt_search.arrays import unit
 from fwt_search.cache import cache_folder, cached_file
 from fwt_search.errors import InputError, ModelError
+from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Annotator, Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel, embed_phrase
@@ -94,11 +95,16 @@ def _seeing(model: OpenModel, vocabulary: Vocabulary, places: list[int], descrip
     if not places:
         return OpenModel(vocabulary, model.features, model.scorer, model.context)
 
+    def topics_of(text: str, vector: Floats) -> tuple[Floats, Floats]:
+        if (word := model.word_id(text)) is None:
+            return model.topics_near(vector)
+        return model.context.word_given_topic[:, word], model.context.word_prior[word]
+
     def write(path: Path) -> None:
-        vectors = unit(np.array([embed_phrase(model.features.encoder, text) for text in descriptions]))
-        senses = [model.senses(text)[0] for text in descriptions]
+        vectors = [embed_phrase(model.features.encoder, text) for text in descriptions]
+        given_topic, prior = zip(*map(topics_of, descriptions, vectors), strict=True)
         with path.open("wb") as file:
-            np.save(file, np.column_stack([vectors, [x.given_topic for x in senses], [x.prior for x in senses]]))
+            np.save(file, np.column_stack([unit(np.array(vectors)), given_topic, prior]))
 
     # Kept, so that loading the model again needs no text tower.
     rows = np.load(cached_file(cache_folder() / "words" / f"{digest((model.identity, *descriptions))}.npy", write))

@@ -10,12 +10,11 @@ from cachetools import TTLCache
 from joblib import cpu_count
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.parser import parse
+from fwt_index.query.parser import Reading
 from fwt_index.query.results import Reason, Sort
 from fwt_index.query.tree import Filter, Like, Not, Query, Term, all_of, terms
-from fwt_index.text.lexicon import Lexicon
 from fwt_search.errors import InputError
-from fwt_search.library import Library
+from fwt_search.library import Library, read_query
 from fwt_search.reports import Topic
 from fwt_search.results import Results
 from fwt_search.web import chips
@@ -47,7 +46,8 @@ class Api:
     def search(self, asked: Parameters) -> Json:
         version = library_version(self._library)  # First, so that a commit in between is not taken as seen.
         lexicon = lexicon_of(self._library)
-        query = _query(asked, lexicon)
+        read = self._reading(asked)
+        query = read.query
         limit = _number(asked, "limit", 120, range(_LARGEST_PAGE + 1))
         results = self._search(asked, query, limit=limit, offset=_number(asked, "offset", 0, range(2**31)))
         cards = self._cards([hit.id for hit in results])
@@ -56,7 +56,7 @@ class Api:
             "total": results.total,
             "chips": [self._chip(part) for part in chips.parts_of(query)],
             "terms": [chips.chip(term) | {"key": lexicon.key(term.text)} for term, _ in dict.fromkeys(terms(query))],
-            "notes": results.notes,
+            "notes": read.notes + results.notes,
             "suggestion": results.suggestion and str(chips.with_likes(results.suggestion, handle_of)),
             "photos": [
                 cards[hit.id] | {"score": hit.score, "reasons": list(map(_standing, hit.reasons))}
@@ -67,7 +67,7 @@ class Api:
 
     def refinements(self, asked: Parameters) -> Json:
         """The words that would split the results, and how many photos each exclusion alone keeps out."""
-        query = _query(asked, lexicon_of(self._library))
+        query = self._reading(asked).query
         results = self._search(asked, query, facets=True)
         assert results.facets is not None
         splitting = [(word, count) for word, count in results.facets.words.items() if count < results.total]
@@ -127,6 +127,9 @@ class Api:
             self._thumbnails.put(card, jpeg)
         return jpeg
 
+    def _reading(self, asked: Parameters) -> Reading:
+        return read_query(self._library, text) if (text := asked.get("q", "").strip()) else Reading(all_of())
+
     def _search(
         self, asked: Parameters, query: Query, *, limit: int = 0, offset: int = 0, facets: bool = False
     ) -> Results:
@@ -163,11 +166,6 @@ class Api:
         with self._lock:
             self._listed.update({handle_of(photo_id): card for photo_id, card in cards.items()})
         return {photo_id: card.as_json() for photo_id, card in cards.items()}
-
-
-def _query(asked: Parameters, lexicon: Lexicon) -> Query:
-    text = asked.get("q", "").strip()
-    return parse(text, lexicon) if text else all_of()
 
 
 def _standing(reason: Reason) -> Json:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.english import DENIALS
-from fwt_index.query.tree import NEGATIONS, And, Filter, Like, Not, Or, Query, Term
+from fwt_index.query.tree import And, Filter, Like, Not, Or, Query, Term
+from fwt_index.text.language_words import ENGLISH
 from fwt_search.library import Library
 from fwt_search.web.cards import Json
 
 _MOST_COMPLETIONS = 8
 _LONGEST_PHRASE = 3
-_DENIAL = re.compile(rf"(?<![^\s(])(?:{'|'.join(NEGATIONS | DENIALS)})\s+(?:(?:an?|any|the)\s+)?$", re.IGNORECASE)
+_DENIAL = re.compile(rf"(?<![^\s(])(?:{'|'.join(ENGLISH.denials.split())})\s+(?:(?:an?|any|the)\s+)?$", re.IGNORECASE)
 
 
 def parts_of(query: Query) -> tuple[Query, ...]:
@@ -75,7 +75,7 @@ def _word(part: Query) -> str | None:
 
 def _label(part: Query) -> str:
     match part:
-        case Term(text, "any", False):
+        case Term(text, "any" | "about", False):
             return text
         case Filter(name, value):
             return f"{name}: {value}"

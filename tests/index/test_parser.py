@@ -1,5 +1,8 @@
+import re
+from dataclasses import dataclass
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fwt_index.errors import QueryError
@@ -7,7 +10,35 @@ from fwt_index.query.parser import parse
 from fwt_index.query.tree import Filter, Term
 from fwt_index.text.lexicon import Lexicon
 
-LEXICON = Lexicon.build(["hot dog", "dog", "black and white", "no people", "picture", "car", "orange"], {}, {})
+THINGS = """hot dog, dog, cat, cow, hen, bird, zebra, tiger, lion, horse, turkey, animal, person, man,
+    woman, car, bus, church, building, beach, river, grass, snow, water, forest, wall, sofa, bed, bathroom, street,
+    pizza, picnic, pet, hat, shirt, orange, banana, fruit, rose, vase, bar, boot, boat, bear, winter, christmas, christmas tree,
+    hot spring, skiing,
+    sleeping, black and white, no people, picture"""
+BROADER = {"dog": ["animal"], "cat": ["animal"], "man": ["person"], "orange": ["fruit"], "banana": ["fruit"]}
+LEXICON = Lexicon.build(re.split(r",\s+", THINGS), {}, BROADER)
+NAMES = {"anna": "person", "tom": "person", "brown": "person", "rose": "person", "nice": "place", "turkey": "place"}
+NAMES |= {"long beach": "place", "pixel 6": "camera", "canon": "camera"}
+
+
+@dataclass
+class Known:
+    """A library with a few names, captions and photos."""
+
+    lexicon: Lexicon = LEXICON
+
+    def name_kind(self, tokens):
+        return NAMES.get(" ".join(tokens))
+
+    def is_written(self, token):
+        return token in ("velmouth", "mark", "will", "us", "japanese", "young", "grazing", "pferd")
+
+    def has_photos(self, word):
+        return word != "boot"
+
+
+def read(text, lexicon=LEXICON):
+    return parse(text, Known(lexicon)).query
 
 
 @pytest.mark.parametrize(
@@ -29,13 +60,13 @@ LEXICON = Lexicon.build(["hot dog", "dog", "black and white", "no people", "pict
         ("hot, dog", "hot AND dog"),
         ("hot -dog", "hot AND -dog"),
         ("black and white dog", '"black and white" AND dog'),
-        ("photos of a dog on the beach", "dog AND beach"),
-        ("dog picture", "dog AND picture"),
+        ("photos of a dog on the beach", 'about:"dog on the beach"'),
+        ("dog picture", 'dog AND "picture"'),
         ("the", '"the"'),
         ("dog -a", 'dog AND -"a"'),
         ("a OR b", '"a" OR b'),
         ("Will US", "Will AND US"),
-        ("“red car” salt & pepper", '"red car" AND salt AND pepper'),
+        ("“red car” cat & dog", '"red car" AND cat AND dog'),
         ('text:"no dogs" -seen:dog', 'text:"no dogs" AND -seen:dog'),
         ("tig* -text:sm*", "tig* AND -text:sm*"),
         ('DATE:2023 OR folder:"a b"', 'date:2023 OR folder:"a b"'),
@@ -48,46 +79,150 @@ LEXICON = Lexicon.build(["hot dog", "dog", "black and white", "no people", "pict
         ("cat photos", "cat"),
         ("show me all the cats", "cats"),
         ("where is my cat?", "cat"),
-        ("find pics of a bus next to a church", "bus AND church"),
-        ("cats that are not black", "cats AND -black"),
+        ("find pics of a bus next to a church", 'about:"bus next to a church"'),
+        ("cats that are not black", 'cats AND -about:"black cats"'),
         ("zebras with no other animals", "zebras AND -animals"),
-        ("wall with photos", "wall AND photos"),
-        ("wall without any photos -all", "wall AND -photos AND -all"),
-        ("photos AND cat AND over", "photos AND cat AND over"),
-        ("game over", "game AND over"),
+        ("wall with photos", 'about:"wall with photos"'),
+        ("wall without any photos -all", 'wall AND -"photos" AND -"all"'),
+        ("photos AND cat AND over", '"photos" AND cat AND "over"'),
+        ("game over", 'about:"game over"'),
         ("neither cats nor dogs", "-cats AND -dogs"),
         ("beach without people and cars", "beach AND -(people OR cars)"),
-        ("beach without people and a car", "beach AND -people AND car"),
+        ("beach without people and a car", "beach AND car AND -people"),
         ("beach without people AND cars", "beach AND -people AND cars"),
         ("no cats, hot dogs, or birds", '-(cats OR "hot dogs" OR birds)'),
         ("no people, beach", "-people AND beach"),
         ("pet not cat or dog", "pet AND -(cat OR dog)"),
-        ("dog without red cars", 'dog AND -"red cars"'),
-        ("blue and white car", '"blue and white car"'),
+        ("dog without red cars", 'dog AND -about:"red cars"'),
+        ("blue and white car", 'about:"blue and white car"'),
         ("dog without a person in it", "dog AND -person"),
         ("no people in the photo", "-people"),
         ("red, car", "red AND car"),
         ("red AND car", "red AND car"),
-        ("orange car", "orange AND car"),
-        ("Brown Smith", "Brown AND Smith"),
+        ("orange car", 'about:"orange car"'),
         ("photos taken in 2008", "text:2008 OR date:2008"),
         ("dog -2008", "dog AND -(text:2008 OR date:2008)"),
-        ("from May 2008", "(text:may AND text:2008) OR date:2008-05"),
-        ('"2008" 1001 2008*', "text:2008 AND 1001 AND 2008*"),
+        ("from May 2008", "(text:May AND text:2008) OR date:2008-05"),
+        ('"2008" 1001 2008*', '"2008" AND "1001" AND 2008*'),
     ],
 )
 def test_reading(text, reading):
-    assert str(parse(text, LEXICON)) == reading
+    assert str(read(text)) == reading
+
+
+SENTENCES = """
+a man riding a horse             = about:"a man riding a horse"
+two cats                         = about:"two cats"
+2 cats                           = about:"2 cats"
+bus 42                           = bus AND 42
+cows grazing -water              = about:"cows grazing" AND -water
+Cows Grazing                     = about:"Cows Grazing"
+Young woman                      = about:"Young woman"
+there is a dog in the snow       = about:"dog in the snow"
+dog sleeping                     = about:"dog sleeping"
+man building                     = man AND building
+big AND dog                      = big AND dog
+beach AND big dog                = beach AND about:"big dog"
+beach, big dog, snow             = beach AND about:"big dog" AND snow
+a bathroom with a hat, a bed and a vase = about:"a bathroom with a hat a bed and a vase"
+orange banana                    = orange AND banana
+a dog on a sofa or bed           = about:"a dog on a sofa" OR about:"a dog on a bed"
+red or blue car                  = about:"red car" OR about:"blue car"
+big dog or a small cat           = about:"big dog" OR about:"a small cat"
+cats or dogs grass               = (cats OR dogs) AND grass
+Anna riding a horse in 2019      = about:"riding a horse" AND Anna AND (text:2019 OR date:2019)
+anna and tom at the beach        = anna AND tom AND beach
+Anna or Tom riding a horse       = about:"riding a horse" AND (Anna OR Tom)
+a horse with anna in the snow    = about:"a horse in the snow" AND anna
+Mark riding a horse              = about:"riding a horse" AND Mark
+Zoltan riding a horse            = about:"riding a horse" AND Zoltan
+brown dog                        = about:"brown dog"
+a rose in a vase                 = about:"a rose in a vase"
+small boats in velmouth          = about:"small boats" AND velmouth
+japanese garden                  = about:"japanese garden"
+Mount Fuji in the snow           = about:"Mount Fuji" AND snow
+nice view                        = about:"nice view"
+old streets in nice              = about:"old streets" AND nice
+big dog in turkey                = about:"big dog" AND turkey
+dog in long beach                = dog AND "long beach"
+dog in paris                     = dog AND paris
+pixel 6 july 2019                = "pixel 6" AND ((text:july AND text:2019) OR date:2019-07)
+camera: canon                    = camera:canon
+christmas                        = "christmas" OR date:christmas
+christmas 2011                   = date:2011-christmas OR ("christmas" AND (text:2011 OR date:2011))
+christmas tree 2011              = "christmas tree" AND (text:2011 OR date:2011)
+hot spring 2019                  = "hot spring" AND (text:2019 OR date:2019)
+forest in winter                 = about:"forest in winter" OR (forest AND date:winter)
+may                              = "may" OR date:may
+dog not before 2005              = dog AND -date:<2005
+-sofa or bed                     = -(sofa OR bed)
+-sofa OR bed                     = -sofa OR bed
+dog -red car beach               = dog AND -about:"red car" AND beach
+bathroom with nobody in it       = bathroom AND -person
+nobody                           = -person
+a man without a hat riding a horse = about:"a man riding a horse" AND -hat
+man who isn't wearing a hat      = man AND -about:"wearing a hat"
+street without parked cars       = street AND -about:"parked cars"
+dog not on the sofa              = dog AND -sofa
+dog without (cat OR cow)         = dog AND -(cat OR cow)
+dog without cats or folder:x     = dog AND -(cats OR folder:x)
+foto de un gato                  = gato
+gato no jardim                   = about:"gato no jardim"
+pizza no prato                   = about:"pizza no prato"
+dog no peple                     = dog AND -peple
+Anna auf einem Pferd             = Anna AND Pferd
+ein braunes Pferd im Schnee      = about:"ein braunes Pferd im Schnee"
+Straße ohne Autos bei Nacht      = about:"Straße bei Nacht" AND -Autos
+Strand ohne Hunde und Menschen   = Strand AND -(Hunde OR person OR text:Menschen)
+rue sans voitures                = rue AND -voitures
+chien qui ne dort pas            = chien AND -dort
+playa sin perros ni coches       = playa AND -perros AND -coches
+pizza sin bacon                  = pizza AND -bacon
+sin city                         = about:"sin city"
+praia sem carros                 = praia AND -carros
+strada senza auto                = strada AND -auto
+straat zonder fietsen            = straat AND -fietsen
+улица без машин                  = "улица" AND -(car OR text:машин)
+没有猫的动物                       = -"猫" AND "动物"
+没有猫和狗的沙发                    = -("猫" OR "狗") AND "沙发"
+車のない道                         = -"車" AND "道"
+고양이 없는 소파                     = -"고양이" AND "소파"
+arabasız sokak                   = -araba AND sokak
+Bär                              = about:Bär
+un chat                          = cat OR text:chat
+Boot                             = boat OR text:Boot
+boot                             = "boot"
+"""
+
+
+@pytest.mark.parametrize(("text", "reading"), [re.split(" += ", line) for line in SENTENCES.strip().splitlines()])
+def test_reading_a_sentence(text, reading):
+    assert str(read(text)) == reading
+    assert read(reading) == read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "reading", "note"),
+    [
+        ("Hund schläft nicht", 'text:"Hund schläft nicht"', "negation in 'Hund schläft nicht' was not understood"),
+        ("不睡觉的猫 -date:2020", "text:不睡觉的猫 AND -date:2020", "was not understood"),
+        ("perro no dormido", 'about:"perro no dormido"', "'no' was read as Portuguese"),
+    ],
+)
+def test_a_doubtful_negation_gets_a_note(text, reading, note):
+    found = parse(text, Known())
+    assert str(found.query) == reading
+    assert note in found.notes[0]
 
 
 def test_a_taught_word_is_never_an_operator_or_chatter():
     lexicon = LEXICON.with_own(["no parking", "Her", "2019"])
-    assert str(parse("Her no parking 2019 no people", lexicon)) == 'Her AND "no parking" AND 2019 AND -people'
+    assert str(read("Her no parking 2019 no people", lexicon)) == '"Her" AND "no parking" AND "2019" AND -people'
 
 
 def test_operators_build_the_parsers_tree():
     built = (Term("tiger") | Term("lion")) & ~Term("river", "seen") & Filter("date", "2023")
-    assert built == parse("tiger OR lion -seen:river date:2023", LEXICON)
+    assert built == read("tiger OR lion -seen:river date:2023")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +238,7 @@ def test_operators_build_the_parsers_tree():
         ("tiger ()", "after '('"),
         ("tiger - river", "right before the word"),
         ("tiger *", "before '*', at character 7"),
-        ("text: smith", "needs a value"),
+        ("tiger text:", "needs a value"),
         ("dat:2023", "'dat:' is not one of"),
         ("tiger date:2023-13", "expected a date"),
         ("date:2024..2023", "ends before it starts"),
@@ -116,7 +251,7 @@ def test_operators_build_the_parsers_tree():
 )
 def test_a_mistake_is_one_line_that_points_at_it(text, message):
     with pytest.raises(QueryError) as error:
-        parse(text, LEXICON)
+        read(text)
     assert message in str(error.value)
     assert "\n" not in str(error.value)
 
@@ -124,6 +259,7 @@ def test_a_mistake_is_one_line_that_points_at_it(text, message):
 PIECES = [
     *"()\"-*:, \n.'é東\0\udcff!–|",
     *(f" {word} " for word in ("and", "not", "photos", "all", "next to", "w/o", "red", "car", "may")),
+    *(f" {word} " for word in ("ohne", "sin", "Anna", "riding", "in", "winter", "nobody", "Boot", "没有", "Bär", "2")),
     " OR ",
     " or ",
     " no ",
@@ -138,13 +274,14 @@ PIECES = [
 ]
 
 
+@settings(max_examples=400)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12).map("".join))
 def test_any_text_is_refused_or_read_as_it_is_shown(text):
     try:
-        query = parse(text, LEXICON)
+        query = read(text)
     except QueryError:
         return
-    assert parse(str(query), LEXICON) == query
+    assert read(str(query)) == query
 
 
 def test_a_filter_names_a_value_of_the_wrong_type():

@@ -11,6 +11,7 @@ from strips import StripModel, names, paint
 
 from fwt_index.query.tree import And, Not
 from fwt_search import Filter, Library, Term
+from fwt_search.models.interface import POSTING_FLOOR
 
 VISIBLE = ("tiger", "river", "grass", "walrus")
 SAID = ("tiger", "river", "walrus", "smith", "jones")
@@ -40,6 +41,14 @@ def expected(query, truth, cut, other_cut):
         return set(truth) - expected(query.part, truth, other_cut, cut)
     if isinstance(query, Filter):
         return {path for path in truth if path.parent.name == query.value}
+    if isinstance(query, Term) and query.scope == "about":
+        # The model sees none of these descriptions as a whole, so it is all their words: by text, or as vocabulary.
+        if not cut:
+            return set(truth)
+        words = [word for word in query.text.split() if word in (*VISIBLE, *SAID)]
+        least = max(cut, POSTING_FLOOR) if cut <= 0.5 else 2  # The pixels of a list prove little.
+        of_words = (expected(Term(x, "text" if x == "walrus" else "any"), truth, least, least) for x in words)
+        return set.intersection(*of_words)
     if isinstance(query, Term):
         by_pixels = {path for path, (seen, _) in truth.items() if seen.get(query.text, 0) >= cut}
         by_text = {path for path, (_, said) in truth.items() if query.text in " ".join(said)}
@@ -50,8 +59,9 @@ def expected(query, truth, cut, other_cut):
 
 PHRASES = st.lists(st.sampled_from(SAID), min_size=2, max_size=3).map(" ".join)
 TERMS = st.builds(Term, st.sampled_from([*VISIBLE, *SAID]) | PHRASES, st.sampled_from(["any", "any", "seen", "text"]))
+DESCRIPTIONS = st.lists(st.sampled_from([*VISIBLE, *SAID]), min_size=2, max_size=3).map(" near a ".join)
 QUERIES = st.recursive(
-    TERMS | st.just(Filter("folder", "odd")),
+    TERMS | DESCRIPTIONS.map(lambda text: Term(text, "about")) | st.just(Filter("folder", "odd")),
     lambda inner: (
         inner.map(Not) | st.builds(lambda a, b: a & b, inner, inner) | st.builds(lambda a, b: a | b, inner, inner)
     ),

@@ -129,8 +129,9 @@ def test_score_of_an_exclusion(album):
     ]
 
 
-def test_newest_first_and_undated_last(album):
+def test_by_date_with_the_undated_last(album):
     assert names(album.search(sort="date", limit=3)) == ["p11", "p10", "McDonald_IMG0042"]
+    assert names(album.search(sort="oldest", limit=3)) == ["p10", "p11", "McDonald_IMG0042"]
 
 
 def test_absolute_folder(album):
@@ -145,7 +146,11 @@ def test_did_you_mean(album):
     assert str(album.search("tigre -river").suggestion) == "tiger AND -river"
     assert str(album.search("pruhonise").suggestion) == "pruhonice"
     assert album.search("xylophone").suggestion is None
-    assert str(album.search("lion riding a dog -river").suggestion) == '"lion riding dog" AND -river'
+    assert str(album.search("tiger -rivr").suggestion) == "tiger AND -river"
+    assert str(album.search("dog OR a big tigre").suggestion) == 'dog OR about:"a big tiger"'
+    assert str(album.search("tiger -childrne").suggestion) == "tiger AND -children"
+    assert album.search("tiger -diver").suggestion is None  # A word, though close to `river`.
+    assert album.search("tiger -hikng").suggestion is None  # No photo has the word that it is close to.
 
 
 def test_the_model_gets_no_negated_text_and_no_credits(library, model, tmp_path):

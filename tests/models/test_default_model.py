@@ -115,8 +115,8 @@ def test_text_raises_what_it_names_but_invents_nothing(model, codes, annotations
 
 
 def test_names_are_doubted_and_descriptions_are_not(model):
-    assert all(model.senses(name)[0].doubt > 1 for name in ("emma", "mohammed", "pruhonice"))
-    assert all(model.senses(text)[0].doubt == 0 for text in ("quokka", "smiling", "girl with red hair"))
+    assert all(model.senses(name)[0].bias < -3 for name in ("emma", "anna", "hugh", "smith", "sarah", "mohammed"))
+    assert all(model.senses(text)[0].bias >= 0 for text in ("quokka", "smiling", "cosy", "girl with red hair"))
 
 
 def test_a_prop_and_its_name_make_no_person(model, codes):

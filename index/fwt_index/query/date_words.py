@@ -7,10 +7,17 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from fwt_index.query.periods import HOLIDAYS
 from fwt_index.text.tokens import fold
 
 _LONGEST_PHRASE = 6
 _SIGNS = {"-": ("dash", "to"), "–": ("dash", "to"), "..": ("to",), "/": ("dash",), ".": ("dash",)}
+
+# Every date has a name, a number, or a unit and a step. Other queries do not pay for the grammar.
+_NAMES = {"last-night", "month", "recent", "season", "this-day", *HOLIDAYS}
+_NUMBERS = {"decade", "decades", "digits", "long-number", "tens"}
+_UNITS = {"unit", "weekday", "weekend"}
+_STEPS = {"ago", "ago-before", "ago-today", "last", "last-after", "past", "this"}
 
 
 class DateWord(NamedTuple):
@@ -44,6 +51,8 @@ class DateWords:
         self.places = [place for place, _ in tokens]
         """For each token, the place of its word."""
         self.found = [word for word in found if word.start not in other]
+        kinds = {word.kind for word in self.found}
+        self.may_hold_date = bool(kinds & _NAMES or kinds & _NUMBERS or (kinds & _UNITS and kinds & _STEPS))
 
 
 def _numbers_and_signs(token: str) -> list[tuple[str, int | str]]:

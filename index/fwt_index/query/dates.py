@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from fwt_index.query.date_words import DateWords
-from fwt_index.query.periods import HOLIDAYS
 from fwt_index.query.tree import Filter, Query, any_of
-
-# Every date has a name, a number, or a unit and a step. Other queries do not pay for the grammar.
-_NAMES = {"last-night", "month", "recent", "season", "this-day", *HOLIDAYS}
-_NUMBERS = {"decade", "decades", "digits", "long-number", "tens"}
-_UNITS = {"unit", "weekday", "weekend"}
-_STEPS = {"ago", "ago-before", "ago-today", "last", "last-after", "past", "this"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +26,7 @@ class TypedDate:
 def find_dates(words: Sequence[str], *, today: date | None = None, language: str = "en") -> list[TypedDate]:
     """In order and without overlap. Words of other languages than `language` count where they are unmistakable."""
     found = DateWords(words)
-    kinds = {word.kind for word in found.found}
-    if not (kinds & _NAMES or kinds & _NUMBERS or (kinds & _UNITS and kinds & _STEPS)):
+    if not found.may_hold_date:
         return []
     from fwt_index.query.date_grammar import readings
 

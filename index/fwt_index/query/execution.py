@@ -12,21 +12,22 @@ from numpy.typing import NDArray
 from fwt_index.ids import photo_id
 from fwt_index.query import algebra
 from fwt_index.query.algebra import Mask
+from fwt_index.query.descriptions import PhraseEvidence, phrase_evidence
 from fwt_index.query.evidence import Evidence, ListedEvidence, Source, gather, listed_evidence, needs_scan
 from fwt_index.query.facets import count_facets
 from fwt_index.query.filters import filtered_docs
+from fwt_index.query.parser import Reading
 from fwt_index.query.phrases import PhraseSet
 from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.scan import Scan
-from fwt_index.query.spelling import suggested
+from fwt_index.query.spelling import respelled
 from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
 from fwt_index.records import Docs, Floats
 from fwt_index.storage.listing import listed
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.tokens import tokenize
 
-Pixels = Callable[[Scan], Floats | float]
-"""Gives a phrase's probability in each doc."""
+Pixels = Callable[[Scan], Floats | np.float32]
+"""Gives a phrase's probability in each doc, as the model sees it."""
 
 
 class ScanKey(NamedTuple):
@@ -43,21 +44,25 @@ class Execution:
     """Before it is asked anything, `scans` must hold each of its `keys`: None where the model cannot see the term."""
 
     def __init__(
-        self, snapshot: Snapshot, query: Query, options: Options, scans: Mapping[ScanKey, Scan | None]
+        self, snapshot: Snapshot, reading: Reading, options: Options, scans: Mapping[ScanKey, Scan | None]
     ) -> None:
         self.snapshot = snapshot
-        self.query = query
+        self.query = reading.query
+        self._reading_notes = reading.notes
         self._options = options
         self._scans = scans
-        self.keys = {leaf: key for leaf in leaves(query) if (key := self._scan_key(*leaf))}
+        self.keys = {leaf: key for leaf in leaves(self.query) if (key := self._scan_key(*leaf))}
 
     @cached_property
     def phrases(self) -> PhraseSet | None:
-        def mask_if(leaf: Query, excluded: bool, probability: float) -> Mask:
-            return self._mask(leaf, excluded, lambda _: probability)
-
         scans = {leaf: scan for leaf, key in self.keys.items() if key.is_phrase and (scan := self._scans[key])}
-        return PhraseSet(self.snapshot, self.query, self._options, scans, mask_if) if scans else None
+        if not scans:
+            return None
+        masks = {leaf: self._mask(*leaf) for leaf in leaves(self.query) if leaf not in scans}
+        phrases = {
+            leaf: (scan, self._phrase(term, scan)) for leaf, scan in scans.items() if isinstance(term := leaf[0], Term)
+        }
+        return PhraseSet(self.snapshot, self.query, self._options, phrases, masks)
 
     def matching(self) -> Docs:
         if self.phrases:
@@ -74,15 +79,19 @@ class Execution:
         return algebra.scores(self.query, of_leaf, len(docs))
 
     def evidence(self, term: Term, excluded: bool, pixels: Pixels | None = None) -> Evidence:
-        """Without `pixels`, a phrase has only that of the text and the user."""
+        """Without `pixels`, a phrase has only that of the text, its words and the user."""
         snapshot, key = self.snapshot, self.keys.get((term, excluded))
         scan = self._scans[key] if key else None
-        run_scan = partial(scan.over, snapshot.vectors) if scan and key and not key.is_phrase else None
-        evidence = snapshot.cached((term, run_scan is None), lambda: gather(snapshot, term, run_scan))
-        if run_scan or not (scan and pixels):
-            return evidence
-        verdicts = evidence.probability
-        return replace(evidence, probability=np.where(verdicts != 0, verdicts, pixels(scan)))
+        if key.is_phrase if key else term.scope == "about":
+            phrase = self._phrase(term, scan)
+            return phrase.with_pixels(pixels(scan)) if scan and pixels else phrase.known
+        run_scan = partial(scan.over, snapshot.vectors) if scan else None
+        plain = replace(term, scope="any") if term.scope == "about" else term
+        return snapshot.cached((plain, run_scan is None), lambda: gather(snapshot, plain, run_scan))
+
+    def _phrase(self, term: Term, scan: Scan | None) -> PhraseEvidence:
+        known = (scan.scanner.things, scan.scanner.word) if scan else ((), None)
+        return self.snapshot.cached((term, known), lambda: phrase_evidence(self.snapshot, term, *known))
 
     def results(self, without: Docs | None = None) -> Page:
         """The page that was asked for."""
@@ -95,35 +104,40 @@ class Execution:
         scores = self.scores(docs, pixels)
         page = self._page(docs, scores)
         hits = self._hits(docs[page], scores[page], pixels)
-        suggestion = query if len(docs) else suggested(snapshot, query)
+        suggestion = respelled(snapshot, query, self._meanings(), found_any=len(docs) > 0)
         facets = count_facets(snapshot, docs, options.threshold) if options.facets else None
         return Page(
             hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
         )
 
     def _quickest(self, term: Term, excluded: bool, pixels: Pixels | None) -> Evidence | ListedEvidence:
-        found = None if (term, excluded) in self.keys else listed_evidence(self.snapshot, term)
+        found = None if (term, excluded) in self.keys or term.scope == "about" else listed_evidence(self.snapshot, term)
         return found or self.evidence(term, excluded, pixels)
 
     def _scan_key(self, leaf: Query, excluded: bool) -> ScanKey | None:
         snapshot, generation = self.snapshot, self.snapshot.state.generation
         if isinstance(leaf, Like) and snapshot.state.next_doc:
             return ScanKey(generation, leaf)
-        if not (isinstance(leaf, Term) and needs_scan(snapshot, leaf, self._options.cut(excluded))):
+        if not isinstance(leaf, Term):
+            return None
+        if leaf.scope == "about" and snapshot.state.next_doc and snapshot.lexicon.is_foreign(leaf.text):
+            return ScanKey(generation, snapshot.lexicon.prompt(leaf.text), is_phrase=True)
+        if not needs_scan(snapshot, leaf, self._options.cut(excluded)):
             return None
         if own := snapshot.own_words.get(key := snapshot.lexicon.key(leaf.text)):
             return ScanKey(generation, key, own.revision)
-        return ScanKey(generation, key, is_phrase=not snapshot.lexicon.word(tokenize(leaf.text)))
+        prompt = snapshot.lexicon.prompt(leaf.text)
+        return ScanKey(generation, prompt, is_phrase=prompt not in snapshot.word_ids)
 
     def _likeness(self, like: Like) -> Floats:
         scan = self._scans.get(ScanKey(self.snapshot.state.generation, like))
         return scan.over(self.snapshot.vectors) if scan else np.empty(0, np.float32)
 
-    def _mask(self, leaf: Query, excluded: bool, pixels: Pixels | None = None) -> Mask:
+    def _mask(self, leaf: Query, excluded: bool) -> Mask:
         snapshot = self.snapshot
         match leaf:
             case Term():
-                return self._quickest(leaf, excluded, pixels).matches(self._options.cut(excluded))
+                return self._quickest(leaf, excluded, None).matches(self._options.cut(excluded))
             case Like():
                 return self._likeness(leaf) >= np.float32(self._options.cut(excluded))
             case Filter(name, value):
@@ -133,8 +147,9 @@ class Execution:
     def _page(self, docs: Docs, scores: Floats) -> NDArray[np.intp]:
         """The places in `docs` of the hits that were asked for, in order."""
         rank = -scores
-        if self._options.sort == "date":
-            rank = -self.snapshot.column("epoch_ms(taken)", np.int64, missing=-(2**62))[docs]
+        if self._options.sort != "score":  # The undated come last either way.
+            sign = "" if self._options.sort == "oldest" else "-"
+            rank = self.snapshot.column(f"{sign}epoch_ms(taken)", np.int64, missing=2**62)[docs]
         offset, limit = self._options.offset, self._options.limit
         stop = len(docs) if limit is None else min(offset + limit, len(docs))
         if offset >= stop:
@@ -163,6 +178,11 @@ class Execution:
             source = Source.TEXT if term.scope == "text" else Source.CORRECTION
         return Reason(term, excluded, matched, source.name.lower(), max(float(probability), 0))
 
+    def _meanings(self) -> dict[str, str]:
+        """The terms that the model took for a word of its vocabulary."""
+        scans = {leaf.text: self._scans[key] for (leaf, _), key in self.keys.items() if isinstance(leaf, Term)}
+        return {text: scan.scanner.word for text, scan in scans.items() if scan and scan.scanner.word}
+
     def _notes(self) -> tuple[str, ...]:
         snapshot = self.snapshot
         keys = {leaf.text: key for (leaf, _), key in self.keys.items() if isinstance(leaf, Term)}
@@ -171,10 +191,10 @@ class Execution:
             for text, key in keys.items()
             if key.is_phrase and self._scans[key] is None
         ]
-        scanners = (scan.scanner for key in keys.values() if (scan := self._scans[key]))
-        notes += [scanner.note for scanner in scanners if hasattr(scanner, "note")]
+        notes += [scan.scanner.note for key in keys.values() if (scan := self._scans[key]) and scan.scanner.note]
+        notes += [f"'{text}' also finds '{word}'" for text, word in self._meanings().items()]
         if undecodable := len(snapshot.undecodable):
             notes.append(f"{undecodable} of the photos have no file and an earlier model's words: add them again")
         if outdated := snapshot.outdated - undecodable:
             notes.append(f"{outdated} of the photos are not annotated by this model yet: run `fwt-search index`")
-        return tuple(notes)
+        return (*self._reading_notes, *notes)

@@ -1,66 +1,46 @@
 """The query language, as `docs/queries.md` describes it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import cast
 
 import parsy
 
 from fwt_index.errors import QueryError
-from fwt_index.query.english import understood
+from fwt_index.query.knowledge import Knowledge
 from fwt_index.query.pieces import Kind, Piece, error_at, plain, split
-from fwt_index.query.tree import FILLERS, NEGATIONS, Not, Query, all_of, any_of
-from fwt_index.text.lexicon import Lexicon
+from fwt_index.query.sentences import understood
+from fwt_index.query.tree import Not, Query, all_of, any_of
 
 LONGEST_QUERY = 2_000
 DEEPEST_QUERY = 10
 """Each level takes about 50 of Python's 1,000 frames, and the caller needs some too."""
 
 
-def parse(text: str, lexicon: Lexicon) -> Query:
+@dataclass(frozen=True)
+class Reading:
+    query: Query
+    notes: tuple[str, ...] = ()
+    """Choices that were made in reading it, to be shown to the user."""
+
+
+def parse(text: str, knowledge: Knowledge) -> Reading:
     """Raises QueryError, with one line that points at the place."""
     if len(text) > LONGEST_QUERY:
         raise QueryError(f"a query can have {LONGEST_QUERY} characters, and this one has {len(text)}")
     text = plain(text)
-    pieces = list(_classify(understood(list(split(text)), lexicon)))
+    notes: list[str] = []
+    pieces = list(understood(list(split(text)), knowledge, notes))
     if not pieces:
         raise QueryError("the query has no word to search for")
     _check_nesting(text, pieces)
     try:
-        return cast(Query, _GRAMMAR.parse(pieces))
+        return Reading(cast(Query, _GRAMMAR.parse(pieces)), tuple(dict.fromkeys(notes)))
     except parsy.ParseError as error:
         if error.index:
             before = pieces[error.index - 1]
             raise error_at(text, before.place, f"expected a word after {before.text!r}") from None
         raise error_at(text, pieces[0].place, f"expected a word before {pieces[0].text!r}") from None
-
-
-def _classify(pieces: Sequence[Piece]) -> Iterator[Piece]:
-    """Tell operators from terms among the bare words, and drop the fillers."""
-    words = [piece.word for piece in pieces]
-    for place, (piece, word) in enumerate(zip(pieces, words, strict=True)):
-        if word == "or":
-            yield replace(piece, kind="OR" if piece.text == "OR" else "or")
-        elif word in NEGATIONS:
-            yield replace(piece, kind="-" if word == "not" else "denial")
-        elif word not in FILLERS or not _is_spare(pieces, words, place):
-            yield replace(piece, kind="atom") if piece.kind == "word" else piece
-
-
-def _is_spare(pieces: Sequence[Piece], words: Sequence[str], place: int) -> bool:
-    """A filler is a term after all where nothing else would be: `-a`, `a OR b`, or `the` alone."""
-    if place and pieces[place - 1].kind == "-":
-        return False
-
-    def reaches_a_term(places: range, *, through: frozenset[str]) -> bool:
-        other = next((other for other in places if words[other] not in through), None)
-        return other is not None and words[other] != "or" and pieces[other].kind != ("(" if other < place else ")")
-
-    if reaches_a_term(range(place + 1, len(pieces)), through=FILLERS):
-        return True
-    before = range(place - 1, -1, -1)
-    negated = any(words[other] in NEGATIONS for other in before[:1])
-    return not negated and reaches_a_term(before, through=frozenset())
 
 
 def _check_nesting(text: str, pieces: Sequence[Piece]) -> None:

@@ -12,17 +12,18 @@ from fwt_index.text.tokens import tokenize
 
 PUNCTUATION = ",;!?"
 
-_SCOPES = ("seen", "text")
+_SCOPES = ("about", "seen", "text")
 _FIELDS = (*_SCOPES, "like", *FILTERS)
 _PIECE = re.compile(
-    r"""(?P<sign>[-()]) | (?P<minus>[!–—](?=[\w"(])) | (?P<bar>(?<!\S)\|\|?(?=\s+\S))
-      | (?:(?P<field>[A-Za-z]+):(?!//))? (?: "(?P<quoted>[^"]*)(?P<closed>")?(?P<star>\*)? | (?P<word>[^\s()"]+) )""",
+    rf"""(?P<sign>[-()]) | (?P<minus>[!–—](?=[\w"(])) | (?P<bar>(?<!\S)\|\|?(?=\s+\S))
+      | (?: (?P<field>[A-Za-z]+):(?!//) | (?P<spaced>(?i:{"|".join(_FIELDS)})):\s+(?!-|(?:AND|OR|NOT)\b) )?
+        (?: "(?P<quoted>[^"]*)(?P<closed>")?(?P<star>\*)? | (?P<word>[^\s()"]+) )""",
     re.VERBOSE,
 )
 _TYPOGRAPHY = str.maketrans("“”„−", '"""-')
 _SINGLE_QUOTED = re.compile(r""""[^"]*"|(?<![^\s(])(-?(?:[A-Za-z]+:)?)['‘]([^'’"]+)['’](?![^\s),])""")
 
-Kind = Literal["word", "atom", "(", ")", "-", "denial", "OR", "or"]
+Kind = Literal["word", "atom", "(", ")", "-", "denial", "AND", "NOT", "OR", "or"]
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,6 @@ class Piece:
     text: str
     place: int
     query: Query | None = None
-
-    @property
-    def word(self) -> str:
-        """In lower case. Empty unless it is a bare word, which may yet be an operator or a filler."""
-        return self.text.lower().rstrip(PUNCTUATION) if self.kind == "word" else ""
 
 
 def plain(text: str) -> str:
@@ -57,11 +53,13 @@ def split(text: str) -> Iterator[Piece]:
             if piece["sign"] or piece["minus"]:
                 yield Piece(cast(Kind, piece["sign"] or "-"), piece[0], piece.start())
             elif piece["bar"]:
-                yield Piece("word", "OR", piece.start())
+                yield Piece("OR", "OR", piece.start())
+            elif piece[0] in ("AND", "OR", "NOT"):
+                yield Piece(cast(Kind, piece[0]), piece[0], piece.start())
             elif (atom := _atom(piece)) is not None:
                 yield Piece("atom", piece[0], piece.start(), atom)
             elif tokenize(piece[0]):
-                yield Piece("word", piece[0], piece.start(), Term(piece[0].rstrip(PUNCTUATION)))
+                yield Piece("word", piece[0], piece.start())
             elif piece[0] == text.strip() or text[: piece.start()].endswith("-"):  # Elsewhere it is punctuation.
                 yield Piece("atom", piece[0], piece.start(), Term(piece[0]))
         except QueryError as error:
@@ -70,13 +68,13 @@ def split(text: str) -> Iterator[Piece]:
 
 def _atom(piece: re.Match[str]) -> Query | None:
     """A filter, or a term that is marked as one by quotes, a scope or a star. None for a bare word."""
-    field = (piece["field"] or "").lower()
+    field = (piece["field"] or piece["spaced"] or "").lower()
     quoted = piece["quoted"] is not None
     value = piece["quoted"] if quoted else piece["word"]
     if quoted and not piece["closed"]:
         raise QueryError("this quote is never closed")
     if not quoted and not field and value.endswith(":") and value[:-1].lower() in _FIELDS:
-        raise QueryError(f"{value} needs a value right after it")
+        raise QueryError(f"{value} needs a value")
     if field == "like":
         return Like(value)
     if field in FILTERS:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from numbers import Integral, Real
-from typing import Literal, overload
+from typing import Literal, get_args, overload
 
 from fwt_index.errors import LibraryError, QueryError
 from fwt_index.ids import PhotoId
 from fwt_index.query.facets import Facets
 from fwt_index.query.tree import Query, Term
 
-Sort = Literal["score", "date"]
+Sort = Literal["score", "date", "oldest"]
 Box = tuple[float, float, float, float]
 
 
@@ -33,8 +33,8 @@ class Options:
         for name, cut in (("threshold", self.threshold), ("exclude_threshold", self.exclude_threshold)):
             if not isinstance(cut, Real) or not 0 <= float(cut) <= 1:
                 raise QueryError(f"{name} must be a probability from 0 to 1, not {cut!r}")
-        if self.sort not in ("score", "date"):
-            raise QueryError(f"sort must be 'score' or 'date', not {self.sort!r}")
+        if self.sort not in get_args(Sort):
+            raise QueryError(f"sort must be 'score', 'date' or 'oldest', not {self.sort!r}")
 
     def cut(self, excluded: bool) -> float:
         return self.exclude_threshold if excluded else self.threshold
@@ -98,9 +98,9 @@ class Page(Sequence[Hit]):
     query: Query
     """The query as it was read."""
     notes: tuple[str, ...] = ()
-    """Ways in which the answer falls short, to be shown to the user."""
+    """Choices in reading the query, and ways in which the answer falls short, to be shown to the user."""
     suggestion: Query | None = None
-    """Another spelling of a query that found nothing."""
+    """The query in another spelling, if a word of it is unknown and close to one that the library has."""
     facets: Facets | None = None
     """Counts over all pages, if the search was asked for them."""
 

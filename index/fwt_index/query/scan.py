@@ -14,12 +14,21 @@ from fwt_index.records import Docs, Floats, ModelInfo
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.vectors import Rows, Vectors
 
-Scanner = Callable[[Rows, Rows], Floats]
-"""(codes, summaries) → probabilities. Threads share it. It may have a `note`, which is shown with the results."""
-
 _ROWS_IN_PLACE = 8960
 """Few chunks are best, as each has its own mapping."""
 _ROWS_COPIED = 896
+
+
+@dataclass(frozen=True)
+class Scanner:
+    score: Callable[[Rows, Rows], Floats]
+    """(codes, summaries) → probabilities. Threads share it."""
+    note: str = ""
+    """Shown with the results."""
+    things: tuple[str, ...] = ()
+    """Words of the vocabulary that must be plausible in a photo that shows the phrase."""
+    word: str | None = None
+    """A word of the vocabulary that means the same."""
 
 
 class Resolver(Protocol):
@@ -70,10 +79,10 @@ class Scan:
             start, stop = rows[0], rows[-1] + 1
             codes = vectors.codes if self.stays_mapped else vectors.passing_codes()
             if len(rows) == stop - start:
-                scores[start:stop] = self.scanner(codes[start:stop], summaries[start:stop])
+                scores[start:stop] = self.scanner.score(codes[start:stop], summaries[start:stop])
                 return
             for part in _chunks(rows, _ROWS_COPIED):
-                scores[part] = self.scanner(codes.take(part, axis=0), summaries.take(part, axis=0))
+                scores[part] = self.scanner.score(codes.take(part, axis=0), summaries.take(part, axis=0))
 
         with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
             list(pool.map(score, _chunks(np.flatnonzero(is_wanted), _ROWS_IN_PLACE)))

@@ -6,22 +6,23 @@ from functools import cached_property
 from typing import TypeVar
 
 from fwt_index.query.execution import Execution, ScanKey
+from fwt_index.query.knowledge import Knowledge, LibraryKnowledge
+from fwt_index.query.parser import Reading
 from fwt_index.query.results import Options, Page
 from fwt_index.query.scan import Resolver, Scan
-from fwt_index.query.tree import Like, Query
+from fwt_index.query.tree import Like
 from fwt_index.records import ModelInfo
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import Vectors
-from fwt_index.text.lexicon import Lexicon
 
 T = TypeVar("T")
 
 _PHRASE_SEARCHED = "phrase searched"
 
 
-def search(store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver) -> Page:
+def search(store: Store, read_query: Callable[[Knowledge], Reading], options: Options, resolver: Resolver) -> Page:
     reads = _Reads(store, read_query, options, resolver)
     outcome = reads.read(lambda execution: execution.phrases or (None if options.unique else execution.results()))
     if isinstance(outcome, Page):
@@ -43,7 +44,7 @@ class _Reads:
     """The reads of one search. Each sees the latest commit, in which the query may need other scanners."""
 
     def __init__(
-        self, store: Store, read_query: Callable[[Lexicon], Query], options: Options, resolver: Resolver
+        self, store: Store, read_query: Callable[[Knowledge], Reading], options: Options, resolver: Resolver
     ) -> None:
         self._store = store
         self._read_query = read_query
@@ -54,7 +55,7 @@ class _Reads:
 
     def read(self, use: Callable[[Execution], T]) -> T:
         def attempt(snapshot: Snapshot) -> T | _Unresolved:
-            execution = Execution(snapshot, self._read_query(snapshot.lexicon), self._options, self._scans)
+            execution = Execution(snapshot, self._read_query(LibraryKnowledge(snapshot)), self._options, self._scans)
             if (keys := set(execution.keys.values()) - self._scans.keys()) and (model := snapshot.state.model):
                 return _Unresolved(keys, model, snapshot.vectors)
             return use(execution)

@@ -7,14 +7,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from fwt_index.errors import QueryError
 from fwt_index.ids import file_number
+from fwt_index.query.date_words import DateWords
 from fwt_index.query.filters import check_filter
+from fwt_index.text.language_words import ENGLISH
+from fwt_index.text.languages import is_small_word, is_translated
 from fwt_index.text.tokens import tokenize
 
-Scope = Literal["any", "seen", "text"]
+Scope = Literal["any", "about", "seen", "text"]
 
 
 class Query:
@@ -36,17 +39,19 @@ class Term(Query):
 
     text: str
     scope: Scope = "any"
-    """`seen`: the pixels only. `text`: the surrounding text only."""
+    """`about`: a description, whose words need not be side by side. `seen`: the pixels only. `text`: the text only."""
     prefix: bool = False
     """Whether it stands for every word that starts so."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str) or not self.text.strip():
             raise QueryError(f"{self.text!r} has no word to search for")
-        if self.scope not in ("any", "seen", "text"):
-            raise QueryError(f"a term's scope is 'any', 'seen' or 'text', not {self.scope!r}")
+        if self.scope not in get_args(Scope):
+            raise QueryError(f"a term's scope is 'any', 'about', 'seen' or 'text', not {self.scope!r}")
 
     def __str__(self) -> str:
+        if self.scope == "any" and not self.prefix:
+            return _quoted(self.text, always=_has_other_meaning(self.text))
         return ("" if self.scope == "any" else f"{self.scope}:") + _quoted(self.text) + "*" * self.prefix
 
 
@@ -135,14 +140,14 @@ def _grouped(query: Query) -> str:
     return f"({query})" if isinstance(query, And | Or) else str(query)
 
 
-def _quoted(text: str) -> str:
-    plain = re.fullmatch(r"[\w.<>=/][\w.<>=/'-]*", text) and tokenize(text) and text.lower() not in RESERVED_WORDS
-    return text if plain else '"' + re.sub('["“”„]', " ", text) + '"'
+def _quoted(text: str, *, always: bool = False) -> str:
+    is_plain = re.fullmatch(r"[\w.<>=/][\w.<>=/'-]*", text) and tokenize(text) and text not in ("AND", "OR", "NOT")
+    return text if is_plain and not always else '"' + re.sub('["“”„]', " ", text) + '"'
 
 
-NEGATIONS = frozenset({"not", "no", "without", "except", "nor"})
-FILLERS = frozenset(
-    {"a", "an", "and", "any", "are", "at", "but", "by", "from", "in", "is", "my", "near", "of", "on", "some"}
-    | {"the", "to", "with"}
-)
-RESERVED_WORDS = NEGATIONS | FILLERS | {"or"}
+def _has_other_meaning(text: str) -> bool:
+    """Whether it may be read as more than a term, were it typed bare."""
+    if not text.isascii() or (is_small_word(text.lower()) and text.lower() not in ENGLISH.modifiers.split()):
+        return True
+    is_rewritten = any(re.search(pattern, text, re.IGNORECASE) for pattern in ENGLISH.rewrites)
+    return is_rewritten or DateWords([text]).may_hold_date or is_translated(text)

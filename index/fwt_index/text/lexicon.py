@@ -6,7 +6,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from fwt_index.text.dictionary import is_english
 from fwt_index.text.tokens import TOKEN, Tokens, fold, plural, singular, stem, tokenize
+
+_OWN_LETTERS = re.compile("[äöüåøãõñçæœß]")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class Lexicon:
             return None
         return self.forms.get(" ".join(tokens)) or self.forms.get(" ".join(map(singular, tokens)))
 
+    def knows(self, text: str) -> bool:
+        """Whether it is a word of the vocabulary or of the user's."""
+        return bool(self.own_word(tokens := tokenize(text)) or self.word(tokens))
+
     def own_word(self, tokens: Tokens) -> str | None:
         return self.own.get(" ".join(tokens))
 
@@ -70,6 +77,16 @@ class Lexicon:
             return word
         spaced = " ".join(re.findall(rf"(?:{TOKEN.pattern})++", fold(text)))
         return TOKEN.sub(lambda token: self._canonical_token(token[0]), spaced)
+
+    def prompt(self, text: str) -> str:
+        """What a model is asked for. Only a lone English word is made plain: `two cats` and `Küche` stay as typed."""
+        words = text.lower().split()
+        is_plain = self.knows(text) or (len(words) == 1 and is_english(words[0]) and is_english(self.key(text)))
+        return self.key(text) if is_plain and not self.is_foreign(text) else " ".join(words)
+
+    def is_foreign(self, text: str) -> bool:
+        """Whether it only looks like a word of the vocabulary: `Bär` is no `bar`, though `café` is a `cafe`."""
+        return bool(_OWN_LETTERS.search(text.lower())) and not self.own_word(tokenize(text)) and not is_english(text)
 
     def _canonical_token(self, token: str) -> str:
         one = singular(token)

@@ -11,18 +11,20 @@ from pluralizer import Pluralizer
 Tokens = tuple[str, ...]
 
 # Scripts that are written without spaces, and emoji: each character is a token, and a word is a phrase.
-_UNSPACED = (
+UNSPACED = (
     "\u0e01-\u0e4e\u0e81-\u0ecd\u2600-\u27bf\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
     "\U0001f300-\U0001faff\U00020000-\U000323af"
 )
 # Python does not count the vowel signs of Indic scripts as letters.
 _INDIC = "\u0900-\u0963\u0971-\u0dff"
-TOKEN = re.compile(rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]|[{_INDIC}])+")
+TOKEN = re.compile(rf"[{UNSPACED}]|\d+|(?:[^\W\d_{UNSPACED}]|[{_INDIC}])+")
 
 _ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
-_NOT_PLURALS = frozenset({"athens", "brussels", "christmas", "mars", "naples", "ramen", "texas", "vegas", "wales"})
+_NOT_PLURALS = frozenset(
+    {"athens", "brussels", "christmas", "mars", "naples", "ours", "ramen", "texas", "vegas", "wales"}
+)
 _MISREAD_PLURALS = {"lens": "lens", "lenses": "lens", "quiches": "quiche"}
 
 _inflector = Pluralizer()  # type: ignore[no-untyped-call]

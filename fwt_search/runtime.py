@@ -27,14 +27,21 @@ _FATAL_ONLY = 4
 Session: TypeAlias = "onnxruntime.InferenceSession"
 
 
-def open_session(graph: Path | bytes) -> Session:
-    """A single-threaded session. Threads share one, each running its own photo, so no result depends on a batch."""
+def open_session(graph: Path | bytes, *, as_stored: bool = False) -> Session:
+    """A single-threaded session. Threads share one, each running its own photo, so no result depends on a batch.
+
+    `as_stored` is for unsigned weights that are run once or twice: rearranging them would take longer than the runs.
+    """
     import onnxruntime
 
     if isinstance(graph, Path) and str(graph).encode(errors="replace").decode() != str(graph):
         raise ModelError(f"the path {graph} is not UTF-8: set {CACHE_VARIABLE} to another folder")
     options, providers = _options(), _providers()
-    if _products_saturate():
+    if as_stored:
+        options.intra_op_num_threads = min(os.cpu_count() or 1, 2)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.disable_prepacking", "1")
+    elif _products_saturate():
         options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         # The runtime's fallback to another provider prints on standard output, among the results.

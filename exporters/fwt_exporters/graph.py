@@ -49,9 +49,13 @@ class SharedConstants:
 
 
 class Graph:
-    """An ONNX graph under construction. Values are passed around by name."""
+    """An ONNX graph under construction. Values are passed around by name.
 
-    def __init__(self, name: str) -> None:
+    Products with `unsigned` weights overflow on no CPU, but gain nothing from VNNI.
+    """
+
+    def __init__(self, name: str, *, unsigned: bool = False) -> None:
+        self._unsigned = unsigned
         opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
         self._model = helper.make_model(
             helper.make_graph([], name, [], []), opset_imports=opsets, ir_version=IR_VERSION
@@ -100,8 +104,9 @@ class Graph:
     def _product(self, x: str, step: Operand, zero: Operand, weight: Floats, bias: Operand = "") -> str:
         levels, scales = quantize_rows(weight)
         # The zero points are spelled out so that the runtime can move these weights to uint8 on CPUs that need it.
-        zeros = np.zeros(len(scales), np.int8)
-        return self.op("MatMulIntegerToFloat", x, levels.T, step, scales, zero, zeros, bias, domain=RUNTIME_DOMAIN)
+        signed = levels.T, np.zeros(len(scales), np.int8)
+        weights, zeros = (part.view(np.uint8) ^ np.uint8(128) if self._unsigned else part for part in signed)
+        return self.op("MatMulIntegerToFloat", x, weights, step, scales, zero, zeros, bias, domain=RUNTIME_DOMAIN)
 
     def _name(self, operand: Operand) -> str:
         if isinstance(operand, str):

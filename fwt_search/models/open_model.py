@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from fwt_index.text.lexicon import Lexicon
 from fwt_search.arrays import Array, largest, softmax, unit
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.encoder import Encoder
@@ -125,7 +126,9 @@ class OpenModel(Model):
     @cached_property
     def _reader(self) -> PhraseReader:
         embed = partial(remembered_vectors, self.features.encoder)
-        return PhraseReader(embed, self.vocabulary.words, self.scorer.embeddings, self.lexicon)
+        words = self.vocabulary
+        lexicon = Lexicon.build(words.words, words.synonyms, words.broader, inflect=False)
+        return PhraseReader(embed, words.words, self.scorer.embeddings, lexicon)
 
     @cached_property
     def _colours(self) -> list[Products]:

@@ -12,8 +12,8 @@ from fwt_index.text.lexicon import Lexicon
 
 THINGS = """hot dog, dog, cat, cow, hen, bird, zebra, tiger, lion, horse, turkey, animal, person, man,
     woman, car, bus, church, building, beach, river, grass, snow, water, forest, wall, sofa, bed, bathroom, street,
-    pizza, picnic, pet, hat, shirt, orange, banana, fruit, rose, vase, bar, boot, boat, bear, winter, christmas, christmas tree,
-    hot spring, skiing,
+    pizza, picnic, pet, hat, shirt, orange, banana, fruit, rose, vase, bar, boot, boat, bear,
+    winter, christmas, christmas tree, hot spring, skiing,
     sleeping, black and white, no people, picture"""
 BROADER = {"dog": ["animal"], "cat": ["animal"], "man": ["person"], "orange": ["fruit"], "banana": ["fruit"]}
 LEXICON = Lexicon.build(re.split(r",\s+", THINGS), {}, BROADER)

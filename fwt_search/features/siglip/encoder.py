@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 VERSION = "siglip2-base-224-v1"
 """What a stored code means. With another, libraries encode every photo again, and model files are refused."""
-_GRAPHS = 2
+_GRAPHS = 3
 """Raise this whenever the graphs or their ranges change. Their codes stay alike, as those of the qualities are."""
 RANGES_FILE = Path(__file__).parents[2] / "data" / "ranges.npz"
 
@@ -109,7 +109,7 @@ class Encoder:
     def _session(self, tower: str, graph: str) -> Session:
         with self._lock:
             if (name := f"{tower}.{graph}.onnx") not in self._sessions:
-                self._sessions[name] = open_session(self._file(name, f"{tower}.weights"))
+                self._sessions[name] = open_session(self._file(name, f"{tower}.weights"), as_stored=tower == "text")
             return self._sessions[name]
 
     def _file(self, name: str, *needed: str) -> Path:

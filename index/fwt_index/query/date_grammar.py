@@ -41,7 +41,7 @@ def _rules(today: date) -> _Rules:
     def either(*patterns: str, build: Callable[..., Any] = same) -> dict[str, Callable[..., Any]]:
         return dict.fromkeys(patterns, build)
 
-    return {
+    rules: dict[str, Any] = {
         "filler": either(*sorted(_FILLERS)),
         "link": either("of the?", "the", "dash"),
         "year": {"$long-number year-word?": make.year},
@@ -100,6 +100,7 @@ def _rules(today: date) -> _Rules:
         },
         "date": either(*("filler " * count + "$time" for count in range(4))),
     }
+    return rules
 
 
 def readings(words: DateWords, today: date, language: str) -> list[Reading]:

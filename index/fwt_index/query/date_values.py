@@ -73,7 +73,7 @@ def _month_comes_first() -> bool:
         pattern = Locale.parse(name).datetime_skeletons["Md"].pattern
     except UnknownLocaleError:
         return False
-    return pattern.find("M") < pattern.find("d")
+    return bool(pattern.find("M") < pattern.find("d"))
 
 
 def order_note(text: str, today: date) -> str:
@@ -106,7 +106,7 @@ def weekend(today: date, days_since_saturday: int) -> Values:
 def _dated(name: str, in_year: int) -> str:
     def one(part: str) -> str:
         word, *days = part.split("-")
-        numbers = [f"{int(x):02}" for x in (MONTHS.index(word) + 1, *days)] if word in MONTHS else [part]
+        numbers = [f"{int(x):02}" for x in (str(MONTHS.index(word) + 1), *days)] if word in MONTHS else [part]
         return "-".join([str(in_year), *numbers])
 
     return "..".join(map(one, name.split("..")))

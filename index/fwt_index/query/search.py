@@ -1,6 +1,7 @@
 """Running a query. Whatever is slow is done between reads, outside the lock that writers wait for."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -16,6 +17,7 @@ from fwt_index.storage.cache import Cache
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import Vectors
+from fwt_index.text.segments import load_whoosh
 
 T = TypeVar("T")
 
@@ -61,10 +63,13 @@ class _Reads:
             return use(execution)
 
         while isinstance(outcome := self._store.read(attempt), _Unresolved):
-            for key in outcome.keys:
-                scan = self._scans[key] = self._scan(key, outcome.model)
-                if scan and not key.is_phrase:
-                    scan.over(outcome.vectors)
+            with ThreadPoolExecutor(1, "fwt-search") as pool:
+                if any(key.is_phrase for key in outcome.keys):
+                    pool.submit(load_whoosh)  # The text is searched next, and the model leaves a core idle.
+                for key in outcome.keys:
+                    scan = self._scans[key] = self._scan(key, outcome.model)
+                    if scan and not key.is_phrase:
+                        scan.over(outcome.vectors)
         return outcome
 
     def _scan(self, key: ScanKey, model: ModelInfo) -> Scan | None:

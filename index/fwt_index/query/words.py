@@ -177,14 +177,17 @@ class WordReader:
         if stop - start > 1 or re.search(r"\d", text):
             return True
         kind, word = self._knowledge.name_kind(tokens), re.sub("['’]s$", "", text)
-        is_written = all(map(self._knowledge.is_written, tokens))
+
+        def is_written() -> bool:
+            return all(map(self._knowledge.is_written, tokens))
+
         if all(map(is_ordinary, word.split("-"))):  # `Mark in Nice`, but not `nice view`.
             if kind == "place":
                 return (has_capital and start > 0) or self._follows_link(start) or is_famous_place(tokens)
-            return bool(kind) or (has_capital and is_written and is_proper(word)) or is_famous_place(tokens)
+            return bool(kind) or (has_capital and is_proper(word) and is_written()) or is_famous_place(tokens)
         if self.language is ENGLISH:
-            return bool(kind) or has_capital or is_written or is_famous_place(tokens)
-        return bool(kind) or (is_proper(word) and (is_written or is_famous_place(tokens)))
+            return bool(kind) or has_capital or is_written() or is_famous_place(tokens)
+        return bool(kind) or (is_proper(word) and (is_written() or is_famous_place(tokens)))
 
     def _with_names_joined(self, words: Sequence[Word]) -> Iterator[Word]:
         """`Mount Fuji` is one name, unless the library knows a part of it."""

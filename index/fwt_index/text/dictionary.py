@@ -1,6 +1,5 @@
 """Which words are English, and which of those are written with a capital."""
 
-import gzip
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -29,4 +28,6 @@ def _has(word: str) -> bool:
 @cache
 def _lines() -> bytes:
     """Searched as it is, since making a set of it would take longer than the rest of a search."""
+    import gzip
+
     return gzip.decompress(WORDS_FILE.read_bytes())

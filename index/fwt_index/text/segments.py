@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,12 @@ def _checksum(path: Path) -> int:
 
 def _modified_ns(path: Path) -> int:
     return max(file.stat().st_mtime_ns for file in (path, *path.iterdir()))
+
+
+def load_whoosh() -> None:
+    """Do the imports that the first search of the text would wait for."""
+    for module in ("fwt_index.text.whoosh_files", "whoosh.codec.whoosh3"):
+        import_module(module)
 
 
 class OpenSegments:

@@ -3,10 +3,10 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import Stemmer
-from pluralizer import Pluralizer
 
 Tokens = tuple[str, ...]
 
@@ -27,7 +27,6 @@ _NOT_PLURALS = frozenset(
 )
 _MISREAD_PLURALS = {"lens": "lens", "lenses": "lens", "quiches": "quiche"}
 
-_inflector = Pluralizer()  # type: ignore[no-untyped-call]
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
@@ -56,11 +55,19 @@ def singular(token: str) -> str:
     # The rules would turn `us` into `me`, and take quadratic time over a run of letters that is no word.
     if not 2 < len(token) < 40 or token.isdigit() or token in _NOT_PLURALS:
         return token
-    return _MISREAD_PLURALS.get(token) or _inflector.singular(token)
+    return _MISREAD_PLURALS.get(token) or str(_inflector().singular(token))
 
 
 def plural(token: str) -> str:
-    return _inflector.plural(token) if len(token) > 1 else token
+    return str(_inflector().plural(token)) if len(token) > 1 else token
+
+
+@cache
+def _inflector() -> Any:
+    """A search for words as the vocabulary spells them does without it."""
+    from pluralizer import Pluralizer
+
+    return Pluralizer()  # type: ignore[no-untyped-call]
 
 
 def stem(token: str) -> str:

@@ -9,6 +9,7 @@ Run it on an idle machine, with both models already downloaded. It needs `os.wai
 
 import argparse
 import os
+import secrets
 import shutil
 import sqlite3
 import statistics
@@ -26,7 +27,13 @@ from pathlib import Path
 import numpy as np
 
 CAMERA_COPIES = 450
-SIZES = (300, 100_000, 1_000_000)
+SIZES = (1_000, 100_000, 1_000_000)
+DESCRIPTION = (
+    ("a small", "a big", "an old", "a new", "a wet", "a dirty", "a shiny", "a tall", "a broken", "a lonely"),
+    ("bus", "boat", "house", "bicycle", "train", "truck", "bench", "tent", "statue", "fence", "tower", "sign"),
+    ("near", "behind", "beside", "in front of", "next to", "by"),
+    ("the river", "a church", "some trees", "the beach", "a bridge", "a field", "the mountains", "a crowd", "a lake"),
+)
 GROWN_FROM = 10_000
 RESCANNED = 100_000
 """The size of the one library whose photos have files, which are empty."""
@@ -73,6 +80,7 @@ class Bench:
     scratch: Path
     keep: Path
     repeats: int
+    sizes: list[int]
 
     def ours(self, library: Path, *arguments: str | Path) -> Run:
         return timed([Path(sys.executable).with_name("fwt-search"), *arguments, "--library", library])
@@ -119,16 +127,25 @@ class Bench:
         return draft.rename(home)
 
     def search(self) -> Iterator[str]:
+        def description() -> str:
+            """A new one each time, since we keep the vectors of earlier searches."""
+            return " ".join(map(secrets.choice, DESCRIPTION))
+
         kinds = (
-            ("Keyword search with an exclusion", ["person", "-car"], ["person", "--subtract", "car"]),
-            ("A phrase never seen before", ['"a red bus in the rain"'], ["a red bus in the rain"]),
+            ("Keyword search with an exclusion", lambda: ["person", "-car"], lambda: ["person", "--subtract", "car"]),
+            ("A new description", lambda: [description()], lambda: [description()]),
         )
         for title, our_query, their_query in kinds:
-            for size in SIZES:
-                ours = partial(self.ours, self.library(size), "search", *our_query, "--limit", "20")
-                home = self.rclip_library(size)
-                theirs = partial(self.rclip, home, self.files, "--no-indexing", "--top", "20", *their_query)
+            for size in self.sizes:
+                ours = partial(self._our_search, self.library(size), our_query)
+                theirs = partial(self._their_search, self.rclip_library(size), their_query)
                 yield self._warm_row(f"{title}, {size:,} photos", ours, theirs)
+
+    def _our_search(self, library: Path, query: Callable[[], list[str]]) -> Run:
+        return self.ours(library, "search", *query(), "--limit", "20")
+
+    def _their_search(self, home: Path, query: Callable[[], list[str]]) -> Run:
+        return self.rclip(home, self.files, "--no-indexing", "--top", "20", *query())
 
     def rescan(self) -> Iterator[str]:
         """rclip searches whenever it scans, so the second row has both programs do both."""
@@ -143,20 +160,20 @@ class Bench:
         yield self._warm_row("The same, and then a keyword search", index_and_search, theirs)
 
     def disk(self) -> Iterator[str]:
-        for size in SIZES:
+        for size in self.sizes:
             ours = sum(file.stat().st_size for file in self.library(size).rglob("*") if file.is_file())
             theirs = (self.rclip_library(size) / "db.sqlite3").stat().st_size
             yield f"| Disk a photo, {size:,} photos | {ours / size:,.0f} bytes | {theirs / size:,.0f} bytes | |"
 
     def open(self) -> Iterator[str]:
         """The first run only brings the library's files into the operating system's cache."""
-        run = partial(script, "benchmark_library.py", self.library(SIZES[-1]))
+        run = partial(script, "benchmark_library.py", self.library(self.sizes[-1]))
         run()
         yield "\n" + run()
 
     def upkeep(self) -> Iterator[str]:
         """What storing cost, merges included, when the largest library was built."""
-        yield "\n" + self.library(SIZES[-1]).with_suffix(".log").read_text()
+        yield "\n" + self.library(self.sizes[-1]).with_suffix(".log").read_text()
 
     def growth(self) -> Iterator[str]:
         """The same real photos are indexed into a copy of a small library, and of the largest."""
@@ -169,9 +186,9 @@ class Bench:
             os.sync()
             return self.ours(library, "index", folder)
 
-        small, large = side_by_side(*(partial(index_into, size) for size in (GROWN_FROM, SIZES[-1])), self.repeats)
+        small, large = side_by_side(*(partial(index_into, size) for size in (GROWN_FROM, self.sizes[-1])), self.repeats)
         yield f"\n| Indexing {count:,} more photos into a library of | ms a photo | MB |\n| --- | --- | --- |"
-        for size, run in ((GROWN_FROM, small), (SIZES[-1], large)):
+        for size, run in ((GROWN_FROM, small), (self.sizes[-1], large)):
             yield f"| {size:,} | {1000 * run.seconds / count:.1f} | {run.megabytes:,.0f} |"
 
     def _warm_row(self, title: str, ours: Callable[[], Run], theirs: Callable[[], Run]) -> str:
@@ -215,13 +232,14 @@ def main() -> None:
     parser.add_argument("--rclip", type=Path, required=True)
     parser.add_argument("--rclip-data", type=Path, required=True)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="of the libraries that are searched")
     parser.add_argument("--keep", type=Path)
     parser.add_argument("--only", choices=parts, action="append")
     args = parser.parse_args()
     print("| Whole process | fwt-search | rclip | Speed-up |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
         paths = (path.absolute() for path in (args.data, args.rclip, args.rclip_data))
-        bench = Bench(*paths, Path(scratch), (args.keep or Path(scratch)).resolve(), args.repeats)
+        bench = Bench(*paths, Path(scratch), (args.keep or Path(scratch)).resolve(), args.repeats, args.sizes)
         for part in args.only or parts:
             for line in getattr(bench, part)():
                 print(line, flush=True)

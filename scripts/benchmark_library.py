@@ -47,7 +47,7 @@ def rows(library: fwt_search.Library) -> Iterator[str]:
 
 def phrase_rows(library: fwt_search.Library) -> Iterator[str]:
     library.search(include="a phrase that loads the model", limit=1)
-    yield row("A new phrase", library, [{"include": phrase} for phrase in PHRASES])
+    yield row("A description, not asked before", library, [{"query": phrase} for phrase in PHRASES])
 
 
 if __name__ == "__main__":

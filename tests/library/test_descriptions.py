@@ -41,6 +41,7 @@ def found(library, query, **options):
         ("cat looking at the camera", "cat"),
         ("smiling woman in a space suit", "astronaut"),
         ("a zebra on a wooden table", ""),
+        ("dog looking at the camera", ""),
         ("red motorcycle", "red"),
         ("blue motorcycle", "blue"),
         ("green motorcycle", ""),

@@ -49,6 +49,16 @@ def test_search_exclude_open_and_teach_with_the_default_model(page, visit, real_
         expect(page.locator("#viewer")).to_be_hidden()
 
 
+def test_a_sentence_is_one_chip_and_a_slip_is_offered_beside_the_hits(page, visit, real_library):
+    with Library(real_library, read_only=True) as library:
+        visit(library)
+        search(page, "a cat looking at the camera -peple")
+        expect(page.locator(".chip")).to_have_text(["a cat looking at the camera", re.compile("peple")])
+        expect_photos(page, "chelsea")
+        page.get_by_role("button", name="Did you mean").click()
+        expect(page.locator(".chip").last).to_contain_text("people")
+
+
 def test_chips_words_and_controls_are_in_the_history(page, visit, library):
     visit(library, "?q=tiger")
     page.get_by_label("Leave out river").click()

@@ -40,7 +40,7 @@ export function focusOn(id) {
 
 /** Months would cut a short list into scraps, so it gets years. */
 function headings() {
-  if (results?.search.sort !== "date" || !photos[0]?.taken) return () => "";
+  if (results?.search.sort === "score" || !photos[0]?.taken) return () => "";
   const dated = results.total < MONTHS_FROM ? (taken) => taken.slice(0, 4) : (taken) => month.format(new Date(taken));
   return (photo) => (photo.heading ??= photo.taken ? dated(photo.taken) : "Undated");
 }

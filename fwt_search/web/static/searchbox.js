@@ -29,7 +29,7 @@ export function showChips(read) {
   [chips, chipsFor] = [read, current().q];
   fill(byId("chips"), chips.map(chipElement));
   const advice = input.clientWidth < 300 ? "Add…" : "Add a word, or -word to leave it out";
-  input.placeholder = chips.length ? advice : "Search, as in: beach -person";
+  input.placeholder = chips.length ? advice : "Search, as in: dog on the beach -person";
   byId("clear").hidden = !current().q;
   if (hadFocus && matchMedia("(hover: hover)").matches) input.focus();
 }

@@ -15,13 +15,19 @@ export function show(results, isRefresh = false) {
   const { q, sort, strictness } = results.search;
   fill(byId("count"), counted(results.total, "photo"));
   if (!isRefresh) fill(byId("left-out"));
-  fill(byId("notes"), results.notes.map((note) => element("li", {}, note)));
+  fill(byId("notes"), [...spelling(results), ...results.notes].map((note) => element("li", {}, note)));
   byId("controls").hidden = !q;
   byId("words").hidden = !results.total;
   facets.ariaBusy = !isRefresh;
   if (!slider.matches(":active")) slider.value = strictness;
   slider.title = `A word counts from ${strictness}% sure, and an excluded word from ${100 - strictness}%`;
   for (const button of byId("sort").children) button.ariaPressed = button.value === sort;
+}
+
+/** With no hits, the notice offers it instead. */
+function spelling({ suggestion, total }) {
+  if (!suggestion || !total) return [];
+  return [element("button.link", { onclick: () => searchFor(suggestion) }, `Did you mean ${suggestion}?`)];
 }
 
 /** These take longer to count than the first page takes to find, so they follow it. */

@@ -7,13 +7,18 @@ import numpy as np
 
 from fwt_index.query.evidence import ELSEWHERE, Evidence, Source, gather
 from fwt_index.query.tree import Scope, Term
-from fwt_index.records import MATCH_PROBABILITY, Floats
+from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.languages import Role
 from fwt_index.text.phrase import parts_of
 
 _UNLISTED = np.float32(0.12)
 """Stands for a probability under the floor of the postings."""
+_RIVALROUS = frozenset({"animal", "vehicle"})
+"""Families whose kinds resemble each other, and seldom share a photo."""
+_SURE = 0.75
+_FREE_LEAD = 4.5
+"""The factor by which the odds of a rival may exceed those of a thing, at no cost."""
 _LIST_SLOPE = np.float32(0.3)
 """A photo that has all the things, but does not look like the description, comes late among the matches."""
 
@@ -50,14 +55,28 @@ def phrase_evidence(snapshot: Snapshot, term: Term, things: Sequence[str], word:
         np.maximum(known.probability, other.probability, out=known.probability, where=is_open)
         np.maximum(known.source, other.source, out=known.source, where=is_open)
     for thing in filter(snapshot.lexicon.knows, things):
-        np.minimum(odds, _odds(gather(snapshot, Term(thing, scope))), out=odds)
+        found = gather(snapshot, Term(thing, scope))
+        np.minimum(odds, _plausibility(found), out=odds)
+        for family in _RIVALROUS.intersection(snapshot.lexicon.broader.get(thing, ())):
+            docs, beaten = _beaten(found, gather(snapshot, Term(family, "seen")))
+            odds[docs] = np.minimum(odds[docs], beaten)
     return PhraseEvidence(known, odds)
 
 
-def _odds(thing: Evidence) -> Floats:
+def _plausibility(thing: Evidence) -> Floats:
     """1 where the thing matches, and 0 where the user has ruled it out."""
     probability = np.where(thing.source > 0, MATCH_PROBABILITY, thing.probability).astype(np.float32)
-    probability = np.where(probability < 0, 0, probability.clip(_UNLISTED, MATCH_PROBABILITY))
+    return _odds(np.where(probability < 0, 0, probability.clip(_UNLISTED, MATCH_PROBABILITY)))
+
+
+def _beaten(thing: Evidence, family: Evidence) -> tuple[Docs, Floats]:
+    """Where another kind is far likelier, and the factor on the odds there. A ridden elephant hints at a horse."""
+    docs = np.flatnonzero((family.probability > _SURE) & (thing.probability < _SURE) & (thing.source == 0))
+    lead = _odds(family.probability[docs].clip(max=0.98)) / _odds(thing.probability[docs].clip(_UNLISTED))
+    return docs, np.asarray((_FREE_LEAD / lead) ** 1.5)
+
+
+def _odds(probability: Floats) -> Floats:
     return np.asarray(probability / (1 - probability))
 
 

@@ -67,7 +67,7 @@ def test_ids_paths_and_numbers_are_never_confused(library, photos, image, monkey
 def test_replacing_updating_and_removing_leave_nothing_stale(library, model, image):
     library.add("x", image(tiger=1, walrus=1), text="Smith", keywords=["boat"], taken=date(2020, 1, 2))
     library.add("y", image(river=1))
-    assert ids(library.search("tiger walrus smith keyword:boat date:2020")) == ["x"]
+    assert ids(library.search("tiger AND walrus AND smith keyword:boat date:2020")) == ["x"]
     library.add("x", image(lion=1), text="Jones", keywords="two words", taken="2021-05-06T07:08+02:00")
     assert library.search("tiger OR walrus OR smith OR boat OR date:2020") == []
     encoded = len(model.encoded)

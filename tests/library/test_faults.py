@@ -49,7 +49,7 @@ def test_kills_lose_nothing_that_was_committed(library, model, many, start):
     assert counts(library.index()) == {"added": COUNT - committed}
     assert len(model.encoded) == COUNT - committed
     assert check_whole(library) == COUNT
-    assert names(library.search("walrus field", limit=None)) == [f"{number:03}" for number in range(0, COUNT, 6)]
+    assert names(library.search("walrus AND field", limit=None)) == [f"{number:03}" for number in range(0, COUNT, 6)]
 
 
 def test_threads_search_while_another_process_writes(library, many, start):

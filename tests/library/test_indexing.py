@@ -30,7 +30,7 @@ def test_only_what_changed_is_decoded(library, model, photos):
     assert len(model.encoded) == 3
     assert names(library.search("tiger")) == ["renamed", "b", "copy"]
     assert library.search("renamed")[0].id == before
-    assert names(library.search("smith walrus")) == ["c"]
+    assert names(library.search("smith AND walrus")) == ["c"]
 
     paint(photos / "b.png", lion=0.9)
     (photos / "copy.png").unlink()

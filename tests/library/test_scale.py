@@ -16,7 +16,8 @@ from fwt_search import Library
 def small_blocks(monkeypatch):
     for module in ("storage.snapshot", "storage.listing", "query.facets"):
         monkeypatch.setattr(f"fwt_index.{module}.BLOCK", 4)
-    monkeypatch.setattr(scan, "_SCORING", scan._Pace(0.8, 3, 2))
+    monkeypatch.setattr(scan, "_ROWS_IN_PLACE", 3)
+    monkeypatch.setattr(scan, "_ROWS_COPIED", 2)
     monkeypatch.setattr("fwt_index.storage.hashed._BLOCK", 2)
 
 

@@ -1,0 +1,139 @@
+"""What the distillation learns from: the `best` encoder's passes over photos and their enlarged corners."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageEnhance, ImageOps
+
+from fwt_search.arrays import logsumexp, unit
+from fwt_search.cache import cached_file
+from fwt_search.features.siglip.encoder import Encoder
+from fwt_search.features.siglip.geometry import BASE, REGIONS
+from fwt_search.features.siglip.qualities import BEST_QUALITY
+from fwt_search.models.region_scorer import RegionScorer
+
+Box = tuple[float, float, float, float]
+"""(left, top, right, bottom), as shares of a picture's sides."""
+
+
+def corners(side: float) -> list[Box]:
+    return [(x, y, x + side, y + side) for y in (0, 1 - side) for x in (0, 1 - side)]
+
+
+WHOLE: Box = (0, 0, 1, 1)
+CROPS = corners(17 / 28)
+CANVAS = 2 * BASE.grid
+"""The cells along each side of the canvas that the teacher's regions are painted on."""
+CROP_SHARE = 0.7
+CROP_SHARPNESS = 2.0
+MOSAIC_SHARE = 0.35
+LEAST_ZOOM = 0.88
+
+
+@dataclass(frozen=True)
+class View:
+    """One pass of the teacher."""
+
+    file: Path
+    box: Box
+    vectors: np.ndarray
+    """(1 + REGIONS, width)"""
+    layout: np.ndarray
+    """(grid, grid): each patch's region."""
+
+    def pixels(self) -> Image.Image:
+        with Image.open(self.file) as image:
+            return cropped(image.convert("RGB"), self.box)
+
+
+@dataclass(frozen=True)
+class Sample:
+    image: Image.Image
+    scores: np.ndarray
+    """(words,)"""
+    whole: np.ndarray
+    """(width,): zero for a mosaic, which has no meaning as a whole."""
+    canvas: np.ndarray
+    """(CANVAS, CANVAS, regions): the weight of each of the teacher's regions in each cell."""
+    regions: np.ndarray
+    """(regions, width)"""
+
+
+def cropped(image: Image.Image, box: Box) -> Image.Image:
+    return image.crop(tuple(round(share * side) for share, side in zip(box, image.size * 2, strict=True)))
+
+
+def teach(files: list[Path], boxes: list[Box], folder: Path, threads: int) -> list[list[View]]:
+    """Each file's views. They are kept in the folder, so that another run need not make them again."""
+    encoder = Encoder()
+
+    def write(file: Path, path: Path) -> None:
+        with Image.open(file) as image:
+            passes = [encoder.regions(cropped(image.convert("RGB"), box), BEST_QUALITY) for box in boxes]
+        vectors, layouts = zip(*passes, strict=True)
+        with path.open("wb") as out:
+            np.savez(out, vectors=np.array(vectors, np.float16), layouts=np.array(layouts, np.uint8))
+
+    def views(file: Path) -> list[View]:
+        with np.load(cached_file(folder / f"{file.parent.name}-{file.stem}.npz", partial(write, file))) as saved:
+            layouts = saved["layouts"].reshape(-1, BASE.grid, BASE.grid)
+            return [View(file, *view) for view in zip(boxes, saved["vectors"], layouts, strict=True)]
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(views, files))
+
+
+class Sampler:
+    """Photos with all their views, and 2 × 2 mosaics of any views, whose teacher is each tile's own pass."""
+
+    def __init__(self, photos: list[list[View]], tiles: list[View], scorer: RegionScorer) -> None:
+        self._photos = photos
+        self._tiles = [[views[0] for views in photos] + tiles, [view for views in photos for view in views[1:]]]
+        self._scorer = scorer
+
+    def draw(self, chance: np.random.Generator) -> Sample:
+        sample = self._mosaic(chance) if chance.random() < MOSAIC_SHARE else self._photo(chance)
+        if chance.random() < 0.5:
+            sample = replace(sample, image=ImageOps.mirror(sample.image), canvas=sample.canvas[:, ::-1])
+        image = sample.image
+        for enhancer in (ImageEnhance.Brightness, ImageEnhance.Contrast, ImageEnhance.Color):
+            image = enhancer(image).enhance(chance.uniform(0.85, 1.15))
+        return replace(sample, image=image)
+
+    def _photo(self, chance: np.random.Generator) -> Sample:
+        whole, *crops = views = self._photos[chance.integers(len(self._photos))]
+        size = chance.uniform(LEAST_ZOOM, 1, 2)
+        start = chance.uniform(0, 1 - size)
+        boxes = [(np.array(view.box) - np.tile(start, 2)) / np.tile(size, 2) for view in views]
+        scores = (1 - CROP_SHARE) * self._scores([whole]) + CROP_SHARE * self._scores(crops)
+        image = cropped(whole.pixels(), (*start, *(start + size)))
+        return Sample(image, scores, unit(whole.vectors[0].astype(np.float32)), *_painted(views, boxes))
+
+    def _mosaic(self, chance: np.random.Generator) -> Sample:
+        kinds = (self._tiles[int(chance.random() < 0.3)] for _ in range(4))
+        views, boxes, side = [kind[chance.integers(len(kind))] for kind in kinds], corners(0.5), BASE.image_size
+        image = Image.new("RGB", (2 * side, 2 * side))
+        for view, (left, top, *_) in zip(views, boxes, strict=True):
+            image.paste(view.pixels().resize((side, side)), (round(left * 2 * side), round(top * 2 * side)))
+        return Sample(image, self._scores(views), np.zeros(BASE.vision.width, np.float32), *_painted(views, boxes))
+
+    def _scores(self, views: list[View]) -> np.ndarray:
+        scores = np.array([self._scorer.score(view.vectors.astype(np.float32))["scores"] for view in views])
+        return ((logsumexp(scores * CROP_SHARPNESS, axis=0) - np.log(len(views))) / CROP_SHARPNESS).astype(np.float32)
+
+
+def _painted(views: list[View], boxes: list) -> tuple[np.ndarray, np.ndarray]:
+    middles, layers = (np.arange(CANVAS) + 0.5) / CANVAS, []
+    for view, (left, top, right, bottom) in zip(views, boxes, strict=True):
+        rows, columns = (
+            np.floor((middles - start) / (stop - start) * BASE.grid).astype(int)
+            for start, stop in ((top, bottom), (left, right))
+        )
+        inside = np.outer(*((x >= 0) & (x < BASE.grid) for x in (rows, columns)))
+        regions = view.layout[np.ix_(rows % BASE.grid, columns % BASE.grid)]
+        layers.append((regions[..., None] == np.arange(REGIONS)) & inside[..., None])
+    canvas = np.concatenate(layers, axis=-1).astype(np.float32)
+    return canvas / canvas.sum(axis=-1, keepdims=True), np.vstack([x.vectors[1:] for x in views]).astype(np.float32)

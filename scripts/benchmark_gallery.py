@@ -23,7 +23,7 @@ import httpx2
 from playwright.sync_api import sync_playwright
 
 from fwt_search import Library
-from fwt_search.cache import CACHE_VARIABLE, cache_folder
+from fwt_search.base.cache import CACHE_VARIABLE, cache_folder
 from fwt_search.photos.read import read_image
 from fwt_search.photos.thumbnail import thumbnail
 from fwt_search.web.cards import cards_of

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from fwt_search.errors import UnreadablePhotoError
+from fwt_search.base.errors import UnreadablePhotoError
+from fwt_search.photos.perceptual_hash import perceptual_hash
 from fwt_search.photos.read import read_image, read_photo
-from fwt_search.photos.sketch import sketch
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 from markdown_tables import print_header, print_row
 
@@ -33,7 +33,7 @@ def files_in(folder: Path) -> list[PhotoFile]:
 
 def steps(file: PhotoFile) -> list[float]:
     photo = read_photo(file)
-    calls = (partial(read_photo, file), partial(photo.decode, SIZE), partial(sketch, photo.decode(SIZE)))
+    calls = (partial(read_photo, file), partial(photo.decode, SIZE), partial(perceptual_hash, photo.decode(SIZE)))
     return [milliseconds(call) for call in calls]
 
 
@@ -53,7 +53,7 @@ def walking(count: int) -> float:
 
 def main(data: Path) -> None:
     camera = files_in(data / "camera")
-    print_header("Mean ms a photo", "`read_photo`", "Decoding", "Sketch")
+    print_header("Mean ms a photo", "`read_photo`", "Decoding", "Perceptual hash")
     for name, files in (("512 px", files_in(data / "ade20k" / "images")[:200]), ("8–22 MP", camera)):
         print_row(name, *(f"{statistics.mean(times):.2f}" for times in zip(*map(steps, files), strict=True)))
     times = [milliseconds(partial(read_image(progressive_copy(file)).decode, SIZE)) for file in camera]

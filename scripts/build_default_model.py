@@ -30,9 +30,9 @@ from fwt_search.features.siglip.encoder import RANGES_FILE, Encoder
 from fwt_search.features.siglip.features import CODEC_FILE, SiglipFeatures
 from fwt_search.features.siglip.measuring import run_in_float
 from fwt_search.models import builtin
-from fwt_search.models.conversion import region_vectors, spread, write_embeddings
 from fwt_search.models.topics import fit_topics, word_prior
 from fwt_search.models.vocabulary import build_vocabulary, content_lines, split_list
+from fwt_search.training.conversion import region_vectors, spread, write_embeddings
 from fwt_search.training.options import TrainingOptions
 from photo_sets import PhotoSet, decoded
 

@@ -44,7 +44,7 @@ def best_evidence(model: OpenModel, term: str, codes: np.ndarray, summaries: np.
     terms = np.array(
         [
             np.broadcast_arrays(*pool(x.shares(codes, summaries)), *log_priors(x.expected(summaries), x.prior), 1)
-            for x in model.senses(term)
+            for x in model.concepts(term)
         ]
     )
     scorer, context = model.scorer, model.context

@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from fwt_search.arrays import unit
+from fwt_search.base.arrays import unit
+from fwt_search.base.runtime import open_session
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, REPOSITORY, REVISION
 from fwt_search.features.siglip.encoder import Encoder, pixels_of
 from fwt_search.features.siglip.geometry import BASE
 from fwt_search.features.siglip.qualities import BEST_QUALITY, QUALITIES
 from fwt_search.features.siglip.vision_graph import build_vision_graph
-from fwt_search.runtime import open_session
 from photo_sets import decoded
 
 TEXTS = ["a tiger", "two people on a beach at dusk", "průhonice castle", "東京タワー"]

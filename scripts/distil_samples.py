@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
-from fwt_search.arrays import logsumexp, unit
-from fwt_search.cache import cached_file
+from fwt_search.base.arrays import logsumexp, unit
+from fwt_search.base.cache import cached_file
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import BASE, REGIONS
 from fwt_search.features.siglip.qualities import BEST_QUALITY

@@ -97,7 +97,7 @@ def _by_head(x: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _targets(keys: Tensor, sizes: Tensor, count: int) -> Tensor:
-    """(photos, tokens): each one's place after `count` even tokens have joined odd ones."""
+    """(photos, tokens): each one's index after `count` even tokens have joined odd ones."""
     keys, (photos, tokens, _) = functional.normalize(keys, dim=-1), keys.shape
     joint_size = sizes[:, ::2] + sizes[:, 1::2].mT
     best, partners = (keys[:, ::2] @ keys[:, 1::2].mT - merging._SIZE_PENALTY * joint_size.log()).max(-1)
@@ -118,8 +118,8 @@ def _merged(x: Tensor, sizes: Tensor, targets: Tensor, count: int) -> tuple[Tens
 @torch.no_grad()
 def _clusters(patches: Tensor) -> Tensor:
     directions = functional.normalize(patches - patches.mean(1, keepdim=True), dim=-1)
-    places = torch.cartesian_prod(*[torch.arange(BASE.grid)] * 2) * vision_graph._POSITION_WEIGHT / (BASE.grid - 1)
-    kernel = directions @ directions.mT + places @ places.T
+    positions = torch.cartesian_prod(*[torch.arange(BASE.grid)] * 2) * vision_graph._POSITION_WEIGHT / (BASE.grid - 1)
+    kernel = directions @ directions.mT + positions @ positions.T
     masks = tiles = torch.tensor(BASE.starting_regions).float().expand(len(patches), -1, -1)
     for _ in range(vision_graph._CLUSTERING_ROUNDS):
         shares = functional.normalize(masks, p=1, dim=-1)

@@ -15,10 +15,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import fwt_search
-from fwt_index.query.filters import FILTERS
+from fwt_index.query.filters.conditions import FILTERS
 from fwt_search.models.model import Model
+from fwt_search.models.thesaurus import read_thesaurus, with_thesaurus
 from fwt_search.models.vocabulary import build_vocabulary, parse_entries
-from fwt_search.personal.thesaurus import read_thesaurus, with_thesaurus
 from fwt_search.photos import sources
 from fwt_search.photos.containers import split
 from fwt_search.photos.containers.parts import contents
@@ -42,10 +42,10 @@ def mutated(data: bytes, chance: random.Random) -> bytes:
     """Mostly near either end, where the structure is."""
     changed = bytearray(data)
     for _ in range(chance.randint(1, 6)):
-        place = min(int(2 ** chance.uniform(2, 14)), chance.randrange(len(data)))
-        place = place if chance.random() < 0.85 else len(data) - 1 - place
+        position = min(int(2 ** chance.uniform(2, 14)), chance.randrange(len(data)))
+        position = position if chance.random() < 0.85 else len(data) - 1 - position
         new = chance.choice([chance.randbytes(1), chance.choice(EXTREMES)])
-        changed[place : place + len(new)] = new
+        changed[position : position + len(new)] = new
     return bytes(changed[: chance.randrange(len(data))] if chance.random() < 0.1 else changed)
 
 
@@ -66,8 +66,8 @@ def fuzz(make: Callable[[], object], use: Callable[..., object], seconds: float)
         except fwt_search.FwtSearchError:
             pass
         except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            findings.setdefault(f"{type(error).__name__} at {place.filename}:{place.lineno}", value)
+            position = traceback.extract_tb(error.__traceback__)[-1]
+            findings.setdefault(f"{type(error).__name__} at {position.filename}:{position.lineno}", value)
         if time.process_time() > started + 1 and count > 1:
             findings.setdefault(f"slow, input {count}", value)
     return count, findings

@@ -14,11 +14,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 
-from fwt_search.evaluation import metrics
 from fwt_search.features.dct import DctFeatures
 from fwt_search.models.interface import Text
 from fwt_search.models.model import Model
 from fwt_search.models.topics import fit_topics
+from fwt_search.training import metrics
 from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.mixtures import scores_of
 from fwt_search.training.options import TrainingOptions

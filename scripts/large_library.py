@@ -1,6 +1,6 @@
 """Build a large library for timings, from a few real photos: python scripts/large_library.py OUT PHOTOS.
 
-Each photo is a perturbed copy of a real one's code, sketch and words, stored through the real write path. Without
+Each photo is a perturbed copy of a real one's code, hash and words, stored through the real write path. Without
 --files its path names no file, so do not run `index` on the result: it would only mark the root offline.
 
 Most photos go in a segment at a time. The first and the last two segments' worth go in as the indexer commits them,
@@ -18,17 +18,17 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from fwt_index.records import SKETCH_BYTES, Entry, Record, Root
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, Entry, Record, Root
 from fwt_index.storage.store import Store
 from fwt_index.storage.writer import Writer
 from fwt_index.text.segments import FULL_SEGMENT
 from fwt_search.indexing.jobs import annotate
 from fwt_search.indexing.survey import signature
-from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import POSTING_FLOOR
+from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.model import Model
+from fwt_search.photos.perceptual_hash import perceptual_hash
 from fwt_search.photos.read import read_photo
-from fwt_search.photos.sketch import sketch
 from fwt_search.photos.walk import PhotoFile, photo_file
 from fwt_search.training.feature_cache import FeatureCache
 from photo_sets import PhotoSet, decoded
@@ -49,7 +49,11 @@ def real_entries(model: Model, labels: Sequence[Path]) -> tuple[list[Entry], lis
         for file, keywords, text in zip(photos.files, photos.keywords, photos.texts, strict=True):
             photo = read_photo(photo_file(file))
             code, caption = cache.fill(photo).read_bytes(), text or f"A photo with {', '.join(keywords[:5])}."
-            plain.append(replace(annotate(Record(), photo.fingerprint, code, model), sketch=sketch(decoded(file))))
+            plain.append(
+                replace(
+                    annotate(Record(), photo.fingerprint, code, model), perceptual_hash=perceptual_hash(decoded(file))
+                )
+            )
             captioned.append(annotate(Record(caption=caption), photo.fingerprint, code, model))
     return plain, captioned
 
@@ -65,13 +69,13 @@ def perturbed(
     codes["whole"] = (codes["whole"] + random.integers(-2, 3, codes["whole"].shape, np.int16)).clip(-127, 127)
     codes["regions"][..., -4:] = random.integers(256, size=(*codes["regions"].shape[:2], 4), dtype=np.uint8)
     # Far enough apart not to be copies of each other, and still in clusters, as real photos are.
-    sketches = np.frombuffer(b"".join(entry.sketch or b"" for entry in real), np.int8).reshape(-1, SKETCH_BYTES)[
-        sources
-    ]
-    sketches = 0.7 * sketches + random.normal(0, 8, sketches.shape)
-    sketches[copies] = sketches[copies - 1] + random.normal(0, 0.7, (len(copies), SKETCH_BYTES))
-    sketches = sketches.round().clip(-127, 127).astype(np.int8)
-    for place, (number, source) in enumerate(zip(numbers, sources.tolist(), strict=True)):
+    hashes = np.frombuffer(b"".join(entry.perceptual_hash or b"" for entry in real), np.int8).reshape(
+        -1, PERCEPTUAL_HASH_BYTES
+    )[sources]
+    hashes = 0.7 * hashes + random.normal(0, 8, hashes.shape)
+    hashes[copies] = hashes[copies - 1] + random.normal(0, 0.7, (len(copies), PERCEPTUAL_HASH_BYTES))
+    hashes = hashes.round().clip(-127, 127).astype(np.int8)
+    for position, (number, source) in enumerate(zip(numbers, sources.tolist(), strict=True)):
         original = (captioned if random.random() < text_share else real)[source]
         is_copy, old = number % COPY_EVERY == 1, original.annotation
         taken = datetime(2010, 1, 1) + timedelta(minutes=7 * (number - is_copy), days=number // _ALBUM % 5_000)
@@ -89,7 +93,9 @@ def perturbed(
         seen, fused = (old.seen + noise).clip(0, 1), (old.fused + noise).clip(POSTING_FLOOR, 1)
         seen = np.where(old.seen == old.fused, fused, seen)
         fingerprint, annotation = xxhash.xxh3_128_digest(number.to_bytes(8)), replace(old, seen=seen, fused=fused)
-        yield Entry(record, fingerprint, codes[place].tobytes(), annotation, sketch=sketches[place].tobytes())
+        yield Entry(
+            record, fingerprint, codes[position].tobytes(), annotation, perceptual_hash=hashes[position].tobytes()
+        )
 
 
 def with_file(entry: Entry) -> Entry:

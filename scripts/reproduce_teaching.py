@@ -21,9 +21,9 @@ from fwt_index.ids import key_of
 from fwt_index.records import Record
 from fwt_index.storage.store import Store
 from fwt_search import Library
-from fwt_search.evaluation.metrics import average_precision
-from fwt_search.library_model import LibraryModel
+from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.model import Model
+from fwt_search.training.metrics import average_precision
 from large_library import COPY_EVERY, DATA, real_entries
 from photo_sets import PhotoSet, f1
 

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 import fwt_paper
-from fwt_search.evaluation import metrics
 from fwt_search.evaluation.run import evaluate_on, scores_and_truth
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.model import Model
+from fwt_search.training import metrics
 from fwt_search.training.examples import Examples, encode_examples, load_examples
 from fwt_search.training.labels import Labelled, as_text
 from fwt_search.training.options import TopicOptions, TrainingOptions

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from fwt_search import Library
-from fwt_search.cache import CACHE_VARIABLE, cache_folder
+from fwt_search.base.cache import CACHE_VARIABLE, cache_folder
 from fwt_search.cli.app import app
 
 REPOSITORY = Path(__file__).parents[1]

@@ -19,7 +19,7 @@ _MANIFEST = "manifest"
 
 
 def flatten(value: Any, name: str, arrays: Arrays) -> Any:
-    """The value as JSON data. Its arrays go into `arrays`, named by their place below `name`."""
+    """The value as JSON data. Its arrays go into `arrays`, named by their path below `name`."""
     if type(value) is str:  # Most of a vocabulary, which every search for a phrase flattens.
         return value
     if isinstance(value, np.ndarray):

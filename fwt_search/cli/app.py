@@ -8,9 +8,9 @@ import sys
 
 import click
 
+from fwt_search.base.errors import FwtSearchError
 from fwt_search.cli import browsing, indexing, inspecting, models, searching, serving, sidecars, sql, teaching, training
 from fwt_search.cli.terminal import tell
-from fwt_search.errors import FwtSearchError
 
 
 class _Commands(click.Group):

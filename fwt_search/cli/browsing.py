@@ -8,9 +8,9 @@ from itertools import islice
 import click
 
 import fwt_search
+from fwt_search.base.text import counted, printable
 from fwt_search.cli.options import open_library, shared_options
 from fwt_search.cli.terminal import link_or_id, tell, write_json, write_lines
-from fwt_search.output.text import counted, printable
 
 _PAGE = 50
 
@@ -60,8 +60,8 @@ def duplicates(library: str | None, as_json: bool) -> None:
 
 
 def _group_lines(group: "list[fwt_search.Copy]") -> Iterator[str]:
-    for place, copy in enumerate(group):
-        kind = "best" if not place else "exact" if copy.exact else "near"
+    for index, copy in enumerate(group):
+        kind = "best" if not index else "exact" if copy.exact else "near"
         name = link_or_id(copy.path, copy.id)
         yield f"{kind:5} {f'{copy.width} × {copy.height}':>13}  {name}"
     yield ""

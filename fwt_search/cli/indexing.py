@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 import fwt_search
+from fwt_search.base.paths import is_within, real
+from fwt_search.base.text import counted
 from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
 from fwt_search.cli.terminal import tell, write_result
-from fwt_search.output.text import counted
-from fwt_search.paths import is_within, real
 
 _COUNTS = ("added", "changed", "moved", "removed", "skipped", "reannotated")
 _MOST_LISTED = 10

@@ -6,11 +6,10 @@ from typing import Any
 import click
 
 import fwt_search
+from fwt_search.base.text import counted, printable
 from fwt_search.cli.options import PATH, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import link, tell, write_result
-from fwt_search.output.text import counted, printable
 
-_INTERNAL = ("key", "signature", "names")
 _MOST_WORDS = 25
 
 
@@ -25,8 +24,7 @@ def show(photo: str, overlay: str | None, library: str | None, as_json: bool) ->
         if overlay is not None:
             labels = fwt_search.save_overlay(opened, info.id, overlay)
             tell(f"Wrote {overlay} with {counted(len(labels), 'label')}")
-    facts = {name: value for name, value in vars(info).items() if name not in _INTERNAL}
-    write_result(as_json, facts, *_photo_lines(dict(facts)))
+    write_result(as_json, vars(info), *_photo_lines(dict(vars(info))))
 
 
 def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:

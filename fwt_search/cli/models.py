@@ -3,10 +3,10 @@
 import click
 
 import fwt_search
+from fwt_search.base.text import printable
 from fwt_search.cli.browsing import library_topics
 from fwt_search.cli.options import PATH, options_without_library, shared_options, threads_option
 from fwt_search.cli.terminal import link, progress_display, tell, write_json, write_lines, write_result
-from fwt_search.output.text import printable
 
 _MODEL_HELP = "A file from `train`, `convert` or `export`, or 'default'."
 

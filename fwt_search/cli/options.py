@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import click
 
 import fwt_search
+from fwt_search.base.errors import InputError
 from fwt_search.cli.terminal import progress_display
-from fwt_search.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., None])
 

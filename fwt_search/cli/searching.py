@@ -10,11 +10,11 @@ from typing import Any, Literal
 import click
 
 import fwt_search
+from fwt_search.base.errors import InputError
+from fwt_search.base.text import counted, printable
 from fwt_search.cli import terminal
 from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, shared_options
 from fwt_search.cli.terminal import dim, link_or_id, tell
-from fwt_search.errors import InputError
-from fwt_search.output.text import counted, printable
 
 _PAGE = 20
 _SHEET = 500
@@ -89,8 +89,8 @@ def search(
             explain=explain or for_people,
             unique=unique,
         )
-        accounts = [[_account(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
-        places = [{"box": hit.box} if boxes else {} for hit in results]
+        details = [[_detail(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
+        extras = [{"box": hit.box} if boxes else {} for hit in results]
         if html is not None:
             from fwt_search.web.contact_sheet import write_contact_sheet
 
@@ -100,11 +100,9 @@ def search(
     elif out is not None:
         results.export(out)
     elif as_json:
-        terminal.write_json(
-            plain | place for plain, place in zip(map(_as_json, results, accounts), places, strict=True)
-        )
+        terminal.write_json(plain | extra for plain, extra in zip(map(_as_json, results, details), extras, strict=True))
     elif for_people:
-        terminal.write_lines(_lines(results, accounts, sort, explain))
+        terminal.write_lines(_lines(results, details, sort, explain))
     else:
         terminal.write_paths([hit.path for hit in results if hit.path], null=null)
         # An id among the paths could reach `xargs rm`.
@@ -120,49 +118,49 @@ def _with_path_quoted(argument: str) -> str:
     return f'{like[1]}"{like[2]}"' if like and os.path.isfile(os.path.expanduser(like[2])) else argument
 
 
-Account = dict[str, Any]
+Detail = dict[str, Any]
 """How one term stands in one hit."""
 
 
-def _account(library: "fwt_search.Library", hit: "fwt_search.Hit", reason: "fwt_search.Reason", deep: bool) -> Account:
+def _detail(library: "fwt_search.Library", hit: "fwt_search.Hit", reason: "fwt_search.Reason", deep: bool) -> Detail:
     term = reason.term
-    account = vars(reason) | {"term": str(term), "probability": round(reason.probability, 4)}
+    detail = vars(reason) | {"term": str(term), "probability": round(reason.probability, 4)}
     if deep and term.scope != "text" and not term.prefix and (parts := library.explain(hit, term.text)):
-        account |= {name: round(value, 4) for name, value in vars(parts).items()}
-    return account
+        detail |= {name: round(value, 4) for name, value in vars(parts).items()}
+    return detail
 
 
-def _as_json(hit: "fwt_search.Hit", accounts: list[Account]) -> dict[str, Any]:
+def _as_json(hit: "fwt_search.Hit", details: list[Detail]) -> dict[str, Any]:
     plain = {"path": hit.path, "score": round(hit.score, 6), "id": hit.id, "taken": hit.taken, "offline": hit.offline}
-    return plain | {"reasons": accounts} if accounts else plain
+    return plain | {"reasons": details} if details else plain
 
 
-def _lines(results: "fwt_search.Results", accounts: list[list[Account]], sort: str, explain: bool) -> Iterator[str]:
-    for hit, its_accounts in zip(results, accounts, strict=True):
+def _lines(results: "fwt_search.Results", details: list[list[Detail]], sort: str, explain: bool) -> Iterator[str]:
+    for hit, of_hit in zip(results, details, strict=True):
         day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort != "score" else ""
         name = link_or_id(hit.path, hit.id)
         line = f"{hit.score:.2f}  {day}{name}{' (offline)' * hit.offline}"
         if explain:
             yield line
-            yield from (f"      {printable(_in_full(account))}" for account in its_accounts)
+            yield from (f"      {printable(_in_full(detail))}" for detail in of_hit)
         else:
             # An excluded word is worth a mention where it nearly cost the photo its place.
-            shown = [one for one in its_accounts if one["matched"] or (one["excluded"] and one["probability"] >= 0.2)]
+            shown = [one for one in of_hit if one["matched"] or (one["excluded"] and one["probability"] >= 0.2)]
             yield f"{line}  {dim(printable(', '.join(map(_in_brief, shown))))}" if shown else line
 
 
-def _in_brief(account: Account) -> str:
-    evidence = _SOURCES.get(account["source"], f"{account['probability']:.0%}")
-    if account["source"] in _SOURCES and not account["matched"]:
-        evidence = "ruled out by you" if account["source"] == "correction" else f"not {evidence}"
-    return f"{'-' * account['excluded']}{account['term']}: {evidence}"
+def _in_brief(detail: Detail) -> str:
+    evidence = _SOURCES.get(detail["source"], f"{detail['probability']:.0%}")
+    if detail["source"] in _SOURCES and not detail["matched"]:
+        evidence = "ruled out by you" if detail["source"] == "correction" else f"not {evidence}"
+    return f"{'-' * detail['excluded']}{detail['term']}: {evidence}"
 
 
-def _in_full(account: Account) -> str:
-    if "pixels" not in account:
-        return _in_brief(account)
-    steps = "pixels {pixels:.1%}, with topics {topics:.1%}, with text {text:.1%}".format_map(account)
-    return f"{_in_brief(account)} ({steps})"
+def _in_full(detail: Detail) -> str:
+    if "pixels" not in detail:
+        return _in_brief(detail)
+    steps = "pixels {pixels:.1%}, with topics {topics:.1%}, with text {text:.1%}".format_map(detail)
+    return f"{_in_brief(detail)} ({steps})"
 
 
 def _summary(results: "fwt_search.Results") -> Iterator[str]:

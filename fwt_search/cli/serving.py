@@ -17,7 +17,7 @@ from fwt_search.cli.terminal import tell, write_result
 @shared_options
 def serve(port: int, host: str, require_token: bool, cache_mb: int, library: str | None, as_json: bool) -> None:
     """Search, look at and teach your photos in a web browser."""
-    from fwt_search.cache import cache_folder
+    from fwt_search.base.cache import cache_folder
     from fwt_search.web.pictures import ThumbnailCache
     from fwt_search.web.server import Gallery, address_of, token_for, warm_up
 

@@ -2,9 +2,9 @@
 
 import click
 
+from fwt_search.base.text import counted, printable
 from fwt_search.cli.options import open_library, shared_options
 from fwt_search.cli.terminal import tell, write_result
-from fwt_search.output.text import counted, printable
 
 
 @click.command()

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from fwt_search.base.errors import InputError
+from fwt_search.base.text import counted, printable
 from fwt_search.cli.options import open_library, out_option, shared_options
 from fwt_search.cli.terminal import tell, write_csv, write_lines
-from fwt_search.errors import InputError
-from fwt_search.output.text import counted, printable
 
 _WIDEST_PADDING = 60
 
@@ -19,7 +19,7 @@ _WIDEST_PADDING = 60
 @shared_options
 def sql(query: str, out: str | None, library: str | None, as_json: bool) -> None:
     """Ask the library in SQL, or export from it. A pipe gets CSV. Nothing can be changed."""
-    from fwt_search.output.table_files import as_text, json_lines
+    from fwt_search.exports.table_files import as_text, json_lines
 
     if out is not None and as_json:
         raise InputError("--out prints nothing: leave out --json")

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import click
 
 import fwt_search
+from fwt_search.base.errors import InputError
+from fwt_search.base.text import counted, printable
 from fwt_search.cli.options import PATH, KeepsDashes, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import tell, write_json, write_lines, write_result
-from fwt_search.errors import InputError
-from fwt_search.output.text import counted, printable
 
 _word_argument = click.argument("word", help="A word, a name or a phrase.")
 _NOT = "--not"

@@ -12,8 +12,8 @@ from typing import Any, TextIO
 
 import click
 
-from fwt_search.output.text import counted, printable
-from fwt_search.progress import Progress, Step
+from fwt_search.base.progress import Progress, Step
+from fwt_search.base.text import counted, printable
 
 
 def tell(message: str) -> None:
@@ -58,7 +58,7 @@ def write_result(as_json: bool, value: Any, *lines: str) -> None:
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from fwt_search.output import table_files
+    from fwt_search.exports import table_files
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")

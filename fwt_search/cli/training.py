@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 import fwt_search
+from fwt_search.base.text import counted
 from fwt_search.cli.models import labels_argument, tell_written
 from fwt_search.cli.options import PATH, options_without_library, threads_option
 from fwt_search.cli.terminal import progress_display, tell
-from fwt_search.output.text import counted
 
 
 @click.command()

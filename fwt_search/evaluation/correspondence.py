@@ -1,4 +1,4 @@
-"""Whether words are in their places: section 3.2.2 of the blob-token paper."""
+"""Whether words are in the right regions: section 3.2.2 of the blob-token paper."""
 
 from collections import Counter
 
@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.records import MATCH_PROBABILITY
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
+from fwt_search.base.paths import AnyPath
 from fwt_search.evaluation.masks import Masks
 from fwt_search.evaluation.terms import NO_WORD, word_ids
 from fwt_search.features.interface import Bag
 from fwt_search.models.blobs import BlobScorer
 from fwt_search.models.interface import Text
+from fwt_search.models.locations import is_part
 from fwt_search.models.model import Model
-from fwt_search.models.places import is_part
-from fwt_search.paths import AnyPath
 from fwt_search.training.examples import Examples
 from fwt_search.training.options import TrainingOptions
 

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.evaluation.metrics import Truth, annotation_scores
 from fwt_search.evaluation.terms import truth_by_column, word_ids
 from fwt_search.models.blobs import BlobScorer
 from fwt_search.models.model import Model
 from fwt_search.training.examples import Examples
+from fwt_search.training.metrics import Truth, annotation_scores
 from fwt_search.training.options import TrainingOptions
 
 FREQUENT = 20

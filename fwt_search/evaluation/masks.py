@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from fwt_search.errors import InputError
-from fwt_search.paths import AnyPath, absolute
+from fwt_search.base.errors import InputError
+from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.photos.plain_text import read_text
 from fwt_search.photos.problems import reason
 from fwt_search.training.labels import as_word

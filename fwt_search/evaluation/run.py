@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from fwt_index.records import MATCH_PROBABILITY
-from fwt_search.errors import InputError
-from fwt_search.evaluation import metrics
+from fwt_search.base.errors import InputError
+from fwt_search.base.paths import AnyPath
+from fwt_search.base.progress import Progress
 from fwt_search.evaluation.correspondence import correspondence
 from fwt_search.evaluation.frequent_words import frequent20
 from fwt_search.evaluation.masks import Masks
@@ -16,10 +17,9 @@ from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
-from fwt_search.paths import AnyPath
-from fwt_search.progress import Progress
+from fwt_search.training import metrics
 from fwt_search.training.examples import Examples, load_examples
-from fwt_search.training.labels import listed
+from fwt_search.training.labels import quoted
 from fwt_search.training.options import TrainingOptions
 
 
@@ -69,8 +69,8 @@ def scores_and_truth(
     others = [term for term in ids if term not in known]
     if others and model.meanings is None:
         if len(others) == len(set(terms)):
-            raise InputError(f"the model knows none of the labels' words: {listed(others)}")
-        options.warn(f"Left out the words that the model does not know: {listed(others)}")
+            raise InputError(f"the model knows none of the labels' words: {quoted(others)}")
+        options.warn(f"Left out the words that the model does not know: {quoted(others)}")
         others = []
 
     def annotate(photo: int) -> Floats:

@@ -3,12 +3,12 @@
 import os
 
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.arrays import largest
+from fwt_search.base.arrays import largest
+from fwt_search.base.paths import AnyPath
+from fwt_search.base.progress import Progress
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
 from fwt_search.models.sources import checked_model
-from fwt_search.paths import AnyPath
 from fwt_search.photos.new_photo import ImageSource, read_source
-from fwt_search.progress import Progress
 
 
 class Tagger:
@@ -30,4 +30,4 @@ class Tagger:
         code = self.model.encode(read_source(image).decode(self.model.decode_size))
         seen = self.model.annotate(code, [Text()]).seen[0]
         likeliest = largest(seen, int((seen >= POSTING_FLOOR).sum()))
-        return {self.model.vocabulary.words[place]: float(seen[place]) for place in likeliest}
+        return {self.model.vocabulary.words[index]: float(seen[index]) for index in likeliest}

@@ -6,12 +6,13 @@ from typing import Any
 from whoosh import fields, formats, matching, query, scoring
 
 from fwt_index.records import MATCH_PROBABILITY
-from fwt_search.arguments import require
+from fwt_search.base.arguments import require
 from fwt_search.extensions.tagger import Tagger
 
 _SET_OPERATORS = (query.And, query.Or, query.Not, query.AndNot)
 
 
+# Hosts' indexes hold pickles of this class and of `Lexicon`, so neither can move to another module.
 class WordsField(fields.FieldType):  # type: ignore[misc]
     """Holds what `Tagger.words` returns. A word matches from `threshold` up, and its score is its probability.
 

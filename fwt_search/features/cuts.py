@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 Doubles = NDArray[np.float64]
-Places = NDArray[np.intp]
+Indices = NDArray[np.intp]
 
 _SUPERPIXEL_SIDE = 16
 _REACH = 1.5 * _SUPERPIXEL_SIDE
@@ -22,7 +22,7 @@ _SMALLEST_REGION = 3
 class Cut:
     cost: float
     """Ncut(A, B) = cut(A, B) / assoc(A, V) + cut(A, B) / assoc(B, V); infinite if no cut is allowed."""
-    sides: tuple[Places, Places]
+    sides: tuple[Indices, Indices]
 
 
 def superpixels(pixels: NDArray[np.uint8]) -> NDArray[np.int32]:
@@ -44,7 +44,7 @@ def affinities(looks: Doubles, centres: Doubles) -> Doubles:
     return np.asarray((np.exp(-np.sqrt(unlike / usual)) + _WEAKEST_EDGE) * (np.exp(-apart) + _WEAKEST_EDGE))
 
 
-def normalized_cuts(weights: Doubles, most: int) -> Places:
+def normalized_cuts(weights: Doubles, most: int) -> Indices:
     """(nodes,): each node's region. The region with the cheapest cut is split until there are `most`."""
     regions = np.zeros(len(weights), np.intp)
     cuts = [best_cut(weights, np.arange(len(weights)))]
@@ -57,8 +57,8 @@ def normalized_cuts(weights: Doubles, most: int) -> Places:
     return regions
 
 
-def best_cut(weights: Doubles, nodes: Places) -> Cut:
-    """The best place to split these nodes along the second eigenvector of (D − W) y = λ D y."""
+def best_cut(weights: Doubles, nodes: Indices) -> Cut:
+    """The best point at which to split these nodes along the second eigenvector of (D − W) y = λ D y."""
     if len(nodes) < 2 * _SMALLEST_REGION:
         return Cut(np.inf, (nodes, nodes[:0]))
     within = weights[nodes][:, nodes]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fwt_search.errors import InputError
-from fwt_search.progress import Progress
+from fwt_search.base.errors import InputError
+from fwt_search.base.progress import Progress
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Features

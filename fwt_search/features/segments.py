@@ -25,7 +25,7 @@ _CELL_PIXELS = 24
 """Every photo is scaled to about the area of a Corel photo, so that textures compare."""
 _LONGEST_CELL = 12
 # The columns of `_measurements`.
-_COLOUR, _LAB, _SQUARES, _TEXTURE, _PLACE = slice(0, 6), slice(3, 6), slice(6, 12), slice(12, 24), slice(24, 26)
+_COLOUR, _LAB, _SQUARES, _TEXTURE, _POSITION = slice(0, 6), slice(3, 6), slice(6, 12), slice(12, 24), slice(24, 26)
 
 
 class SegmentFeatures:
@@ -75,11 +75,11 @@ def _working_size(image: Image) -> tuple[int, int]:
 def _measurements(pixels: NDArray[np.uint8]) -> Floats:
     """(pixels, 26): six colours, their squares, twelve filter energies, and x and y in pixels."""
     lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab)
-    planes = np.empty((_PLACE.stop, *pixels.shape[:2]), np.float32)
+    planes = np.empty((_POSITION.stop, *pixels.shape[:2]), np.float32)
     planes[_COLOUR] = [*cv2.split(pixels), *cv2.split(lab)]
     np.square(planes[_COLOUR], out=planes[_SQUARES])
     planes[_TEXTURE] = _oriented_energies(planes[_LAB.start])
-    planes[_PLACE] = np.indices(pixels.shape[:2], np.float32)[::-1] + 0.5
+    planes[_POSITION] = np.indices(pixels.shape[:2], np.float32)[::-1] + 0.5
     return np.asarray(cv2.transpose(planes.reshape(len(planes), -1)))
 
 
@@ -103,7 +103,7 @@ def _group(means: Doubles, areas: NDArray[np.intp]) -> NDArray[np.uint8]:
     """(superpixels,): each one's region, numbered from the largest."""
     roughness = np.log1p(means[:, _TEXTURE].mean(axis=1))
     looks = np.column_stack([means[:, _LAB] * (0.4, 1, 1), 8 * roughness])  # OpenCV stretches L from 100 to 255.
-    regions = normalized_cuts(affinities(looks, means[:, _PLACE]), MOST_REGIONS)
+    regions = normalized_cuts(affinities(looks, means[:, _POSITION]), MOST_REGIONS)
     return np.argsort(np.argsort(-np.bincount(regions, areas), kind="stable")).astype(np.uint8)[regions]
 
 

@@ -16,21 +16,20 @@ from fwt_index.ids import PhotoId, file_number, key_of
 from fwt_index.query.results import Hit
 from fwt_index.records import Entry, Record
 from fwt_index.storage.store import Store
-from fwt_search.arguments import checked_id, checked_strings, checked_time, require
-from fwt_search.errors import ArgumentTypeError, InputError, UnreadablePhotoError
-from fwt_search.indexing.commits import put, tidy
+from fwt_search.base.arguments import checked_id, checked_strings, checked_time, require
+from fwt_search.base.errors import ArgumentTypeError, InputError, UnreadablePhotoError
+from fwt_search.base.lookup import find_added
+from fwt_search.base.parallel import run_in_order
+from fwt_search.base.progress import Progress, Step
+from fwt_search.base.reports import AddReport, Rejected
+from fwt_search.indexing.commits import catch_up, commit_as_done, put, tidy
 from fwt_search.indexing.jobs import annotate, decode, encode, record_of
-from fwt_search.indexing.workers import commit_as_done, run_in_order
-from fwt_search.library_model import LibraryModel
-from fwt_search.lookup import find_added
 from fwt_search.models.interface import Annotator
+from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.stored import outdated_error
-from fwt_search.personal.upkeep import catch_up
 from fwt_search.photos.new_photo import NewPhoto, read_source
 from fwt_search.photos.read import Photo
 from fwt_search.photos.thumbnail import thumbnail
-from fwt_search.progress import Progress, Step
-from fwt_search.reports import AddReport, Rejected
 
 _AHEAD = 8
 """Each job that waits holds a whole image."""
@@ -56,8 +55,8 @@ class Adder:
 
         def jobs() -> Iterator[Callable[[], Outcome]]:
             try:
-                for place, item in enumerate(items):
-                    yield self._job(place, item, model)
+                for index, item in enumerate(items):
+                    yield self._job(index, item, model)
             except Exception as error:  # The photos taken so far are stored first: their source may not rewind.
                 faults.append(error)
 
@@ -105,20 +104,20 @@ class Adder:
             writer.erase(found)
             writer.tidy()
 
-    def _job(self, place: int, item: NewPhoto | Sequence[Any], model: Annotator) -> Callable[[], Outcome]:
+    def _job(self, index: int, item: NewPhoto | Sequence[Any], model: Annotator) -> Callable[[], Outcome]:
         """The image is read at once, since the caller may close it or reuse its memory for the next."""
         new = None
         try:
             new = _as_new_photo(item)
             record, photo = _read(new)
         except FwtSearchError as error:
-            return partial(Rejected, place, new.id if new else None, _without_frames(error))
+            return partial(Rejected, index, new.id if new else None, _without_frames(error))
 
         def job() -> Outcome:
             try:
                 return self._encode(record, photo, model)
             except UnreadablePhotoError as error:
-                return Rejected(place, record.photo_id, _without_frames(error))
+                return Rejected(index, record.photo_id, _without_frames(error))
 
         return job
 

@@ -10,21 +10,21 @@ from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
 from fwt_index.records import Entry
-from fwt_index.storage.damage import DOUBTED, find_damage
+from fwt_index.storage.damage import DAMAGED, find_damage
 from fwt_index.storage.snapshot import Stored
 from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
-from fwt_search.errors import UnreadablePhotoError
-from fwt_search.indexing.commits import put, tidy
+from fwt_search.base.errors import UnreadablePhotoError
+from fwt_search.base.parallel import chunked, run_in_order
+from fwt_search.base.progress import Progress, Step
+from fwt_search.base.reports import CheckReport
+from fwt_search.indexing.commits import commit_as_done, put, tidy
 from fwt_search.indexing.jobs import annotate, decode, encode
 from fwt_search.indexing.survey import CHUNK
-from fwt_search.indexing.workers import chunked, commit_as_done, run_in_order
-from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
+from fwt_search.models.library_model import LibraryModel
 from fwt_search.photos.read import read_image, read_photo
 from fwt_search.photos.walk import PhotoFile
-from fwt_search.progress import Progress, Step
-from fwt_search.reports import CheckReport
 
 _STAGE = "Mending photos"
 
@@ -39,14 +39,14 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
             report.damaged["thumbnails"] = len(report.without_thumbnail)
         with store.reading() as snapshot:
             [pictures] = snapshot.sql.arrays(
-                f"SELECT DISTINCT picture FROM photos WHERE generation = {DOUBTED} ORDER BY picture"
+                f"SELECT DISTINCT picture FROM photos WHERE generation = {DAMAGED} ORDER BY picture"
             )
         if len(pictures):
             model = models.current()
 
             def commit(mended: list[list[Entry]]) -> None:
                 put(store, [entry for entries in mended for entry in entries], model)
-                report.decoded += sum(any(entry.sketch for entry in entries) for entries in mended)
+                report.decoded += sum(any(entry.perceptual_hash for entry in entries) for entries in mended)
                 report.reannotated += sum(map(len, mended))
 
             progress(Step(_STAGE, 0, len(pictures)))
@@ -55,7 +55,7 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
             tidy(store, model)
         with store.reading() as snapshot:
             waiting = snapshot.sql.rows(
-                f"SELECT path FROM photos WHERE generation = {DOUBTED} AND path IS NOT NULL ORDER BY path"
+                f"SELECT path FROM photos WHERE generation = {DAMAGED} AND path IS NOT NULL ORDER BY path"
             )
             return replace(report, waiting=[path for (path,) in waiting], add_again=list(snapshot.undecodable))
 
@@ -94,7 +94,7 @@ def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[C
         with store.reading() as snapshot:
             info, fingerprints = snapshot.state.model, snapshot.fingerprints(chunk)
             known = snapshot.pictures(fingerprints.values())
-            photos = snapshot.photos(f"generation = {DOUBTED} AND {among('picture', chunk)}")
+            photos = snapshot.photos(f"generation = {DAMAGED} AND {among('picture', chunk)}")
         assert info is not None
         copies = defaultdict(list)
         for photo in photos:

@@ -11,38 +11,38 @@ from importlib.metadata import version
 
 from distributed import Client, KilledWorker, Security, rpc
 
-from fwt_search.arguments import require
-from fwt_search.errors import ClusterError
-from fwt_search.indexing.crew import Outcomes, run_here
-from fwt_search.indexing.jobs import Failure, Job, Outcome, finish, is_as_surveyed
+from fwt_search.base.arguments import require
+from fwt_search.base.errors import ClusterError
+from fwt_search.base.parallel import AHEAD, chunked, in_order
+from fwt_search.indexing.commits import LARGEST_COMMIT
+from fwt_search.indexing.jobs import Failure, Job, Outcome, Outcomes, finish, is_as_surveyed, run_here
 from fwt_search.indexing.known_codes import KnownCodes
-from fwt_search.indexing.remote import PROJECT, Kit, check_version, run_batch
-from fwt_search.indexing.workers import AHEAD, LARGEST_COMMIT, chunked, in_order
+from fwt_search.indexing.remote import PROJECT, ModelPlugin, check_version, run_batch
 from fwt_search.models.interface import Annotator
 from fwt_search.photos.problems import reason
 
 CONNECT_SECONDS = 10.0
 """How long the scheduler may take to answer, and its first worker to arrive."""
-DESERTED_SECONDS = 60.0
+NO_WORKERS_SECONDS = 60.0
 """How long a run goes on waiting after its last worker has left."""
 
 _BATCH = 16
 """Jobs in one Dask task, each of which costs the scheduler and this process about a millisecond."""
 _MOST_IN_FLIGHT = 4 * LARGEST_COMMIT
-_HEADCOUNT_SECONDS = 1.0
+_RECOUNT_SECONDS = 1.0
 
 
 class Cluster:
     def __init__(self, client: Client, library: str) -> None:
         self._client = client
         self._address = getattr(client.scheduler, "address", "the client's address")
-        # Named after the library, so that the kit of a run that was killed is replaced by the next one's.
-        self._kit = f"{PROJECT} {socket.gethostname()} {library!a}"
-        self._threads, self._counted, self._last_manned = 0, 0.0, time.monotonic()
+        # Named after the library, so that the plugin of a run that was killed is replaced by the next one's.
+        self._name = f"{PROJECT} {socket.gethostname()} {library!a}"
+        self._threads, self._counted, self._last_had_workers = 0, 0.0, time.monotonic()
 
     def check_workers(self) -> None:
-        with self._one_line():
-            while not self._headcount(CONNECT_SECONDS):
+        with self._cluster_errors():
+            while not self._count_threads(CONNECT_SECONDS):
                 time.sleep(0.1)
             for worker, found in self._client.run(version, PROJECT, on_error="return").items():
                 if not isinstance(found, OSError):  # That one has just left.
@@ -50,16 +50,16 @@ class Cluster:
 
     def run(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Outcomes:
         try:
-            kit = Kit(model, codes.stored if codes else ())
+            plugin = ModelPlugin(model, codes.stored if codes else ())
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise ClusterError(f"this model cannot be sent to a cluster: {reason(error)}") from error
-        with self._one_line(), ExitStack() as stack:
-            stack.callback(self._take_back_kit)
-            self._client.register_plugin(kit, self._kit)
+        with self._cluster_errors(), ExitStack() as stack:
+            stack.callback(self._unregister_plugin)
+            self._client.register_plugin(plugin, self._name)
             pool = self._client.get_executor(pure=False)
             stack.callback(pool.shutdown, wait=False)
-            futures = (pool.submit(run_batch, self._kit, pickle.dumps(batch)) for batch in chunked(jobs, _BATCH))
-            self._last_manned = time.monotonic()
+            futures = (pool.submit(run_batch, self._name, pickle.dumps(batch)) for batch in chunked(jobs, _BATCH))
+            self._last_had_workers = time.monotonic()
             for done in stack.enter_context(closing(in_order(futures, self._window))):
                 if done is None:
                     yield None
@@ -71,28 +71,28 @@ class Cluster:
 
     def _window(self) -> int:
         """How many batches may be in flight. It follows the cluster's size."""
-        return min(AHEAD * max(self._headcount(DESERTED_SECONDS), 1), _MOST_IN_FLIGHT) // _BATCH
+        return min(AHEAD * max(self._count_threads(NO_WORKERS_SECONDS), 1), _MOST_IN_FLIGHT) // _BATCH
 
-    def _headcount(self, patience: float) -> int:
+    def _count_threads(self, patience: float) -> int:
         """The workers' threads. Raises once there have been none for `patience` seconds."""
         now = time.monotonic()
-        if not self._threads or now > self._counted + _HEADCOUNT_SECONDS:
+        if not self._threads or now > self._counted + _RECOUNT_SECONDS:
             if self._client.status != "running":
                 raise ConnectionError("the connection has closed")
             self._threads, self._counted = sum(self._client.nthreads().values()), now
         if self._threads:
-            self._last_manned = now
-        elif now > self._last_manned + patience:
+            self._last_had_workers = now
+        elif now > self._last_had_workers + patience:
             raise ClusterError(f"the cluster at {self._address} has no workers: run `dask worker {self._address}`")
         return self._threads
 
-    def _take_back_kit(self) -> None:
+    def _unregister_plugin(self) -> None:
         if self._client.status == "running":
             with suppress(OSError, ValueError):  # The scheduler has gone, or never got it.
-                self._client.unregister_worker_plugin(self._kit)
+                self._client.unregister_worker_plugin(self._name)
 
     @contextmanager
-    def _one_line(self) -> Iterator[None]:
+    def _cluster_errors(self) -> Iterator[None]:
         try:
             yield
         except KilledWorker as error:
@@ -116,9 +116,9 @@ def connected(cluster: str | Client, library: str) -> Iterator[Cluster]:
     require(cluster, str | Client, "cluster is a scheduler's address or a Dask client")
     with ExitStack() as stack:
         client = cluster if isinstance(cluster, Client) else stack.enter_context(closing(_connect(cluster)))
-        crew = Cluster(client, library)
-        crew.check_workers()
-        yield crew
+        executor = Cluster(client, library)
+        executor.check_workers()
+        yield executor
 
 
 def _connect(address: str) -> Client:
@@ -127,13 +127,13 @@ def _connect(address: str) -> Client:
         raise ClusterError(f"the cluster's address is empty: {advice}")
     try:
         with ThreadPoolExecutor(1) as aside:  # A notebook's thread has an event loop already.
-            aside.submit(asyncio.run, asyncio.wait_for(_knock(address), CONNECT_SECONDS)).result()
+            aside.submit(asyncio.run, asyncio.wait_for(_probe(address), CONNECT_SECONDS)).result()
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # A bad address, or a peer that is no scheduler, fails in many ways.
         raise ClusterError(f"no Dask scheduler answers at {address}: {advice}") from error
 
 
-async def _knock(address: str) -> None:
+async def _probe(address: str) -> None:
     """A client hangs on a malformed address, and on a port that answers but is no scheduler, such as the dashboard."""
     async with rpc(address, connection_args=Security().get_connection_args("client")) as peer:
         if (kind := (await peer.identity())["type"]) != "Scheduler":

@@ -1,20 +1,20 @@
 """The work on one photo. These are plain functions of picklable values, so that any worker can run them."""
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Generator
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from PIL.Image import Image
 
 from fwt_index.records import Annotation, Entry, Record, Skipped
-from fwt_search.errors import UnreadablePhotoError
+from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
 from fwt_search.models.stored import as_records, text_of
 from fwt_search.photos.names import name_words
+from fwt_search.photos.perceptual_hash import LEAST_SIZE, perceptual_hash
 from fwt_search.photos.read import Photo, read_photo
-from fwt_search.photos.sketch import LEAST_SIZE, sketch
 from fwt_search.photos.walk import PhotoFile
 
 _RECORD_FIELDS = frozenset(field.name for field in fields(Record))
@@ -58,6 +58,8 @@ class Recognised:
 
 Job = Task | Coded
 Outcome = Entry | Failure
+Outcomes = Generator[Outcome | None, None, None]
+"""In the order of the jobs, with None for every half second of waiting."""
 
 
 def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome | Recognised:
@@ -86,6 +88,10 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome
     return encode(record, photo.fingerprint, image, model)
 
 
+def run_here(job: Job, model: Annotator, codes: KnownCodes | None) -> Outcome:
+    return finish(run_job(job, model, codes or ()), model, codes)
+
+
 def finish(outcome: Outcome | Recognised, model: Annotator, codes: KnownCodes | None) -> Outcome:
     if isinstance(outcome, Recognised):
         assert codes is not None
@@ -99,7 +105,8 @@ def decode(photo: Photo, model: Annotator) -> Image:
 
 def encode(record: Record, fingerprint: bytes, image: Image, model: Annotator, revises: int | None = None) -> Entry:
     """Annotate a photo from its pixels and its text."""
-    return replace(annotate(record, fingerprint, model.encode(image).tobytes(), model, revises), sketch=sketch(image))
+    entry = annotate(record, fingerprint, model.encode(image).tobytes(), model, revises)
+    return replace(entry, perceptual_hash=perceptual_hash(image))
 
 
 def is_as_surveyed(file: PhotoFile) -> bool:

@@ -22,17 +22,17 @@ class Pictures:
 
     def find(self, fingerprint: object) -> int | None:
         key = np.array(fingerprint, self.fingerprints.dtype)
-        place = self.fingerprints.searchsorted(key)
-        return int(self.numbers[place]) if place < len(self.numbers) and self.fingerprints[place] == key else None
+        index = self.fingerprints.searchsorted(key)
+        return int(self.numbers[index]) if index < len(self.numbers) and self.fingerprints[index] == key else None
 
     def __contains__(self, fingerprint: object) -> bool:
         return self.find(fingerprint) is not None
 
     def extended(self, pictures: Mapping[bytes, int]) -> "Pictures":
         new = np.array(sorted(pictures.items()), _ROW)
-        places = self.fingerprints.searchsorted(new["fingerprint"])
+        indices = self.fingerprints.searchsorted(new["fingerprint"])
         return Pictures(
-            np.insert(self.fingerprints, places, new["fingerprint"]), np.insert(self.numbers, places, new["picture"])
+            np.insert(self.fingerprints, indices, new["fingerprint"]), np.insert(self.numbers, indices, new["picture"])
         )
 
 

@@ -30,9 +30,9 @@ def find_origins(store: Store, entries: Sequence[Entry]) -> dict[str, Origin]:
             f"picture, id, path, supplied_text FROM {{}} WHERE path IS NOT NULL AND {among('picture', fingerprints)}"
         )
         vanished = snapshot.sql.rows(f"SELECT {selection.format('vanished')} ORDER BY id")
-        listed = snapshot.sql.rows(f"SELECT {selection.format('photos')} ORDER BY id")
+        present = snapshot.sql.rows(f"SELECT {selection.format('photos')} ORDER BY id")
     candidates = defaultdict(list)
-    for picture, *origin in (*vanished, *(row for row in listed if not os.path.lexists(row[2]))):
+    for picture, *origin in (*vanished, *(row for row in present if not os.path.lexists(row[2]))):
         candidates[fingerprints[picture]].append(Origin(*origin))
     origins = {}
     for entry in new:

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from distributed import WorkerPlugin, get_worker
 
 from fwt_index.records import Skipped
-from fwt_search.errors import ClusterError, ModelError
+from fwt_search.base.errors import ClusterError, ModelError
 from fwt_search.indexing.jobs import Failure, Job, Outcome, Recognised, Task, run_job
 from fwt_search.models.interface import Annotator
 from fwt_search.photos.problems import reason
@@ -18,7 +18,7 @@ PROJECT = "fwt-search"
 _UNPACKING = threading.Lock()
 
 
-class Kit(WorkerPlugin):
+class ModelPlugin(WorkerPlugin):
     """What every job needs. The scheduler gives it to each worker once, also to those that join later.
 
     It holds bytes, so that the scheduler builds no model and a worker of another version is refused before it does.
@@ -47,11 +47,11 @@ def check_version(found: object, wanted: str, worker: str) -> None:
         raise ClusterError(f"the worker {worker} has {has}: run pip install 'fwt-search[cluster]=={wanted}' there")
 
 
-def run_batch(kit: str, jobs: bytes) -> tuple[str, list[Outcome | Recognised]]:
+def run_batch(plugin_name: str, jobs: bytes) -> tuple[str, list[Outcome | Recognised]]:
     """The worker's address, and what came of each job. Pickled jobs spare Dask a search through them for futures."""
     worker = get_worker()
-    found = worker.plugins[kit]
-    assert isinstance(found, Kit)
+    found = worker.plugins[plugin_name]
+    assert isinstance(found, ModelPlugin)
     try:
         model, known = found.unpack()
         return worker.address, [_other_file(job) or run_job(job, model, known) for job in pickle.loads(jobs)]

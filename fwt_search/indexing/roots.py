@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fwt_index.records import Root
 from fwt_index.storage.sql import below
 from fwt_index.storage.store import Store
-from fwt_search.errors import InputError
-from fwt_search.paths import AnyPath, Speller, enclosing, is_within
+from fwt_search.base.errors import InputError
+from fwt_search.base.paths import AnyPath, PathNormaliser, enclosing, is_within
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 
 
@@ -47,7 +47,7 @@ def choose_scope(
 ) -> Scope:
     """The scope of a run over the given folders, which become roots unless one already takes them in."""
     roots = {root.path: root for root in known}
-    folders = sorted(set(map(Speller(roots).spell_folder, given))) or sorted(roots)
+    folders = sorted(set(map(PathNormaliser(roots).normalise_folder, given))) or sorted(roots)
     for folder in folders:
         if folder not in roots:
             check_folder(folder, library)
@@ -62,7 +62,7 @@ def forget_roots(store: Store, given: Sequence[AnyPath]) -> int:
     with store.indexing():
         with store.reading() as snapshot:
             known = [root.path for root in snapshot.roots()]
-            folders = list(map(Speller(known).spell_folder, given))
+            folders = list(map(PathNormaliser(known).normalise_folder, given))
             for folder in folders:
                 if not snapshot.sql.rows(f"FROM roots WHERE {below([folder])}"):
                     advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"

@@ -10,24 +10,24 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fwt_index.records import Entry
-from fwt_index.storage.damage import doubt_missing_vectors
+from fwt_index.storage.damage import invalidate_missing_vectors
 from fwt_index.storage.sql import STRINGS, among
 from fwt_index.storage.store import Store
-from fwt_search.errors import InputError
-from fwt_search.indexing.commits import put, tidy
-from fwt_search.indexing.crew import Crew, Outcomes, hire
-from fwt_search.indexing.jobs import Coded, Failure, Job, Outcome, annotate
+from fwt_search.base.errors import InputError
+from fwt_search.base.parallel import chunked
+from fwt_search.base.paths import AnyPath, PathNormaliser
+from fwt_search.base.progress import Progress, Step
+from fwt_search.base.reports import IndexReport
+from fwt_search.indexing.commits import commit_as_done, put, tidy
+from fwt_search.indexing.executors import Executor, open_executor
+from fwt_search.indexing.jobs import Coded, Failure, Job, Outcome, Outcomes, annotate
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.moves import find_origins
 from fwt_search.indexing.roots import Scope, choose_scope
 from fwt_search.indexing.survey import CHUNK, Spool, Survey, survey_folders
-from fwt_search.indexing.workers import chunked, commit_as_done
-from fwt_search.library_model import LibraryModel
 from fwt_search.models.interface import Annotator
-from fwt_search.paths import AnyPath, Speller
+from fwt_search.models.library_model import LibraryModel
 from fwt_search.photos.tables import read_table
-from fwt_search.progress import Progress, Step
-from fwt_search.reports import IndexReport
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -49,7 +49,7 @@ class Request:
 def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexReport:
     with (
         store.indexing(),
-        hire(request.cluster, request.threads, str(store.layout.folder)) as crew,
+        open_executor(request.cluster, request.threads, str(store.layout.folder)) as executor,
         tempfile.TemporaryFile(dir=store.layout.folder) as spool,
     ):
         # Every input is checked before the first change.
@@ -58,20 +58,20 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
             if not (known_roots or request.folders or snapshot.count()):
                 raise InputError("this library has no folders yet: name one to index")
         scope = choose_scope(known_roots, request.folders, request.exclude, str(store.layout.folder))
-        texts = {} if request.text is None else _read_texts(request.text, Speller(scope.roots))
+        texts = {} if request.text is None else _read_texts(request.text, PathNormaliser(scope.roots))
         model, is_new_model = models.for_indexing(request.model, _read_thesaurus(request.thesaurus), request.quality)
         if is_new_model:
             scope = replace(scope, folders=list(scope.roots))
 
         with store.writing() as writer:
             writer.text.repair()
-            doubt_missing_vectors(store)
+            invalidate_missing_vectors(store)
             if set(scope.roots.values()) != set(known_roots):
                 writer.set_roots(list(scope.roots.values()))
             if texts:
                 writer.supply_texts(texts)
         survey = survey_folders(store, scope, Spool(spool), request.progress)
-        run = _Run(store, model, crew, request.progress, survey)
+        run = _Run(store, model, executor, request.progress, survey)
         run.apply_survey(scope)
         run.index_files()
         run.annotate_again()
@@ -85,23 +85,23 @@ def _read_thesaurus(file: AnyPath | None) -> str | None:
     """None keeps the library's, and an empty name clears it."""
     if file is None or file == "":
         return None if file is None else ""
-    from fwt_search.personal.thesaurus import read_thesaurus
+    from fwt_search.models.thesaurus import read_thesaurus
 
     return read_thesaurus(file)
 
 
-def _read_texts(csv: AnyPath, speller: Speller) -> dict[str, str]:
+def _read_texts(csv: AnyPath, normaliser: PathNormaliser) -> dict[str, str]:
     parts = defaultdict(list)
     for row in read_table(csv, required=("file", "text")):
-        parts[speller.spell(row.file)].append(row.values["text"])
+        parts[normaliser.normalise(row.file)].append(row.values["text"])
     return {path: "\n".join(filter(None, texts)) for path, texts in parts.items()}
 
 
 class _Run:
-    def __init__(self, store: Store, model: Annotator, crew: Crew, progress: Progress, survey: Survey) -> None:
+    def __init__(self, store: Store, model: Annotator, executor: Executor, progress: Progress, survey: Survey) -> None:
         self._store = store
         self._model = model
-        self._crew = crew
+        self._executor = executor
         self._progress = progress
         self._survey = survey
         self._codes: KnownCodes | None = None
@@ -186,7 +186,7 @@ class _Run:
 
     def _work(self, stage: str, jobs: Iterator[Job], total: int, commit: Callable[[list[Outcome]], None]) -> None:
         def outcomes() -> Outcomes:
-            with closing(self._crew.run(jobs, self._model, self._codes)) as finished:
+            with closing(self._executor.run(jobs, self._model, self._codes)) as finished:
                 for outcome in finished:
                     if self._codes and isinstance(outcome, Entry):
                         self._codes.add(outcome)
@@ -229,7 +229,8 @@ class _Run:
                 if origin.supplied_text and origin.path != path and not entry.record.supplied_text:
                     texts[path] = origin.supplied_text
                     record = replace(entry.record, supplied_text=origin.supplied_text)
-                    entry = replace(annotate(record, entry.fingerprint, entry.code, self._model), sketch=entry.sketch)
+                    annotated = annotate(record, entry.fingerprint, entry.code, self._model)
+                    entry = replace(annotated, perceptual_hash=entry.perceptual_hash)
             followed.append(entry)
         if texts:
             with self._store.writing() as writer:

@@ -15,12 +15,12 @@ from fwt_index.records import Root, Skipped
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import among, below
 from fwt_index.storage.store import Store
+from fwt_search.base.parallel import chunked
+from fwt_search.base.paths import enclosing, is_within
+from fwt_search.base.progress import Progress, Step
 from fwt_search.indexing.jobs import Task
 from fwt_search.indexing.roots import Scope
-from fwt_search.indexing.workers import chunked
-from fwt_search.paths import enclosing, is_within
 from fwt_search.photos.walk import PhotoFile, Walk
-from fwt_search.progress import Progress, Step
 
 CHUNK = 2_000
 _STAGE = "Looking for photos"
@@ -85,19 +85,19 @@ class _Signatures:
         )
         self._met = np.zeros(len(self._ids), bool)
         self._skipped = [file for file in snapshot.skipped() if scope.covers(file.path)]
-        self._hopeless = np.array([file.signature for file in self._skipped if file.signature is not None], np.int64)
-        self._met_hopeless: set[int] = set()
+        self._unreadable = np.array([file.signature for file in self._skipped if file.signature is not None], np.int64)
+        self._met_unreadable: set[int] = set()
 
     def need_reading(self, signatures: NDArray[np.int64]) -> NDArray[np.intp]:
-        """Tick these off, and return the places of those whose files must be read."""
-        places = self._signatures.searchsorted(signatures)
-        settled = places < len(self._signatures)
-        settled[settled] = self._signatures[places[settled]] == signatures[settled]
-        self._met[places[settled]] = True
-        settled[settled] = self._has_code[places[settled]]
-        hopeless = np.isin(signatures, self._hopeless)
-        self._met_hopeless.update(signatures[hopeless].tolist())
-        return np.flatnonzero(~settled & ~hopeless)
+        """Tick these off, and return the indices of those whose files must be read."""
+        indices = self._signatures.searchsorted(signatures)
+        settled = indices < len(self._signatures)
+        settled[settled] = self._signatures[indices[settled]] == signatures[settled]
+        self._met[indices[settled]] = True
+        settled[settled] = self._has_code[indices[settled]]
+        unreadable = np.isin(signatures, self._unreadable)
+        self._met_unreadable.update(signatures[unreadable].tolist())
+        return np.flatnonzero(~settled & ~unreadable)
 
     def unsettled_ids(self) -> NDArray[np.int32]:
         return self._ids.compress(~(self._met & self._has_code))
@@ -106,7 +106,7 @@ class _Signatures:
         return set(self._ids[self._met & ~self._has_code].tolist())
 
     def unsettled_skips(self) -> list[str]:
-        return [file.path for file in self._skipped if file.signature not in self._met_hopeless]
+        return [file.path for file in self._skipped if file.signature not in self._met_unreadable]
 
 
 def survey_folders(store: Store, scope: Scope, spool: Spool, progress: Progress) -> Survey:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fwt_search.errors import ModelError
+from fwt_search.base.errors import ModelError
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.open_model import OpenModel

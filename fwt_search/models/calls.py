@@ -3,15 +3,15 @@
 import numpy as np
 
 from fwt_index.records import MATCH_PROBABILITY, Record
-from fwt_search.arguments import checked_count, checked_path
-from fwt_search.arrays import largest
-from fwt_search.atomic import output_path
-from fwt_search.errors import InputError, UnreadablePhotoError
+from fwt_search.base.arguments import checked_count, checked_path
+from fwt_search.base.arrays import largest
+from fwt_search.base.atomic import output_path
+from fwt_search.base.errors import InputError, UnreadablePhotoError
+from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.models.files import save_model
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
 from fwt_search.models.stored import text_of
-from fwt_search.paths import AnyPath, absolute
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 

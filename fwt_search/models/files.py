@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_exporters import npz
-from fwt_search.atomic import replacing
-from fwt_search.errors import InputError, ModelError
+from fwt_search.base.atomic import replacing
+from fwt_search.base.errors import InputError, ModelError
+from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.features.siglip.features import Conversion, SiglipFeatures
 from fwt_search.models.interface import Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.parts import Context, Scorer
-from fwt_search.paths import AnyPath, absolute
 
 FORMAT = "fwt-search model"
 VERSION = 1

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
     from PIL.Image import Image
 
-    Floats = NDArray[np.float32]
-    Records = NDArray[np.void]
+    from fwt_search.features.interface import Floats, Records
 
 Scanner = Callable[["Records", "Records"], "Floats"]
 Table = Mapping[str, "NDArray[Any]"]
 
+DEFAULT = "default"
+"""Names the built-in model, wherever a path could name another."""
 POSTING_FLOOR = 0.2
 """Probabilities from here up are stored as postings; a search with a lower threshold scans the codes."""
 
@@ -39,7 +40,7 @@ class PhraseScanner:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The words that a model annotates with. A word's id is its place in `words`."""
+    """The words that a model annotates with. A word's id is its index in `words`."""
 
     words: tuple[str, ...]
     synonyms: Mapping[str, str] = field(default_factory=dict)
@@ -72,7 +73,7 @@ class Annotations:
     summaries: Records
     """(photos,): what a scanner needs beside the codes. Depends on the pixels and the model, not on the text."""
     tables: Mapping[str, Table] = field(default_factory=dict)
-    """Further rows for DuckDB, by table name. The column `photo` holds places in this batch."""
+    """Further rows for DuckDB, by table name. The column `photo` holds indices in this batch."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,16 @@ class Annotator(Protocol):
         """How one photo's probability came about, or None if the model cannot see the term."""
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location] | None:
-        """The likeliest place of the term in each photo, or None if the model cannot tell."""
+        """The likeliest location of the term in each photo, or None if the model cannot tell."""
 
     def tables(self) -> Mapping[str, Table]:
         """The model's own probability tables, for DuckDB, by name."""
+
+
+@runtime_checkable
+class HasQuality(Protocol):
+    """A model that may offer a choice of how finely photos are encoded. `quality` is empty if it offers none."""
+
+    quality: str
+
+    def at_quality(self, quality: str) -> Annotator: ...

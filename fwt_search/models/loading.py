@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fwt_search.arguments import checked_path
-from fwt_search.errors import InputError, ModelError
+from fwt_search.base.arguments import checked_path
+from fwt_search.base.errors import InputError, ModelError
+from fwt_search.base.paths import AnyPath, absolute
+from fwt_search.base.progress import Progress
 from fwt_search.features.interface import Features
 from fwt_search.features.registry import load_features
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
@@ -18,14 +20,12 @@ from fwt_search.features.siglip.inspection import default_in
 from fwt_search.features.siglip.qualities import DEFAULT_QUALITY
 from fwt_search.models.builtin import builtin_model
 from fwt_search.models.files import Parts, damaged, read_parts
+from fwt_search.models.interface import DEFAULT
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import RegionScorer
-from fwt_search.models.sources import DEFAULT
 from fwt_search.models.trained_model import TrainedModel
 from fwt_search.models.trained_scorer import TrainedScorer
-from fwt_search.paths import AnyPath, absolute
-from fwt_search.progress import Progress
 
 _KINDS: dict[type, type[Model]] = {RegionScorer: OpenModel, TrainedScorer: TrainedModel}
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.arrays import Array, logsumexp
+from fwt_search.base.arrays import Array, logsumexp
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 

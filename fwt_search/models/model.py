@@ -5,9 +5,10 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,12 @@ from numpy.typing import NDArray
 from fwt_exporters.npz import digest
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import singular
-from fwt_search import arrays
-from fwt_search.arrays import Array
-from fwt_search.cache import cache_folder, cached_file
+from fwt_search.base import arrays
+from fwt_search.base.arrays import Array
+from fwt_search.base.cache import cache_folder, cached_file
+from fwt_search.base.runtime import Session, open_session
 from fwt_search.features.interface import Features, Records
+from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models import region_scorer
 from fwt_search.models.interface import (
     POSTING_FLOOR,
@@ -31,11 +34,10 @@ from fwt_search.models.interface import (
     Text,
     Vocabulary,
 )
+from fwt_search.models.locations import location_of
 from fwt_search.models.parts import Context, Inference, Scorer, TagContext, TextEvidence
-from fwt_search.models.places import location_of
 from fwt_search.models.text_evidence import Meanings, read_text
 from fwt_search.models.vocabulary import Hierarchy
-from fwt_search.runtime import Session, open_session
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -92,6 +94,16 @@ class Model:
     @property
     def decode_size(self) -> int:
         return self.features.decode_size
+
+    @property
+    def quality(self) -> str:
+        return self.features.quality if isinstance(self.features, SiglipFeatures) else ""
+
+    def at_quality(self, quality: str) -> Self:
+        assert isinstance(self.features, SiglipFeatures)
+        changed = copy(self)
+        changed.features = self.features.at_quality(quality)
+        return changed
 
     def prepare(self) -> None:
         self.features.prepare()

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.arrays import Array, largest, softmax, unit
+from fwt_search.base.arrays import Array, largest, softmax, unit
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.features import SiglipFeatures
@@ -16,14 +16,14 @@ from fwt_search.features.siglip.products import Products
 from fwt_search.features.siglip.text_cache import remembered_vectors
 from fwt_search.models.colours import ColourTest
 from fwt_search.models.interface import Contributions, Location, PhraseScanner, Scanner, Text, Vocabulary
+from fwt_search.models.locations import location_of
 from fwt_search.models.model import Model
 from fwt_search.models.parts import Inference
 from fwt_search.models.phrases import PhraseReader, prompts_for
-from fwt_search.models.places import location_of
 from fwt_search.models.region_scorer import RegionScorer, log_shares
 from fwt_search.models.tempered import MAIN_TOPICS, TemperedTopics
 from fwt_search.models.text_evidence import Meanings
-from fwt_search.models.vocabulary import PERSON, credence
+from fwt_search.models.vocabulary import PERSON, person_factor
 
 _NEIGHBOUR_SHARPNESS = 200.0
 _SENTENCE_SHIFT = 0.3
@@ -37,7 +37,7 @@ def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
 
 
 @dataclass(frozen=True)
-class Sense:
+class Concept:
     """One thing to look for: a word's row of the model, or the like for a phrase."""
 
     products: Products
@@ -74,19 +74,19 @@ class OpenModel(Model):
     ) -> None:
         super().__init__(vocabulary, features, scorer, context)
         self.meanings = Meanings(features.encoder.embed, scorer.embeddings)
-        self.senses = lru_cache(64)(self._find_senses)
+        self.concepts = lru_cache(64)(self._find_concepts)
         self._meaning = lru_cache(64)(lambda text: self._reader.meaning(text))
 
     def scanner(self, term: str) -> Scanner:
-        senses = self.senses(term)
+        concepts = self.concepts(term)
         if self.word_id(term) is None:
             meaning = self._meaning(term)
-            return PhraseScanner(partial(self._seen, senses[0]), things=meaning.things, word=meaning.word)
+            return PhraseScanner(partial(self._seen, concepts[0]), things=meaning.things, word=meaning.word)
 
         def scan(codes: Records, summaries: Records) -> Floats:
-            rows = np.array([self._seen(sense, codes, summaries) for sense in senses])
-            if roles := [number for number, sense in enumerate(senses) if sense.is_role]:
-                rows[roles] *= credence(self._seen(self.senses(PERSON)[0], codes, summaries))
+            rows = np.array([self._seen(concept, codes, summaries) for concept in concepts])
+            if roles := [number for number, concept in enumerate(concepts) if concept.is_role]:
+                rows[roles] *= person_factor(self._seen(self.concepts(PERSON)[0], codes, summaries))
             return np.asarray(rows.max(axis=0))
 
         return scan
@@ -94,14 +94,14 @@ class OpenModel(Model):
     def explain(self, code: Records, text: Text, term: str) -> Contributions | None:
         if self.word_id(term) is not None:
             return super().explain(code, text, term)
-        (sense,) = self.senses(term)
+        (concept,) = self.concepts(term)
         summary = self.annotate(code, [Text()]).summaries
-        alone = self.context.probabilities(self._scores(sense, code, summary), sense.prior, sense.prior)
-        seen = float(self._seen(sense, code, summary)[0])
+        alone = self.context.probabilities(self._scores(concept, code, summary), concept.prior, concept.prior)
+        seen = float(self._seen(concept, code, summary)[0])
         return Contributions(float(alone[0]), seen, seen)
 
     def locate(self, codes: Records, summaries: Records, term: str) -> list[Location]:
-        shares = np.max([sense.shares(codes, summaries) for sense in self.senses(term)], axis=0)
+        shares = np.max([concept.shares(codes, summaries) for concept in self.concepts(term)], axis=0)
         return [location_of(x, self.features.masks(code)) for x, code in zip(shares.T, codes, strict=True)]
 
     def topics_near(self, vector: Floats) -> tuple[Floats, Floats]:
@@ -110,18 +110,18 @@ class OpenModel(Model):
         neighbours = softmax(likeness * _NEIGHBOUR_SHARPNESS)
         return np.vecdot(self.context.word_given_topic, neighbours), self.context.word_prior @ neighbours
 
-    def _find_senses(self, term: str) -> list[Sense]:
+    def _find_concepts(self, term: str) -> list[Concept]:
         embeddings, given_topic, prior = self.scorer.embeddings, self.context.word_given_topic, self.context.word_prior
         products = self.features.products
         if (word := self.word_id(term)) is not None:
             return [
-                Sense(products(embeddings[x]), given_topic[:, x], prior[x], self.hierarchy.is_role[x])
+                Concept(products(embeddings[x]), given_topic[:, x], prior[x], self.hierarchy.is_role[x])
                 for x in self.hierarchy.kinds[word]
             ]
         meaning = self._meaning(term)
         tests = tuple(ColourTest(self._colours, x.colours, products(x.thing)) for x in meaning.coloured)
         topics = self.topics_near(meaning.vector)
-        return [Sense(products(meaning.vector), *topics, False, meaning.bias, meaning.is_sentence, tests)]
+        return [Concept(products(meaning.vector), *topics, False, meaning.bias, meaning.is_sentence, tests)]
 
     @cached_property
     def _reader(self) -> PhraseReader:
@@ -134,19 +134,19 @@ class OpenModel(Model):
     def _colours(self) -> list[Products]:
         return list(map(self.features.products, self._reader.colour_vectors()))
 
-    def _seen(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
-        scores = self._scores(sense, codes, summaries)
-        return np.asarray(self.context.probabilities(scores, sense.expected(summaries), sense.prior))
+    def _seen(self, concept: Concept, codes: Records, summaries: Records) -> Floats:
+        scores = self._scores(concept, codes, summaries)
+        return np.asarray(self.context.probabilities(scores, concept.expected(summaries), concept.prior))
 
-    def _scores(self, sense: Sense, codes: Records, summaries: Records) -> Floats:
-        shares, scorer = sense.shares(codes, summaries), self.scorer
-        if not sense.is_sentence:
-            return np.asarray(scorer.combine(shares) + sense.bias)
+    def _scores(self, concept: Concept, codes: Records, summaries: Records) -> Floats:
+        shares, scorer = concept.shares(codes, summaries), self.scorer
+        if not concept.is_sentence:
+            return np.asarray(scorer.combine(shares) + concept.bias)
         whole, best = scorer.whole_weight + _SENTENCE_SHIFT, scorer.best_weight - _SENTENCE_SHIFT
-        scores = replace(scorer, whole_weight=whole, best_weight=best).combine(shares) + sense.bias
-        if sense.colour_tests:
-            likely = np.flatnonzero(self.context.probabilities(scores, sense.prior, sense.prior) > _LEAST_TESTED)
-            scores[likely] -= sum(test.doubt(codes[likely], summaries[likely]) for test in sense.colour_tests)
+        scores = replace(scorer, whole_weight=whole, best_weight=best).combine(shares) + concept.bias
+        if concept.colour_tests:
+            likely = np.flatnonzero(self.context.probabilities(scores, concept.prior, concept.prior) > _LEAST_TESTED)
+            scores[likely] -= sum(test.penalty(codes[likely], summaries[likely]) for test in concept.colour_tests)
         return np.asarray(scores)
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:

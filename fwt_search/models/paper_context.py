@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fwt_search.arrays import Array, largest, logsumexp, normalized, sigmoid, softmax
+from fwt_search.base.arrays import Array, largest, logsumexp, normalized, sigmoid, softmax
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
@@ -59,7 +59,7 @@ class PaperTopics:
     rarity: float = 0.0
     """Equation 11 is divided by p(word) to this power, which gives rare words more weight. The paper has 0."""
     posterior: bool = False
-    """Whether scores are log p(word | X), which equation 1 turns into p(X | word)."""
+    """Whether scores are log p(word | X), which equation 1 turns into p(X | word). Only model files set it."""
     slope: float = 1.0
     bias: float = 0.0
     tags: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from fwt_search.arrays import Array
+from fwt_search.base.arrays import Array
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 

@@ -12,7 +12,7 @@ from fwt_index.text.languages import Role, colours_in, is_verb
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.phrase import Phrase, parts_of
 from fwt_index.text.tokens import UNSPACED
-from fwt_search.arrays import unit
+from fwt_search.base.arrays import unit
 from fwt_search.features.interface import Floats
 from fwt_search.models.vocabulary import PERSON
 
@@ -20,8 +20,8 @@ Embed = Callable[[Sequence[str]], list[Floats]]
 
 _ANY_NAME = "a photo of alex."
 _NAMELIKE = (-0.076, -0.062)
-"""A phrase's likeness to that name less its likeness to the nearest word: where doubt starts, and where it is full."""
-_NAME_DOUBT = 4.0
+"""A phrase's likeness to that name less its likeness to the nearest word: where the penalty starts and is full."""
+_NAME_PENALTY = 4.0
 """The best faces in 1,400 photos reach a logit of 2.6 for a first name."""
 _LONGEST_NAME = 2
 _LENGTHS, _BIASES = (2, 6), (0.1, 0.8)
@@ -46,7 +46,7 @@ def prompts_for(word: str) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class ColouredThing:
     colours: list[int]
-    """Places in `COLOURS`."""
+    """Indices in `COLOURS`."""
     thing: Floats
     """A vector that finds its regions."""
 
@@ -72,9 +72,8 @@ class PhraseReader:
         phrase = parts_of(text, self._lexicon)
         is_unspaced = bool(re.search(f"[{UNSPACED}]{{{_LONGEST_UNSPACED_WORD + 1}}}", text))
         is_sentence = len(phrase.parts) > 1 or is_unspaced
-        may_be_name = len(text.split()) <= _LONGEST_NAME and all(
-            is_proper(x) or not is_ordinary(x) for x in text.split()
-        )
+        words = text.split()
+        may_be_name = len(words) <= _LONGEST_NAME and all(is_proper(x) or not is_ordinary(x) for x in words)
         foreign = [x.text for x in phrase.parts if x.role is Role.OTHER and not self._is_english(x.text, phrase)]
         # A sentence gains nothing from more prompts. All passes are asked for at once, so that they share the cores.
         prompts = [text] if is_sentence else prompts_for(text)
@@ -83,18 +82,15 @@ class PhraseReader:
             others += foreign[:_MOST_TRANSLATIONS]
         vectors = self._embed([*prompts, *others])
         vector, others_vectors = np.asarray(unit(sum(vectors[: len(prompts)]))), vectors[len(prompts) :]
-        doubt = self._doubt(vector, others_vectors.pop(0)) if may_be_name else 0
-        word = (
-            self._translation(vector, _LOOSE_TRANSLATION if is_sentence else _TRANSLATION)
-            if foreign and not doubt
-            else None
-        )
+        penalty = self._name_penalty(vector, others_vectors.pop(0)) if may_be_name else 0
+        least = _LOOSE_TRANSLATION if is_sentence else _TRANSLATION
+        word = self._translation(vector, least) if foreign and not penalty else None
         things = [x.word for x in phrase.parts if x.role is Role.THING]
         things += (self._translation(other, _LOOSE_TRANSLATION) for other in others_vectors)
         if is_sentence:
             things, word = [*things, word], None
         coloured = self._coloured(text, phrase, vector) if is_sentence else []
-        bias = float(np.interp(len(phrase.parts), _LENGTHS, _BIASES)) * is_sentence - doubt
+        bias = float(np.interp(len(phrase.parts), _LENGTHS, _BIASES)) * is_sentence - penalty
         return Meaning(vector, is_sentence, bias, word, self._meant(things, vector), coloured)
 
     def colour_vectors(self) -> Floats:
@@ -103,20 +99,18 @@ class PhraseReader:
     def _is_english(self, word: str, phrase: Phrase) -> bool:
         return phrase.language is ENGLISH and is_english(word)
 
-    def _doubt(self, vector: Floats, any_name: Floats) -> float:
+    def _name_penalty(self, vector: Floats, any_name: Floats) -> float:
         """`Emma` has no look, but is a faint match for any woman, and would bury the photos that name her."""
-        return float(np.interp(any_name @ vector - self._likeness(vector).max(), _NAMELIKE, (0, _NAME_DOUBT)))
+        return float(np.interp(any_name @ vector - self._likeness(vector).max(), _NAMELIKE, (0, _NAME_PENALTY)))
 
     def _translation(self, vector: Floats, least: float) -> str | None:
         """Among near ties the broader word, since `Leute` is nearly as much `man` as `person`."""
         likeness = self._likeness(vector)
         if likeness.max() < least:
             return None
-        best, tied = (
-            self._words[int(likeness.argmax())],
-            np.flatnonzero(likeness >= likeness.max() - _NEAR_TIE).tolist(),
-        )
-        broader = {self._words[place] for place in tied}.intersection(self._lexicon.broader.get(best, ()))
+        best = self._words[int(likeness.argmax())]
+        tied = np.flatnonzero(likeness >= likeness.max() - _NEAR_TIE).tolist()
+        broader = {self._words[index] for index in tied}.intersection(self._lexicon.broader.get(best, ()))
         return min(sorted(broader), key=lambda word: len(self._lexicon.broader.get(word, ())), default=best)
 
     def _meant(self, things: Sequence[str | None], vector: Floats) -> tuple[str, ...]:
@@ -144,6 +138,5 @@ class PhraseReader:
         return [*coloured, ColouredThing(colours, vector)] if colours else coloured
 
     def _likeness(self, vector: Floats) -> Floats:
-        return np.asarray(
-            np.vecdot(self._embeddings, vector)
-        )  # `@` would wake a BLAS pool, which spins beside the scan.
+        # `@` would wake a BLAS pool, which spins beside the scan.
+        return np.asarray(np.vecdot(self._embeddings, vector))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fwt_search.arrays import Array, logsumexp
+from fwt_search.base.arrays import Array, logsumexp
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.products import Products
 from fwt_search.models.interface import Table

@@ -9,22 +9,28 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
-from fwt_search.arguments import require
-from fwt_search.atomic import replacing
-from fwt_search.errors import ModelError
-from fwt_search.models.interface import Annotator
-from fwt_search.paths import AnyPath, absolute
-from fwt_search.progress import Progress
+from fwt_search.base.arguments import require
+from fwt_search.base.atomic import replacing
+from fwt_search.base.errors import ModelError
+from fwt_search.base.paths import AnyPath, absolute
+from fwt_search.base.progress import Progress
+from fwt_search.models.interface import DEFAULT, Annotator
 
-DEFAULT = "default"
 OBJECT = "object"
 _FOLDER = "models"
 
 
+@runtime_checkable
+class _Annotates(Protocol):
+    """Enough to tell an `Annotator`. A check of all its members would compute its identity."""
+
+    annotate: Any
+
+
 def checked_model(model: Annotator | AnyPath | None) -> Annotator | AnyPath | None:
-    if not hasattr(model, "annotate"):
-        require(model, str | os.PathLike | None, "model is a path, 'default' or a model")
+    require(model, _Annotates | str | os.PathLike | None, "model is a path, 'default' or a model")
     return model
 
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fwt_index.query.scan import Scanner
+from fwt_index.query.matching.scan import Scanner
 from fwt_index.records import Floats, Record
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.negation import affirmed
-from fwt_search.errors import ModelError
+from fwt_search.base.errors import ModelError
 from fwt_search.models.interface import Annotator, PhraseScanner, Text
 
 if TYPE_CHECKING:
-    from fwt_search.models.interface import Records
+    from fwt_search.features.interface import Records
 
 
 def outdated_error(record: Record) -> ModelError:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fwt_search.arrays import Array, largest, normalized, sigmoid
+from fwt_search.base.arrays import Array, largest, normalized, sigmoid
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence

@@ -9,7 +9,7 @@ import numpy as np
 
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import Tokens, singular, tokenize
-from fwt_search.arrays import unit
+from fwt_search.base.arrays import unit
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text
 from fwt_search.models.parts import TextEvidence

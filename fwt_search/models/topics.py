@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fwt_search.arrays import Array, normalized
+from fwt_search.base.arrays import Array, normalized
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fwt_search.arrays import Array, largest, sigmoid
+from fwt_search.base.arrays import Array, largest, sigmoid
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence

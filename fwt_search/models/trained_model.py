@@ -6,19 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from fwt_exporters.npz import digest
-from fwt_search.arrays import Array
+from fwt_search.base.arrays import Array
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.builtin import builtin_model
-from fwt_search.models.interface import (
-    Annotations,
-    Contributions,
-    Location,
-    PhraseScanner,
-    Scanner,
-    Text,
-    Vocabulary,
-)
+from fwt_search.models.interface import Annotations, Contributions, Location, PhraseScanner, Scanner, Text, Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.parts import Context, Inference

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.arrays import Array, softmax, unit
+from fwt_search.base.arrays import Array, softmax, unit
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.region_scorer import SHARPNESS, RegionScorer
@@ -89,10 +89,10 @@ class TrainedScorer:
 
     def joined(self, other: "TrainedScorer") -> "TrainedScorer":
         """This scorer's words, then those of one with the same frame."""
-        examples, places = np.unique(np.vstack([self.examples, other.examples]), axis=0, return_inverse=True)
+        examples, indices = np.unique(np.vstack([self.examples, other.examples]), axis=0, return_inverse=True)
         weights = np.zeros((len(examples), len(self.biases) + len(other.biases)), np.float32)
-        np.add.at(weights[:, : len(self.biases)], places[: len(self.examples)], self.example_weights)
-        np.add.at(weights[:, len(self.biases) :], places[len(self.examples) :], other.example_weights)
+        np.add.at(weights[:, : len(self.biases)], indices[: len(self.examples)], self.example_weights)
+        np.add.at(weights[:, len(self.biases) :], indices[len(self.examples) :], other.example_weights)
         by_word = ("embeddings", "text_weights", "region_weights", "biases")
         rows: dict[str, Any] = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in by_word}
         return replace(self, examples=examples, example_weights=weights, **rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fwt_search.arrays import Array
+from fwt_search.base.arrays import Array
 from fwt_search.models.interface import Vocabulary
 
 PERSON = "person"
@@ -51,7 +51,7 @@ def build_vocabulary(entries: Iterable[Entry]) -> Vocabulary:
     return Vocabulary(tuple(by_word), synonyms, broader)
 
 
-def credence(person: Array) -> Array:
+def person_factor(person: Array) -> Array:
     """From the probability of the bare word `person`, the factor on that of each kind of person.
 
     The encoder knows a role by its props: a horse alone looks like a `jockey`, and `horse -people` would drop it.
@@ -77,15 +77,15 @@ class Hierarchy:
             np.array([(self.kinds[word] * size)[:size] for word in np.flatnonzero(sizes == size)])
             for size in np.unique(sizes).tolist()
         ]
-        self._places = np.argsort(np.argsort(sizes, kind="stable"))
+        self._indices = np.argsort(np.argsort(sizes, kind="stable"))
 
     def lift(self, probabilities: Array) -> Array:
         xp = probabilities.__array_namespace__()
         if self.person is not None and self.is_role.any():
-            doubted = probabilities * credence(probabilities[self.person : self.person + 1])
-            probabilities = xp.where(xp.asarray(self.is_role), doubted, probabilities)
+            discounted = probabilities * person_factor(probabilities[self.person : self.person + 1])
+            probabilities = xp.where(xp.asarray(self.is_role), discounted, probabilities)
         peaks = [
             xp.max(xp.reshape(xp.take(probabilities, xp.asarray(group.ravel())), group.shape), axis=1)
             for group in self._groups
         ]
-        return xp.take(xp.concat(peaks), xp.asarray(self._places))
+        return xp.take(xp.concat(peaks), xp.asarray(self._indices))

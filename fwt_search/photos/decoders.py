@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image, ImageFile, _imaging
 from PIL.ExifTags import Base as Tag
 
-from fwt_search.errors import UnreadablePhotoError
+from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos.colour import displayed_size, to_display
 from fwt_search.photos.containers import split
 from fwt_search.photos.containers.jpeg import END_MARKER

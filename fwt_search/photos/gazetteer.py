@@ -25,9 +25,9 @@ import tzfpy
 import xxhash
 from numpy.typing import NDArray
 
-from fwt_index.query.atlas import countries
-from fwt_search.cache import cache_folder, cached_file
-from fwt_search.errors import ModelError
+from fwt_index.query.names.atlas import countries
+from fwt_search.base.cache import cache_folder, cached_file
+from fwt_search.base.errors import ModelError
 
 _KM_PER_DEGREE = 111.2
 _TOWN_KM = 30
@@ -141,7 +141,7 @@ def _is_astray(country: NDArray[np.int32], zone: NDArray[np.int32]) -> NDArray[n
     """The few towns that are listed just over their country's border. Some zones do hold two countries."""
 
     def alike(values: NDArray[np.integer]) -> NDArray[np.intp]:
-        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-        return counts[places]
+        _, indices, counts = np.unique(values, return_inverse=True, return_counts=True)
+        return counts[indices]
 
     return alike(country.astype(np.int64) << 32 | zone) < 0.1 * np.minimum(alike(country), alike(zone))

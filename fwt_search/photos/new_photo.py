@@ -9,8 +9,8 @@ from datetime import date
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 from fwt_index.ids import PhotoId
-from fwt_search.arguments import require
-from fwt_search.errors import ArgumentTypeError
+from fwt_search.base.arguments import require
+from fwt_search.base.errors import ArgumentTypeError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

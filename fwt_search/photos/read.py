@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 from PIL import Image
 
-from fwt_search.errors import UnreadablePhotoError
+from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos import kinds, sources
 from fwt_search.photos.colour import displayed_size, to_display
 from fwt_search.photos.containers import HEAD_LENGTH, identify, split

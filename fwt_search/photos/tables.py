@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.photos.plain_text import decode_text
 from fwt_search.photos.problems import reason
 from fwt_search.photos.tags.values import clean

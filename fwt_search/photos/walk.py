@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import xxhash
 
-from fwt_search.errors import UnreadablePhotoError
+from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos.listing import Exclusions, Folder, Walk, list_folder, list_tree
 from fwt_search.photos.pages import PageTexts
 from fwt_search.photos.pairs import Pairs

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from fwt_search.arrays import normalized
-from fwt_search.errors import InputError
+from fwt_search.base.arrays import normalized
+from fwt_search.base.errors import InputError
+from fwt_search.base.paths import AnyPath
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text
 from fwt_search.models.mixtures import MixtureScorer, MultiViewScorer
@@ -16,10 +17,9 @@ from fwt_search.models.paper_context import PaperTopics, WordPrior
 from fwt_search.models.topics import topics_of_photos, word_prior
 from fwt_search.models.trained_context import TrainedContext
 from fwt_search.models.trained_model import TrainedModel
-from fwt_search.paths import AnyPath
-from fwt_search.training.doubts import warn_of_doubtful_words
 from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.hierarchies import PhotoMixtures
+from fwt_search.training.label_warnings import warn_of_doubtful_words
 from fwt_search.training.mixture_options import MixtureOptions
 from fwt_search.training.mixtures import Density, scores_of
 from fwt_search.training.options import TopicOptions, TrainingOptions

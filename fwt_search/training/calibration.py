@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
-from fwt_search.arrays import Array
+from fwt_search.base.arrays import Array
 
 Doubles = NDArray[np.float64]
 

@@ -10,7 +10,7 @@ from scipy.sparse import csc_array
 from fwt_search.features.interface import Floats
 from fwt_search.models.blobs import nearest_blobs
 
-Places = NDArray[np.intp]
+Indices = NDArray[np.intp]
 
 BINS = 10
 _MOST_ROUNDS = 30
@@ -26,7 +26,7 @@ class Clusters:
     weights: Floats
     """(blobs, dimensions): each row sums to one."""
 
-    def assign(self, points: Floats) -> Places:
+    def assign(self, points: Floats) -> Indices:
         batches = np.array_split(points, len(points) // _BATCH + 1)
         return np.concatenate([nearest_blobs(batch, self.centroids, self.weights) for batch in batches])
 
@@ -44,7 +44,7 @@ def weighted_k_means(points: Floats, start: Clusters) -> Clusters:
     return _refine(points, start, histogram_weights)
 
 
-def histogram_weights(points: Floats, members: Places) -> Floats:
+def histogram_weights(points: Floats, members: Indices) -> Floats:
     """(blobs, dimensions): density = 1 − ΣY / (X · max Y) for X bins of heights Y, divided by its sum over features.
 
     The bins span the cluster's own range. Over the range of all points, every feature of a cluster would look dense.
@@ -61,11 +61,11 @@ def histogram_weights(points: Floats, members: Places) -> Floats:
     return np.asarray(density / density.sum(axis=1, keepdims=True), np.float32)
 
 
-def _equal_weights(points: Floats, members: Places) -> Floats:
+def _equal_weights(points: Floats, members: Indices) -> Floats:
     return np.full((members.max() + 1, points.shape[1]), 1 / points.shape[1], np.float32)
 
 
-def _refine(points: Floats, clusters: Clusters, weigh: Callable[[Floats, Places], Floats]) -> Clusters:
+def _refine(points: Floats, clusters: Clusters, weigh: Callable[[Floats, Indices], Floats]) -> Clusters:
     members = np.full(len(points), -1)
     for _ in range(_MOST_ROUNDS):
         nearest = clusters.assign(points)

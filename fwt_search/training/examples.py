@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.errors import InputError, UnreadablePhotoError
+from fwt_search.base.errors import InputError, UnreadablePhotoError
+from fwt_search.base.paths import AnyPath
 from fwt_search.features.interface import Bag, Features, Records
 from fwt_search.models.interface import Text, Vocabulary
-from fwt_search.paths import AnyPath
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 from fwt_search.training.feature_cache import FeatureCache, read_code

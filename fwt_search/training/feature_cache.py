@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from fwt_search.atomic import replacing
-from fwt_search.cache import cache_errors, cache_folder
+from fwt_search.base.atomic import replacing
+from fwt_search.base.cache import cache_errors, cache_folder
 from fwt_search.features.interface import Features
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.photos.read import Photo

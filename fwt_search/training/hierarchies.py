@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.arrays import normalized
+from fwt_search.base.arrays import normalized
 from fwt_search.features.interface import Floats
 from fwt_search.models.mixtures import coefficients, moments
 from fwt_search.training.examples import Examples

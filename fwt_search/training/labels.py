@@ -8,9 +8,9 @@ from pathlib import Path
 
 from fwt_index.text.negation import affirmed
 from fwt_index.text.tokens import Tokens, tokenize
-from fwt_search.errors import InputError, UnreadablePhotoError
+from fwt_search.base.errors import InputError, UnreadablePhotoError
+from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.models.interface import Text
-from fwt_search.paths import AnyPath, absolute
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.tables import read_table
 from fwt_search.photos.walk import PhotoFile, Walk, walk
@@ -55,7 +55,7 @@ def as_text(sentences: Iterable[str | None]) -> Text:
     return Text(sentences=tuple(", ".join(pieces) for x in sentences if x and (pieces := affirmed(x))))
 
 
-def listed(words: Sequence[str]) -> str:
+def quoted(words: Sequence[str]) -> str:
     more = f" and {len(words) - _MOST_LISTED:,} more" if len(words) > _MOST_LISTED else ""
     return ", ".join(map(repr, words[:_MOST_LISTED])) + more
 
@@ -66,7 +66,7 @@ def _spelled_alike(photos: list[Labelled], options: TrainingOptions) -> list[Lab
     counts = Counter(word for photo in photos for word in photo.words)
     spellings = {word: usual.setdefault(searched_as(word), word) for word, _ in counts.most_common()}
     if changed := [f"{word} = {spelling}" for word, spelling in spellings.items() if word != spelling]:
-        options.warn(f"A search cannot tell these apart, so each pair is one word: {listed(changed)}.")
+        options.warn(f"A search cannot tell these apart, so each pair is one word: {quoted(changed)}.")
     return [replace(photo, words=as_words(spellings[word] for word in photo.words)) for photo in photos]
 
 

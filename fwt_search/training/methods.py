@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.features.interface import Features
 from fwt_search.models.model import Model
 from fwt_search.training.blobs import BlobOptions, train_blobs

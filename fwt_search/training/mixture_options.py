@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.features.dct import VIEWS
 from fwt_search.features.interface import Features
 from fwt_search.training.options import TopicOptions, check_settings

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.errors import InputError
 from fwt_search.features.interface import Floats
 from fwt_search.models.mixtures import MixtureScorer, MultiViewScorer, stride_for
 from fwt_search.models.model import Model
@@ -18,7 +16,7 @@ from fwt_search.training.examples import Examples
 from fwt_search.training.hierarchies import PhotoMixtures
 from fwt_search.training.mixture_options import MixtureOptions, PaperOptions
 from fwt_search.training.options import TrainingOptions
-from fwt_search.training.paper_context import Validation, climb, fit_paper_topics, fit_word_prior
+from fwt_search.training.paper_context import Validation, coordinate_ascent, fit_paper_topics, fit_word_prior
 from fwt_search.training.splits import validation_rows
 
 VIEW_WEIGHTS = (1.0, 0.25, 0.5, 2.0, 4.0)
@@ -72,23 +70,6 @@ def train_mixtures(examples: Examples, options: MixtureOptions, common: Training
     return Model(examples.vocabulary, examples.features, scorer, context)
 
 
-def with_paper_topics(model: Model, examples: Examples, common: TrainingOptions | None = None, **options: Any) -> Model:
-    """Any model's scorer under the paper's topics, fitted to examples with the same words and features.
-
-    Scores other than a mixture's are read as log p(word | X), and go through equation 1.
-    """
-    if examples.words != model.vocabulary.words or examples.features.identity != model.features.identity:
-        raise InputError("the examples must have the model's own words and features")
-    common = common or TrainingOptions()
-    fitting, held = validation_rows(examples.labels, common.seed, _MOST_VALIDATION)
-    validation = Validation(scores_of(model.scorer, examples.subset(held), common), examples.labels[held])
-    posterior = not isinstance(model.scorer, MixtureScorer | MultiViewScorer)
-    context = fit_paper_topics(examples, fitting, validation, PaperOptions(**options), common, posterior=posterior)
-    result = Model(model.vocabulary, model.features, model.scorer, context)
-    result.frequencies = examples.frequencies
-    return result
-
-
 def scores_of(scorer: Scorer, examples: Examples, common: TrainingOptions) -> Floats:
     """(photos, words)"""
 
@@ -116,4 +97,4 @@ def _weigh_views(scores: Sequence[Floats], truth: NDArray[np.bool_], prior: Floa
         return validation.quality(WordPrior(prior, 2 * validation.sharpnesses()[0]))
 
     choices = {f"view{number}": VIEW_WEIGHTS if number else (1.0,) for number in range(len(scores))}
-    return tuple(climb(choices, quality).values())
+    return tuple(coordinate_ascent(choices, quality).values())

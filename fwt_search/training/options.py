@@ -9,9 +9,9 @@ from math import inf
 from numbers import Integral, Real
 from typing import Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from fwt_search.errors import InputError
-from fwt_search.indexing.workers import run_in_order
-from fwt_search.progress import Progress, Step
+from fwt_search.base.errors import InputError
+from fwt_search.base.parallel import run_in_order
+from fwt_search.base.progress import Progress, Step
 from fwt_search.training.blas import one_blas_thread
 
 T = TypeVar("T")

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import logit
 
-from fwt_search.evaluation import metrics
 from fwt_search.features.interface import Floats
 from fwt_search.models.paper_context import PaperTopics, WordPrior
 from fwt_search.models.topics import perplexity, topics_of_photos, word_prior
+from fwt_search.training import metrics
 from fwt_search.training.calibration import best_cut, fit_logistic
 from fwt_search.training.examples import Examples
 from fwt_search.training.mixture_options import PaperOptions
@@ -66,7 +66,7 @@ class Validation:
         return {"slope": slope, "bias": -slope * float(np.log(shares.mean()))}
 
 
-def climb(choices: Mapping[str, Sequence[Any]], quality: Callable[..., float]) -> dict[str, Any]:
+def coordinate_ascent(choices: Mapping[str, Sequence[Any]], quality: Callable[..., float]) -> dict[str, Any]:
     """The best settings that changing one at a time finds, in two passes."""
     best, measure = {name: values[0] for name, values in choices.items()}, cache(quality)
     for name in [*choices] * 2:
@@ -82,13 +82,7 @@ def fit_word_prior(labels: NDArray[np.bool_], validation: Validation) -> WordPri
 
 
 def fit_paper_topics(
-    examples: Examples,
-    fitting: Rows,
-    validation: Validation,
-    options: PaperOptions,
-    common: TrainingOptions,
-    *,
-    posterior: bool = False,
+    examples: Examples, fitting: Rows, validation: Validation, options: PaperOptions, common: TrainingOptions
 ) -> PaperTopics:
     """Settings are chosen with topics of the `fitting` rows; the topics returned are of all the examples."""
     tags = Tags.read(examples, len(examples) + 1 if options.tags == "none" else options.tag_photos)
@@ -106,7 +100,7 @@ def fit_paper_topics(
 
     def quality(topics: int, **settings: Any) -> float:
         common.report("Choosing settings", 0, None)
-        return validation.quality(PaperTopics(tried[topics], prior, posterior=posterior, **settings))
+        return validation.quality(PaperTopics(tried[topics], prior, **settings))
 
     choices: dict[str, Sequence[Any]] = {
         "sharpness": validation.sharpnesses(),
@@ -114,12 +108,12 @@ def fit_paper_topics(
         "rarity": RARITIES if options.rarity is None else [float(options.rarity)],
         "candidates": [options.candidates] if options.candidates else CANDIDATES,
     }
-    settings = climb(choices, quality)
+    settings = coordinate_ascent(choices, quality)
     topics = settings.pop("topics")
-    settings |= validation.calibration(PaperTopics(tried[topics], prior, posterior=posterior, **settings))
+    settings |= validation.calibration(PaperTopics(tried[topics], prior, **settings))
     word_given_topic, tag_given_topic = fit(np.arange(len(examples)), topics)
     if tags.names:
         topic_given_photo = topics_of_photos(csr_array(examples.labels.astype(np.float64)), word_given_topic)
         cuts = tag_cuts(topic_given_photo, tag_given_topic, tags.counts)
         settings |= {"tags": tags.names, "tag_given_topic": tag_given_topic, "tag_cuts": cuts}
-    return PaperTopics(word_given_topic, word_prior(examples.frequencies), posterior=posterior, **settings)
+    return PaperTopics(word_given_topic, word_prior(examples.frequencies), **settings)

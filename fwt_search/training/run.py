@@ -4,16 +4,16 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
+from fwt_search.base.paths import AnyPath
+from fwt_search.base.progress import Progress
 from fwt_search.features.registry import load_features
 from fwt_search.models.files import check_destination, save_model
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
-from fwt_search.paths import AnyPath
-from fwt_search.progress import Progress
 from fwt_search.training.added_words import add_words
-from fwt_search.training.doubts import warn_of_doubtful_words
 from fwt_search.training.examples import Examples, load_examples
+from fwt_search.training.label_warnings import warn_of_doubtful_words
 from fwt_search.training.methods import REGIONS, own_options, trainer_for
 from fwt_search.training.options import TrainingOptions
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, lil_array
 
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.arrays import normalized
+from fwt_search.base.arrays import normalized
 from fwt_search.features.interface import Floats
 from fwt_search.models.text_evidence import read_text
 from fwt_search.models.topics import fit_topics, topics_of_photos
@@ -30,10 +30,10 @@ class Tags:
         ids = {word: number for number, word in enumerate(examples.words)}
         said = [x.tokens if (x := read_text(text, lexicon, ids, None)) else frozenset() for text in examples.texts]
         names = tuple(tag for tag in common_tags(said, least) if lexicon.word((tag,)) is None)
-        places = {tag: number for number, tag in enumerate(names)}
+        indices = {tag: number for number, tag in enumerate(names)}
         counts = lil_array((len(said), len(names)))
         for photo, tokens in enumerate(said):
-            counts[photo, [places[token] for token in tokens & places.keys()]] = 1
+            counts[photo, [indices[token] for token in tokens & indices.keys()]] = 1
         return cls(names, counts.tocsr())
 
     def fit_topics(

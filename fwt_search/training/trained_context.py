@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.arrays import Array
-from fwt_search.evaluation.metrics import annotation_scores, top_words
+from fwt_search.base.arrays import Array
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import POSTING_FLOOR
 from fwt_search.models.parts import TextEvidence
 from fwt_search.models.topics import word_prior
 from fwt_search.models.trained_context import Topics, TrainedContext, with_floors
 from fwt_search.training.calibration import best_cut, fit_shared_weights, log_frequencies
+from fwt_search.training.metrics import annotation_scores, top_words
 from fwt_search.training.options import TopicOptions, TrainingOptions
 from fwt_search.training.splits import Rows, validation_rows
 from fwt_search.training.tags import Tags, tag_cuts

@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.arrays import logsumexp
+from fwt_search.base.arrays import logsumexp
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.codec import RegionCodec
 from fwt_search.models.region_scorer import SHARPNESS, RegionScorer, pool

@@ -10,13 +10,13 @@ from cachetools import TTLCache
 from joblib import cpu_count
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.parser import Reading
+from fwt_index.query.parsing.parser import ParsedQuery
 from fwt_index.query.results import Reason, Sort
 from fwt_index.query.tree import Filter, Like, Not, Query, Term, all_of, terms
-from fwt_search.errors import InputError
-from fwt_search.library import Library, read_query
-from fwt_search.reports import Topic
-from fwt_search.results import Results
+from fwt_search.base.errors import InputError
+from fwt_search.base.reports import Topic
+from fwt_search.library.library import Library, read_query
+from fwt_search.library.results import Results
 from fwt_search.web import chips
 from fwt_search.web.cards import Card, Json, cards_of, handle_of, id_of, lexicon_of, library_version, named_cards
 from fwt_search.web.details import details
@@ -36,7 +36,7 @@ class Api:
         self._library = library
         self._thumbnails = thumbnails
         self._decoders = anyio.CapacityLimiter(cpu_count())
-        self._listed: TTLCache[str, Card] = TTLCache(2 * _LARGEST_PAGE, ttl=2)
+        self._recent_cards: TTLCache[str, Card] = TTLCache(2 * _LARGEST_PAGE, ttl=2)
         """The photos of the latest answers, so that the burst of thumbnails after each need not ask the catalog."""
         self._lock = threading.Lock()
 
@@ -59,7 +59,7 @@ class Api:
             "notes": read.notes + results.notes,
             "suggestion": results.suggestion and str(chips.with_likes(results.suggestion, handle_of)),
             "photos": [
-                cards[hit.id] | {"score": hit.score, "reasons": list(map(_standing, hit.reasons))}
+                cards[hit.id] | {"score": hit.score, "reasons": list(map(_reason_json, hit.reasons))}
                 for hit in results
                 if hit.id in cards
             ],
@@ -104,8 +104,8 @@ class Api:
         return details(self._library, self._card(asked))
 
     def region(self, asked: Parameters) -> Json:
-        place = self._library.locate(self._card(asked).reference, asked.get("word", ""))
-        return {"point": place.point, "mask": place.mask.astype(int).tolist()}
+        location = self._library.locate(self._card(asked).reference, asked.get("word", ""))
+        return {"point": location.point, "mask": location.mask.astype(int).tolist()}
 
     def contributions(self, asked: Parameters) -> Json | None:
         parts = self._library.explain(self._card(asked).reference, asked.get("word", ""))
@@ -114,8 +114,8 @@ class Api:
     async def image(self, asked: Parameters) -> tuple[Card, bytes]:
         """Decoding has threads of its own, so that a search never queues behind it."""
         with self._lock:
-            listed = self._listed.get(asked.get("photo", ""))
-        card = listed or await anyio.to_thread.run_sync(self._card, asked)
+            recent = self._recent_cards.get(asked.get("photo", ""))
+        card = recent or await anyio.to_thread.run_sync(self._card, asked)
         if asked.get("size") == "large":
             return card, await anyio.to_thread.run_sync(picture, self._library, card, LARGE_SIDE)
         cached = self._thumbnails.get(card)
@@ -127,8 +127,8 @@ class Api:
             self._thumbnails.put(card, jpeg)
         return jpeg
 
-    def _reading(self, asked: Parameters) -> Reading:
-        return read_query(self._library, text) if (text := asked.get("q", "").strip()) else Reading(all_of())
+    def _reading(self, asked: Parameters) -> ParsedQuery:
+        return read_query(self._library, text) if (text := asked.get("q", "").strip()) else ParsedQuery(all_of())
 
     def _search(
         self, asked: Parameters, query: Query, *, limit: int = 0, offset: int = 0, facets: bool = False
@@ -164,11 +164,11 @@ class Api:
     def _cards(self, ids: Sequence[PhotoId]) -> dict[PhotoId, Json]:
         cards = cards_of(self._library, ids)
         with self._lock:
-            self._listed.update({handle_of(photo_id): card for photo_id, card in cards.items()})
+            self._recent_cards.update({handle_of(photo_id): card for photo_id, card in cards.items()})
         return {photo_id: card.as_json() for photo_id, card in cards.items()}
 
 
-def _standing(reason: Reason) -> Json:
+def _reason_json(reason: Reason) -> Json:
     """Without its term, which is the same for every hit."""
     return {name: value for name, value in vars(reason).items() if name != "term"}
 

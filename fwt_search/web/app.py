@@ -14,11 +14,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from fwt_search.errors import FwtSearchError, InputError, QueryError, UnknownPhotoError, UnreadablePhotoError
-from fwt_search.library import Library
-from fwt_search.output.text import printable
-from fwt_search.paths import AnyPath
-from fwt_search.web import lessons
+from fwt_search.base.errors import FwtSearchError, InputError, QueryError, UnknownPhotoError, UnreadablePhotoError
+from fwt_search.base.paths import AnyPath
+from fwt_search.base.text import printable
+from fwt_search.library.library import Library
+from fwt_search.web import teaching
 from fwt_search.web.access import LOOPBACK_NAMES, Guard
 from fwt_search.web.api import Api, Parameters
 from fwt_search.web.pictures import ThumbnailCache
@@ -35,8 +35,8 @@ def create_app(
 
     async def image(request: Request) -> Response:
         card, jpeg = await api.image(request.query_params)
-        is_lasting = request.query_params.get("v") == card.fingerprint.hex()
-        headers = {"Cache-Control": "private, max-age=86400, immutable"} if is_lasting else None
+        is_immutable = request.query_params.get("v") == card.fingerprint.hex()
+        headers = {"Cache-Control": "private, max-age=86400, immutable"} if is_immutable else None
         return Response(jpeg, headers=headers, media_type="image/jpeg")
 
     async def refinements(request: Request) -> Response:
@@ -47,8 +47,8 @@ def create_app(
             return _json(await run_in_threadpool(api.refinements, request.query_params))
 
     async def teach(request: Request) -> Response:
-        lesson = lessons.Lesson.from_json(await request.body())
-        return _json(await run_in_threadpool(lessons.teach, library, lesson))
+        asked = teaching.TeachRequest.from_json(await request.body())
+        return _json(await run_in_threadpool(teaching.teach, library, asked))
 
     questions = api.state, api.search, api.completions, api.topics, api.photo, api.region, api.contributions
     routes = [

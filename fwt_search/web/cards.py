@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from fwt_index.ids import PhotoId, file_number, host_id_of, key_of
-from fwt_index.query.results import Hit
 from fwt_index.records import Record
 from fwt_index.text.lexicon import Lexicon
-from fwt_search.errors import UnknownPhotoError
-from fwt_search.library import Library, reading
-from fwt_search.output.text import printable
+from fwt_search.base.errors import UnknownPhotoError
+from fwt_search.base.lookup import ById
+from fwt_search.base.text import printable
+from fwt_search.library.library import Library, snapshot_of
 
 Json = dict[str, Any]
 
@@ -28,9 +28,8 @@ class Card:
     fingerprint: bytes
 
     @property
-    def reference(self) -> Hit:
-        """For `Library`, which would try a bare string as a path."""
-        return Hit(self.record.path, 0, self.record.photo_id, self.record.taken)
+    def reference(self) -> ById:
+        return ById(self.record.photo_id)
 
     @property
     def name(self) -> str:
@@ -66,7 +65,7 @@ def id_of(handle: str) -> PhotoId:
 
 def cards_of(library: Library, ids: Sequence[PhotoId]) -> dict[PhotoId, Card]:
     """Without the photos that have gone."""
-    with reading(library) as snapshot:
+    with snapshot_of(library) as snapshot:
         found = snapshot.with_ids(ids)
         fingerprints = snapshot.fingerprints(stored.picture for stored in found.values())
     return {photo_id: Card(stored.record, fingerprints[stored.picture]) for photo_id, stored in found.items()}
@@ -81,11 +80,11 @@ def named_cards(library: Library, handles: Sequence[str]) -> list[Card]:
 
 
 def lexicon_of(library: Library) -> Lexicon:
-    with reading(library) as snapshot:
+    with snapshot_of(library) as snapshot:
         return snapshot.lexicon
 
 
 def library_version(library: Library) -> str:
     """Changes with every commit."""
-    with reading(library) as snapshot:
+    with snapshot_of(library) as snapshot:
         return snapshot.state.version

@@ -7,7 +7,7 @@ from typing import Any
 from fwt_index.ids import PhotoId
 from fwt_index.query.tree import And, Filter, Like, Not, Or, Query, Term
 from fwt_index.text.language_words import ENGLISH
-from fwt_search.library import Library
+from fwt_search.library.library import Library
 from fwt_search.web.cards import Json
 
 _MOST_COMPLETIONS = 8

@@ -8,11 +8,11 @@ from html import escape
 from joblib import cpu_count
 
 from fwt_index.query.results import Hit, Page
-from fwt_search.atomic import draft_of
-from fwt_search.errors import FwtSearchError
-from fwt_search.library import Library
-from fwt_search.output.text import counted, printable
-from fwt_search.paths import AnyPath
+from fwt_search.base.atomic import draft_of
+from fwt_search.base.errors import FwtSearchError
+from fwt_search.base.paths import AnyPath
+from fwt_search.base.text import counted, printable
+from fwt_search.library.library import Library
 from fwt_search.web.cards import Card, cards_of
 from fwt_search.web.pictures import picture, side_for
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from fwt_index.query.tree import Like, Term
 from fwt_index.records import Record
-from fwt_search.library import Library
-from fwt_search.output.text import printable
+from fwt_search.base.text import printable
+from fwt_search.library.library import Library
 from fwt_search.photos.address import address
 from fwt_search.web.cards import Card, Json, handle_of, lexicon_of
 from fwt_search.web.chips import chip
-from fwt_search.web.lessons import verdicts
+from fwt_search.web.teaching import verdicts
 
 
 def details(library: Library, card: Card) -> Json:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import diskcache
 
-from fwt_search.errors import InputError, UnreadablePhotoError
-from fwt_search.library import Library, viewer_of
+from fwt_search.base.errors import InputError, UnreadablePhotoError
+from fwt_search.library.library import Library, viewer_of
 from fwt_search.web.cards import Card
 
 LARGE_SIDE = 2560

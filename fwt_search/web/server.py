@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import uvicorn
 
-from fwt_search.errors import FwtSearchError, InputError
-from fwt_search.library import Library
+from fwt_search.base.errors import FwtSearchError, InputError
+from fwt_search.library.library import Library
 from fwt_search.web.access import LOOPBACK_NAMES
 from fwt_search.web.app import create_app
 from fwt_search.web.pictures import ThumbnailCache

@@ -27,7 +27,7 @@ PROBABILITY_STEPS = 4_000
 """Postings count in these steps, which fit 12 bits and hit every round threshold exactly."""
 MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
 
-SKETCH_BYTES = 124
+PERCEPTUAL_HASH_BYTES = 124
 
 MARK = "."
 """In `Record.names`, it starts a fact that has no column: the extension of a RAW twin, or `FAVORITE`."""
@@ -149,7 +149,7 @@ class Annotation:
     """What the model said of one photo, without the improbable."""
 
     words: NDArray[np.intp]
-    """Places in the model's vocabulary."""
+    """Indices in the model's vocabulary."""
     seen: Floats
     fused: Floats
     summary: bytes
@@ -168,7 +168,7 @@ class Entry:
     thumbnail: bytes | None = None
     revises: int | None = None
     """The doc that this was made from. If that has been replaced or removed since, this is dropped."""
-    sketch: bytes | None = None
+    perceptual_hash: bytes | None = None
     """What near copies are found by. None unless the picture has just been decoded."""
 
 

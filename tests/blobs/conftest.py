@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fwt_search.cache import CACHE_VARIABLE
+from fwt_search.base.cache import CACHE_VARIABLE
 from fwt_search.features.segments import SegmentFeatures
 from fwt_search.training.examples import load_examples
 

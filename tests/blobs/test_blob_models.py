@@ -7,13 +7,13 @@ import pytest
 from PIL import Image
 
 from fwt_search import Library
+from fwt_search.base.errors import InputError, UnreadablePhotoError
 from fwt_search.cli import main
-from fwt_search.errors import InputError, UnreadablePhotoError
 from fwt_search.evaluation.correspondence import correspondence
 from fwt_search.evaluation.frequent_words import frequent20, frequent_word_scores
+from fwt_search.library.overlay import save_overlay
 from fwt_search.models.files import save_model
 from fwt_search.models.loading import load_model
-from fwt_search.output.overlay import save_overlay
 from fwt_search.training.options import TrainingOptions
 from fwt_search.training.run import train_on
 
@@ -63,9 +63,9 @@ def test_a_regions_word_matches_and_the_tables_are_in_duckdb(library, model, exa
 
 
 def test_locate_finds_the_right_half(library, examples):
-    places = [library.locate(file, Path(file).stem.split("-")[0]) for file in examples.files]
-    assert all(place.point[0] < 0.5 for place in places)
-    assert np.median([place.box for place in places], axis=0) == pytest.approx((0, 0, 0.5, 1), abs=0.05)
+    locations = [library.locate(file, Path(file).stem.split("-")[0]) for file in examples.files]
+    assert all(location.point[0] < 0.5 for location in locations)
+    assert np.median([location.box for location in locations], axis=0) == pytest.approx((0, 0, 0.5, 1), abs=0.05)
 
 
 def test_frequent_words_are_chosen_by_the_training_counts():

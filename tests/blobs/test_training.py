@@ -4,7 +4,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.training import blob_tables, clusters
 from fwt_search.training.blobs import BLOB_SMOOTHING, MOST_AXES, WORD_SMOOTHING, BlobOptions, Space, link
 

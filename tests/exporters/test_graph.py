@@ -3,7 +3,7 @@ import pytest
 
 from fwt_exporters.graph import Graph, SharedConstants
 from fwt_exporters.quantize import smoothing_scales
-from fwt_search import runtime
+from fwt_search.base import runtime
 
 
 def product(x, weight, bias):

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import huggingface_hub
 import pytest
 
-from fwt_search.cache import cached_file
-from fwt_search.errors import ModelError
+from fwt_search.base.cache import cached_file
+from fwt_search.base.errors import ModelError
 from fwt_search.features.siglip.checkpoint import REPOSITORY, REVISION, fetch
 from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, Published, download
 

@@ -4,7 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
-from fwt_search import runtime
+from fwt_search.base import runtime
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.qualities import QUALITIES
 from fwt_search.features.siglip.tokenizer import Tokenizer

@@ -14,7 +14,7 @@ import tiny_siglip
 from PIL import Image
 
 from fwt_search import ModelError
-from fwt_search.cache import CACHE_VARIABLE
+from fwt_search.base.cache import CACHE_VARIABLE
 from fwt_search.features.siglip.downloads import FOLDER_VARIABLE
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.inspection import find_checkpoint

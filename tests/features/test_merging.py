@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fwt_exporters.graph import Graph
+from fwt_search.base.runtime import open_session
 from fwt_search.features.siglip.merging import Tokens, checkerboard, merge
-from fwt_search.runtime import open_session
 
 WIDTH = 8
 
@@ -34,12 +34,14 @@ def test_merging_agrees_with_a_plain_loop(tokens, count):
     given = Tokens(graph.input("values", np.float32, values.shape), tokens, sizes[:, None], np.arange(tokens))
     merged = merge(graph, given, graph.input("keys", np.float32, keys.shape), count, WIDTH)
     model = graph.finish({"merged": merged.values, "sizes": merged.sizes, "places": merged.of_patch})
-    [found], found_sizes, places = open_session(model.SerializeToString()).run(None, {"values": values, "keys": keys})
+    [found], found_sizes, positions = open_session(model.SerializeToString()).run(
+        None, {"values": values, "keys": keys}
+    )
     assert len(found) == merged.count == tokens - count
     for group, value in merge_slowly(values[0], sizes, keys[0], count):
-        [place] = set(places[group])
-        assert found[place] == pytest.approx(value, abs=1e-5)
-        assert found_sizes[place] == sizes[group].sum()
+        [position] = set(positions[group])
+        assert found[position] == pytest.approx(value, abs=1e-5)
+        assert found_sizes[position] == sizes[group].sum()
 
 
 @pytest.mark.parametrize("grid", [5, 10, 14])

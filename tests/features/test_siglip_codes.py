@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.features.siglip import products
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.qualities import QUALITIES
@@ -45,9 +45,9 @@ def test_products_need_no_decoding(features, count, length):
     vector = builtin_embeddings()[count] * np.float32(length)
     found = features.products(vector)(codes)
     assert found.shape == (count, 26)
-    for place in range(0, count, 11):
-        expected = features.bag(codes[place]).vectors.astype(float) @ vector
-        assert found[place] == pytest.approx(expected, abs=1e-6 * length)
+    for position in range(0, count, 11):
+        expected = features.bag(codes[position]).vectors.astype(float) @ vector
+        assert found[position] == pytest.approx(expected, abs=1e-6 * length)
 
 
 def test_products_do_not_saturate_on_cpus_without_vnni(features, monkeypatch):

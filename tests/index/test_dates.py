@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fwt_index.errors import QueryError
-from fwt_index.query import date_words
-from fwt_index.query.date_filter import date_condition
-from fwt_index.query.dates import find_dates
-from fwt_index.query.periods import HOLIDAYS, spans
+from fwt_index.query.dates import words as date_words
+from fwt_index.query.dates.periods import HOLIDAYS, spans
+from fwt_index.query.filters.date_filter import date_condition
+from fwt_index.query.parsing.dates import find_dates
 from fwt_index.query.tree import leaves
 from fwt_index.text.tokens import fold
 
@@ -290,15 +290,15 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=9).map(" ".join), st.dates(*DAYS[::3000]))
 def test_any_words_give_valid_dates_in_order(text, today):
     found = find_dates(words := text.split(), today=today)
-    places = [0, *(place for typed in found for place in (typed.start, typed.stop)), len(words)]
-    assert places == sorted(places)
+    positions = [0, *(position for typed in found for position in (typed.start, typed.stop)), len(words)]
+    assert positions == sorted(positions)
     assert all(typed.start < typed.stop and set(typed.core) <= set(text) for typed in found)
 
 
 def test_libraries_are_loaded_only_for_the_queries_that_need_them():
     code = """if True:
         import sys
-        from fwt_index.query.dates import find_dates
+        from fwt_index.query.parsing.dates import find_dates
         for text in ("a man riding 2 horses on a sunny day", "july 2019 last year", "thanksgiving"):
             find_dates(text.split())
             print(*sorted({"babel", "dateutil", "holidays"} & set(sys.modules)))

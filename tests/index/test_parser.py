@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fwt_index.errors import QueryError
-from fwt_index.query.parser import parse
+from fwt_index.query.parsing.parser import parse
 from fwt_index.query.tree import Filter, Term
 from fwt_index.text.lexicon import Lexicon
 

@@ -67,9 +67,9 @@ def test_no_damage_to_word_lists_changes_a_result(tmp_path):
     segment = segment_of(tmp_path, range(20), rows_of(range(20), random.Random(0)))
     text, path = TextIndex([segment], OpenSegments(tmp_path)), tmp_path / segment.name / word_lists.FILE
     whole, expected = path.read_bytes(), {word: found(text, [word], seen=False) for word in SPELLING}
-    for place in range(len(whole)):
-        flipped = whole[:place] + bytes([whole[place] ^ 0x81]) + whole[place + 1 :]
-        for damaged in (flipped, whole[:place], whole[:place].ljust(len(whole), b"\0")):
+    for position in range(len(whole)):
+        flipped = whole[:position] + bytes([whole[position] ^ 0x81]) + whole[position + 1 :]
+        for damaged in (flipped, whole[:position], whole[:position].ljust(len(whole), b"\0")):
             path.write_bytes(damaged)
             for word in SPELLING:
                 with suppress(DamagedTextIndexError):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from strips import names, paint
 
-from fwt_index.query.evidence import gather, listed_evidence
+from fwt_index.query.matching.evidence import gather, postings_evidence
 from fwt_index.query.tree import Term
 from fwt_index.storage.catalog import Catalog
 from fwt_search import FwtSearchError, Library, LibraryError
@@ -74,17 +74,17 @@ def test_damaged_word_lists_are_rebuilt_by_a_search(library, photos):
 
 
 @pytest.mark.parametrize("scope", ["any", "seen"])
-def test_listed_evidence_is_the_same_as_full_evidence(library, tmp_path, scope):
+def test_postings_evidence_is_the_same_as_full_evidence(library, tmp_path, scope):
     for number in range(18):
         paint(tmp_path / "added.png", tiger=number // 3 / 5, river=0.1 + number / 50)
         text, keywords = ((None, None), ("a tiger", None), (None, ["tiger"]))[number % 3]
         library.add(number, (tmp_path / "added.png").read_bytes(), text=text, keywords=keywords)
     with library._store.reading() as snapshot:
         for term in (Term("tigers", scope), Term("river", scope)):
-            listed, full, docs = listed_evidence(snapshot, term), gather(snapshot, term), np.arange(1, 18)
-            assert listed.scores(docs).tolist() == full.scores(docs).tolist()
+            quick, full, docs = postings_evidence(snapshot, term), gather(snapshot, term), np.arange(1, 18)
+            assert quick.scores(docs).tolist() == full.scores(docs).tolist()
             for threshold in (0.2, 0.5, 1, *full.probability[full.probability > 0.2]):
-                assert listed.matches(threshold).tolist() == full.matches(threshold).tolist()
+                assert quick.matches(threshold).tolist() == full.matches(threshold).tolist()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an affinity mask")

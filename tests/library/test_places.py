@@ -6,8 +6,8 @@ import pytest
 from sidecars import describe
 from strips import WORDS, StripModel, counts, names, paint
 
-from fwt_index.query.names import is_famous_place, name_kind
-from fwt_index.query.places import Addresses
+from fwt_index.query.names.kinds import is_famous_place, name_kind
+from fwt_index.query.names.places import Addresses
 from fwt_index.storage.store import Store
 from fwt_index.text.tokens import tokenize
 from fwt_search import Filter, Library, Term
@@ -192,7 +192,7 @@ def test_set_algebra_holds(album):
 
 def test_a_keyword_search_reads_no_places_or_cameras(album, monkeypatch):
     monkeypatch.delattr(Addresses, "of")
-    monkeypatch.delattr("fwt_index.query.evidence.cameras_named")
+    monkeypatch.delattr("fwt_index.query.matching.evidence.cameras_named")
     for query in ("tiger -river", "text:dreaming", Term("2019")):
         album.library.search(query, explain=True)
 

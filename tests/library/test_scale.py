@@ -8,13 +8,13 @@ from collections import Counter
 import pytest
 from strips import paint
 
-from fwt_index.query import scan
+from fwt_index.query.matching import scan
 from fwt_search import Library
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in ("storage.snapshot", "storage.listing", "query.facets"):
+    for module in ("storage.snapshot", "storage.listing", "query.matching.facets"):
         monkeypatch.setattr(f"fwt_index.{module}.BLOCK", 4)
     monkeypatch.setattr(scan, "_ROWS_IN_PLACE", 3)
     monkeypatch.setattr(scan, "_ROWS_COPIED", 2)
@@ -38,7 +38,7 @@ def test_what_an_open_library_keeps_stays_true_through_commits(small_blocks, lib
             assert found == expected
             assert found.facets.words == {word: total for word, total in totals.items() if total}
             assert found.facets.folders == Counter(os.path.dirname(hit.path) for hit in expected if hit.path)
-    assert library._store.lasting.get(("listing", 0)) is not None
+    assert library._store.cross_commit_cache.get(("listing", 0)) is not None
     assert {hit.id for hit in library.search("walrus") if not hit.path} == {1, 3, "é\x001", "é\x003", "é\x005"}
 
 

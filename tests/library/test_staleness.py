@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from strips import WORDS, StripModel, names, paint
 
-from fwt_index.query import facets
+from fwt_index.query.matching import facets
 from fwt_index.storage import hashed, listing, snapshot
 from fwt_search import Library, LibraryError, Term, UnknownPhotoError
 

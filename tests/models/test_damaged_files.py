@@ -27,11 +27,11 @@ def test_cuts_and_flipped_bits(small, tmp_path, name):
     for _ in range(400):
         data = bytearray(whole)
         # Both formats keep their structure near the ends.
-        place = chance.choice([chance.randrange(len(data)), chance.randrange(200), -chance.randrange(1, 1_000)])
+        position = chance.choice([chance.randrange(len(data)), chance.randrange(200), -chance.randrange(1, 1_000)])
         if chance.random() < 0.2:
-            del data[place:]
+            del data[position:]
         else:
-            data[place] ^= 1 << chance.randrange(8)
+            data[position] ^= 1 << chance.randrange(8)
         path.write_bytes(data)
         try:
             loaded = fwt_search.load_model(path)

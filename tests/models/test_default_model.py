@@ -114,9 +114,9 @@ def test_text_raises_what_it_names_but_invents_nothing(model, codes, annotations
     assert (result.fused >= result.seen).all()
 
 
-def test_names_are_doubted_and_descriptions_are_not(model):
-    assert all(model.senses(name)[0].bias < -3 for name in ("emma", "anna", "hugh", "smith", "sarah", "mohammed"))
-    assert all(model.senses(text)[0].bias >= 0 for text in ("quokka", "smiling", "cosy", "girl with red hair"))
+def test_names_are_penalised_and_descriptions_are_not(model):
+    assert all(model.concepts(name)[0].bias < -3 for name in ("emma", "anna", "hugh", "smith", "sarah", "mohammed"))
+    assert all(model.concepts(text)[0].bias >= 0 for text in ("quokka", "smiling", "cosy", "girl with red hair"))
 
 
 def test_a_prop_and_its_name_make_no_person(model, codes):

@@ -9,9 +9,9 @@ import time
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from fwt_search.cache import cached_file
-from fwt_search.errors import ModelError
-from fwt_search.runtime import open_session
+from fwt_search.base.cache import cached_file
+from fwt_search.base.errors import ModelError
+from fwt_search.base.runtime import open_session
 from fwt_search.training.options import TrainingOptions
 
 # It stops short of loading the runtime, so that nothing is reported even if the test fails.

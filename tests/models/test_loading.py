@@ -7,7 +7,7 @@ from PIL import Image
 
 import fwt_search
 from fwt_search import InputError, ModelError
-from fwt_search.cache import CACHE_VARIABLE
+from fwt_search.base.cache import CACHE_VARIABLE
 from fwt_search.features.siglip import inspection
 from fwt_search.features.siglip.checkpoint import TOKENIZER, WEIGHTS
 from fwt_search.features.siglip.downloads import Published

@@ -7,14 +7,14 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.stats import multivariate_normal
 
-from fwt_search.evaluation.metrics import annotation_scores
 from fwt_search.models import mixtures, paper_context, topics
 from fwt_search.models.mixtures import MixtureScorer, MultiViewScorer, moments
 from fwt_search.models.paper_context import PaperTopics, WordPrior
 from fwt_search.models.parts import TextEvidence
 from fwt_search.training import hierarchies
 from fwt_search.training.hierarchies import Mixture
-from fwt_search.training.paper_context import Validation, climb
+from fwt_search.training.metrics import annotation_scores
+from fwt_search.training.paper_context import Validation, coordinate_ascent
 from fwt_search.training.tags import Tags, common_tags
 
 
@@ -176,7 +176,7 @@ def test_the_tag_filter():
 
 
 def test_the_search_keeps_its_start_unless_it_gains():
-    assert climb({"a": (1, 2, 3), "b": (5, 4)}, lambda a, b: -abs(a - 2)) == {"a": 2, "b": 5}
+    assert coordinate_ascent({"a": (1, 2, 3), "b": (5, 4)}, lambda a, b: -abs(a - 2)) == {"a": 2, "b": 5}
 
 
 @pytest.mark.parametrize("gap", [0, 1e-6, 1e-4, 1e-2])

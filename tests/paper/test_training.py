@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import fwt_search
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.evaluation.run import evaluate_on
 from fwt_search.features.dct import DctFeatures
 from fwt_search.features.interface import Bag
@@ -18,7 +18,6 @@ from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.training.added_words import add_words
 from fwt_search.training.examples import load_examples
-from fwt_search.training.mixtures import with_paper_topics
 from fwt_search.training.options import TrainingOptions
 from fwt_search.training.run import train_on
 
@@ -131,13 +130,6 @@ def test_a_word_is_added_and_no_other_score_moves(models, unseen, name, tmp_path
     assert new.predict(load_examples(labels, new.features).bag(0).vectors)["probabilities"][6] > 0.5
     with pytest.raises(InputError, match="no word that the model lacks"):
         add_words(new, labels)
-
-
-def test_any_scorer_goes_under_the_topics(examples, unseen):
-    blobs = train_on(examples, TrainingOptions("blob"), blobs=12)
-    model = with_paper_topics(blobs, examples, topics_by="perplexity")
-    assert model.context.posterior
-    assert evaluate_on(model, unseen, TrainingOptions(), text=False)["label_map"] == 1
 
 
 class Regions(DctFeatures):

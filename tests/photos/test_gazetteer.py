@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from fwt_index.query.atlas import read_together
-from fwt_search.cache import CACHE_VARIABLE
+from fwt_index.query.names.atlas import read_together
+from fwt_search.base.cache import CACHE_VARIABLE
 from fwt_search.photos import gazetteer
 from fwt_search.photos.gazetteer import place_names
 

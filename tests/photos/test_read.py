@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 from PIL.ExifTags import Base as Tag
 
-from fwt_search.errors import UnreadablePhotoError
+from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos.containers import split
 from fwt_search.photos.containers.progressive import without_detail
 from fwt_search.photos.read import read_image, read_photo
@@ -272,12 +272,12 @@ def test_photos_without_files(make):
 def test_a_damaged_file_is_read_or_refused(format, make):
     options = {"exif": make.exif("2020:01:01 00:00:00", Artist="Ann"), "xmp": make.xmp(dc_subject=["a"])}
     intact = make.encoded(format, make.picture(16, 16), **options)
-    places = st.integers(0, len(intact) - 1)
+    positions = st.integers(0, len(intact) - 1)
 
     @settings(max_examples=40)
-    @given(st.dictionaries(places, st.integers(0, 255), max_size=3), st.none() | places)
+    @given(st.dictionaries(positions, st.integers(0, 255), max_size=3), st.none() | positions)
     def check(changes, end):
-        damaged = bytes(changes.get(place, byte) for place, byte in enumerate(intact))[:end]
+        damaged = bytes(changes.get(position, byte) for position, byte in enumerate(intact))[:end]
         try:
             photo = read_image(damaged)
             if photo.metadata.width * photo.metadata.height < 10**6:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.photos.tables import read_table
 
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from fwt_search.errors import UnreadablePhotoError
+from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos.walk import Walk, photo_file, walk
 
 

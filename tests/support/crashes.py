@@ -18,7 +18,7 @@ import fwt_search.indexing.checking
 import fwt_search.indexing.run  # noqa: F401
 from fwt_index.storage.writer import Writer
 from fwt_search import Library
-from fwt_search.indexing import workers
+from fwt_search.indexing import commits
 
 
 def in_child(work):
@@ -51,7 +51,7 @@ def index(folder, scale, fatal_step, delay):
             file.writelines(f"{entry.record.path}\n" for entry in entries)
         return pictures
 
-    Writer.put, workers.LARGEST_COMMIT = noted_put, 4
+    Writer.put, commits.LARGEST_COMMIT = noted_put, 4
     sys.setprofile(count)
     Library(folder / "library", threads=1).index(folder / "photos", model=StripModel(scale=scale))
 

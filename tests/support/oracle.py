@@ -18,7 +18,7 @@ def contents(library, queries=QUERIES):
     }
 
 
-def afresh(place, *folders, model=None, queries=QUERIES, **options):
-    with Library(place, model=model) as library:
+def afresh(path, *folders, model=None, queries=QUERIES, **options):
+    with Library(path, model=model) as library:
         library.index(*folders, **options)
         return contents(library, queries)

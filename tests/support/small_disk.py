@@ -10,7 +10,7 @@ from oracle import afresh, contents
 from strips import StripModel, paint_many
 
 from fwt_search import Library, LibraryError
-from fwt_search.indexing import workers
+from fwt_search.indexing import commits
 
 
 def leave_free(disk, size):
@@ -20,7 +20,7 @@ def leave_free(disk, size):
 
 
 def main(disk, folder):
-    workers.LARGEST_COMMIT, model = 10, StripModel()
+    commits.LARGEST_COMMIT, model = 10, StripModel()
     library, photos = Library(disk / "library", model=model), paint_many(folder / "photos", 4)
     library.index(photos)
     paint_many(photos, 40)

@@ -102,8 +102,8 @@ class StripModel:
         return {"things": {"thing": np.array(THINGS), "place": np.eye(len(THINGS), dtype=np.float32)}}
 
     def _see(self, term, codes, summaries):
-        places = [place for place, thing in enumerate(THINGS) if term in (thing, *BROADER.get(thing, ()))]
-        return (codes["levels"][:, places].max(axis=1, initial=0) / 255 * summaries["scale"]).astype(np.float32)
+        positions = [position for position, thing in enumerate(THINGS) if term in (thing, *BROADER.get(thing, ()))]
+        return (codes["levels"][:, positions].max(axis=1, initial=0) / 255 * summaries["scale"]).astype(np.float32)
 
 
 def load_model(path=None, *, offline=False, progress=None):
@@ -127,7 +127,7 @@ if __name__ == "__main__":
 
     sys.modules["fwt_search.models.loading"] = types.SimpleNamespace(load_model=load_model)
     if "STRIP_DELAY" in os.environ:
-        import fwt_search.indexing.workers
+        import fwt_search.indexing.commits
 
-        fwt_search.indexing.workers.COMMIT_SECONDS = 0.05
+        fwt_search.indexing.commits.COMMIT_SECONDS = 0.05
     main()

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from fwt_search.evaluation import metrics
+from fwt_search.training import metrics
 from fwt_search.training.laplace import fit_posterior
 
 

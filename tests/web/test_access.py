@@ -8,7 +8,7 @@ import strips
 from fwt_search.web.server import token_for
 
 OWN = {"Origin": "http://127.0.0.1:8470"}
-LESSON = {"word": "tiger", "not_photos": ["fwt:1"]}
+TEACH_REQUEST = {"word": "tiger", "not_photos": ["fwt:1"]}
 
 
 @pytest.mark.parametrize("host", ["localhost:8470", "LOCALHOST", "[::1]:9000", "127.0.0.1:1"])
@@ -35,9 +35,9 @@ def test_other_hosts_get_nothing(client, host):
 def test_another_site_can_neither_read_nor_teach(client, library, headers):
     assert client.get("/api/search", headers=headers).status_code == 403
     assert client.get("/api/image?photo=fwt:1", headers=headers).status_code == 403
-    assert client.post("/api/teach", json=LESSON, headers=headers).status_code == 403
+    assert client.post("/api/teach", json=TEACH_REQUEST, headers=headers).status_code == 403
     assert library.search("tiger").total == 3
-    assert client.post("/api/teach", json=LESSON, headers=OWN).status_code == 200
+    assert client.post("/api/teach", json=TEACH_REQUEST, headers=OWN).status_code == 200
     assert library.search("tiger").total == 2
 
 
@@ -57,7 +57,7 @@ def test_a_token_is_needed_once_and_then_leaves_the_url(client_of, library):
     client = client_of(library, token="secret")
     for path in ("/", "/api/search", "/api/image?photo=fwt:1", "/?token=wrong", "/?token=", "/?token=é"):
         assert client.get(path).status_code == 403
-    assert client.post("/api/teach", json=LESSON, headers=OWN).status_code == 403
+    assert client.post("/api/teach", json=TEACH_REQUEST, headers=OWN).status_code == 403
     welcome = client.get("/?token=secret")
     assert (welcome.status_code, welcome.url.query) == (200, b"")
     assert "httponly" in welcome.history[0].headers["set-cookie"].lower()

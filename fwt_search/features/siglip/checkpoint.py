@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwt_search.cache import cache_folder, cached_file, is_cached
-from fwt_search.errors import ModelError
+from fwt_search.base.cache import cache_folder, cached_file, is_cached
+from fwt_search.base.errors import ModelError
+from fwt_search.base.progress import Progress
 from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, WAYS_OUT, Published, download
 from fwt_search.features.siglip.geometry import BASE, Geometry
-from fwt_search.progress import Progress
 
 REPOSITORY = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"

@@ -17,11 +17,11 @@ Bytes = NDArray[np.uint8]
 class Band:
     """Directions that get the same number of bits."""
 
-    def __init__(self, bits: int, step: float, directions: slice, places: slice) -> None:
+    def __init__(self, bits: int, step: float, directions: slice, byte_range: slice) -> None:
         self.bits = bits
         self.step = step
         self.directions = directions
-        self.bytes = places
+        self.bytes = byte_range
         self.shifts = np.arange(8 - bits, -1, -bits).astype(np.uint8)
         """Where each of a byte's levels lies in it."""
         self.masks = np.uint8(2**bits - 1) << self.shifts

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwt_search.errors import ModelError
-from fwt_search.progress import Progress, Step
+from fwt_search.base.errors import ModelError
+from fwt_search.base.progress import Progress, Step
 
 FOLDER_VARIABLE = "FWT_SEARCH_ENCODER"
 WAYS_OUT = f"connect and run again, or set {FOLDER_VARIABLE} to a folder with a copy of the checkpoint"

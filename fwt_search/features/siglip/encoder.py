@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
-from fwt_search.cache import cache_folder, cached_file, verified
+from fwt_search.base.cache import cache_folder, cached_file, verified
+from fwt_search.base.progress import Progress
+from fwt_search.base.runtime import Session, open_session
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, Checkpoint
 from fwt_search.features.siglip.geometry import Geometry
 from fwt_search.features.siglip.qualities import plan_of
 from fwt_search.features.siglip.token_table import TokenTable
 from fwt_search.features.siglip.tokenizer import Tokenizer
-from fwt_search.progress import Progress
-from fwt_search.runtime import Session, open_session
 
 if TYPE_CHECKING:
     from PIL import Image

@@ -9,14 +9,14 @@ import numpy as np
 import onnx
 
 from fwt_exporters.graph import SharedConstants
-from fwt_search.cache import cached_file
+from fwt_search.base.cache import cached_file
+from fwt_search.base.progress import Progress, Step
 from fwt_search.features.siglip.checkpoint import TOKENIZER, Checkpoint
 from fwt_search.features.siglip.qualities import QUALITIES, plan_of
 from fwt_search.features.siglip.text_graph import build_text_graph, write_token_table
 from fwt_search.features.siglip.tokenizer import Tokenizer
 from fwt_search.features.siglip.transformer import Ranges
 from fwt_search.features.siglip.vision_graph import build_vision_graph
-from fwt_search.progress import Progress, Step
 
 
 def export(checkpoint: Checkpoint, ranges: Ranges, folder: Path, *, offline: bool, progress: Progress | None) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
 from fwt_exporters.quantize import quantize_rows
-from fwt_search.errors import InputError
+from fwt_search.base.errors import InputError
 from fwt_search.features.interface import Bag, Floats, Records
 from fwt_search.features.siglip.checkpoint import Checkpoint
 from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from fwt_exporters.npz import digest
-from fwt_search.cache import cache_folder, cached_file
-from fwt_search.errors import ModelError
+from fwt_search.base.cache import cache_folder, cached_file
+from fwt_search.base.errors import ModelError
+from fwt_search.base.paths import absolute
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, REPOSITORY, TOKENIZER, WEIGHTS, Checkpoint
 from fwt_search.features.siglip.downloads import Published, hub_errors
 from fwt_search.features.siglip.geometry import Geometry, geometry_of
 from fwt_search.features.siglip.tokenizer import TOKENIZER_FILES
-from fwt_search.paths import absolute
 
 _CONFIG, _PREPROCESSOR = "config.json", "preprocessor_config.json"
 _NOT_FOUND = 404

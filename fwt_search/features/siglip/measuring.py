@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from fwt_search.errors import ModelError
+from fwt_search.base.errors import ModelError
+from fwt_search.base.progress import Progress, Step
+from fwt_search.base.runtime import open_session
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.checkpoint import Checkpoint
 from fwt_search.features.siglip.encoder import Encoder, pixels_of
@@ -19,8 +21,6 @@ from fwt_search.features.siglip.token_table import embeddings_of
 from fwt_search.features.siglip.tokenizer import Tokenizer
 from fwt_search.features.siglip.transformer import tensor_shapes
 from fwt_search.features.siglip.vision_graph import build_vision_graph
-from fwt_search.progress import Progress, Step
-from fwt_search.runtime import open_session
 
 SAMPLE_TEXTS = (
     "a dog",

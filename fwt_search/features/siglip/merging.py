@@ -52,9 +52,9 @@ def merge(graph: Graph, tokens: Tokens, keys: str, count: int, width: int) -> To
 
 
 def _targets(graph: Graph, tokens: Tokens, keys: str, count: int, width: int) -> str:
-    """(tokens,): each one's place afterwards. The odd tokens come first, then the even ones that stay."""
-    op, places = graph.op, np.arange(tokens.count)
-    even, odd = places[::2], places[1::2]
+    """(tokens,): each one's index afterwards. The odd tokens come first, then the even ones that stay."""
+    op, indices = graph.op, np.arange(tokens.count)
+    even, odd = indices[::2], indices[1::2]
     joint_size = op("Add", op("Gather", tokens.sizes, even), graph.reshape(op("Gather", tokens.sizes, odd), 1, -1))
     directions = [graph.unit(op("Gather", keys, half), width) for half in (even, odd)]
     likeness = op("Gemm", *directions, op("Log", joint_size), transB=1, beta=-_SIZE_PENALTY)

@@ -12,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_search.base.runtime import Session, open_cpu_session
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.codec import BANDS, DIRECTIONS, REGION_BYTES, Bytes, RegionCodec
 from fwt_search.features.siglip.geometry import REGIONS
-from fwt_search.runtime import Session, open_cpu_session
 
 _LARGEST_DIGIT = 64
 """With larger ones, the products would overflow 16 bits on CPUs without VNNI."""

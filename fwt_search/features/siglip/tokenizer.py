@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-SIGLIP_2, SIGLIP_1 = TOKENIZER_FILES = ("tokenizer.model", "spiece.model")
+TOKENIZER_FILES = ("tokenizer.model", "spiece.model")
 """Nothing in a checkpoint's config.json tells the generations apart, but this file's name does."""
 
 _END_OF_TEXT = 1
@@ -23,7 +23,7 @@ class Tokenizer:
         # As bytes, since it cannot open every path that Python can.
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
         self._length = length
-        self._is_first_generation = path.name == SIGLIP_1
+        self._is_first_generation = path.name == TOKENIZER_FILES[1]
 
     def __len__(self) -> int:
         return len(self._pieces)

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from fwt_exporters.graph import Graph, ints
 from fwt_exporters.quantize import Floats, smoothing_scales
-from fwt_search.errors import ModelError
+from fwt_search.base.errors import ModelError
 from fwt_search.features.siglip.geometry import TowerShape
 
 Ranges = Mapping[str, Floats]

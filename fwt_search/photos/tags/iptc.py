@@ -22,7 +22,7 @@ def parse_iptc(block: bytes, problems: list[str]) -> Metadata:
         title=values.prose(texts[_TITLE]),
         caption=values.prose(texts[_CAPTION]),
         headline=values.prose(texts[_HEADLINE]),
-        creator=values.listed(texts[_CREATOR]),
+        creator=values.comma_separated(texts[_CREATOR]),
         credit=values.first(texts[_CREDIT]),
         copyright=values.first(texts[_COPYRIGHT]),
         places=values.distinct(text for dataset in _PLACES for text in texts[dataset]),

@@ -57,7 +57,7 @@ def first(texts: Iterable[str]) -> str | None:
     return next(iter(distinct(texts)), None)
 
 
-def listed(names: Iterable[str]) -> str | None:
+def comma_separated(names: Iterable[str]) -> str | None:
     return ", ".join(distinct(names)) or None
 
 

@@ -57,7 +57,7 @@ def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
         caption=values.prose(xmp.texts("dc:description")),
         headline=values.prose(xmp.texts("photoshop:Headline")),
         page_text=values.distinct(xmp.texts("iptcCore:AltTextAccessibility", "iptcCore:ExtDescrAccessibility")),
-        creator=values.listed(xmp.texts("dc:creator")),
+        creator=values.comma_separated(xmp.texts("dc:creator")),
         credit=values.first(xmp.texts("photoshop:Credit")),
         copyright=values.first(xmp.texts("dc:rights")),
         camera=values.camera(values.first(xmp.texts("tiff:Make")), values.first(xmp.texts("tiff:Model"))),

@@ -8,7 +8,6 @@ from typing import Literal, get_args, overload
 
 from fwt_index.errors import LibraryError, QueryError
 from fwt_index.ids import PhotoId
-from fwt_index.query.facets import Facets
 from fwt_index.query.tree import Query, Term
 
 Sort = Literal["score", "date", "oldest"]
@@ -53,17 +52,8 @@ class Reason:
     """The model's probability. It reads 0 under the floor of the postings, unless the search scanned the codes."""
 
 
-class _Boxed:
-    """Keeps the link to a library out of a hit's fields, so that a hit compares, copies and pickles as plain data."""
-
-    __slots__ = ("_boxes",)
-    _boxes: Callable[[], Mapping[PhotoId, Box]]
-
-
-@dataclass(frozen=True, slots=True)
-class Hit(_Boxed):
-    """One photo that a search found."""
-
+@dataclass(frozen=True)
+class _HitFields:
     path: str | None
     """None for a photo that has no file."""
     score: float
@@ -76,15 +66,39 @@ class Hit(_Boxed):
     reasons: tuple[Reason, ...] = ()
     """One for each term, if the search was asked to explain."""
 
+
+class Hit(_HitFields):
+    """One photo that a search found. It compares, copies and pickles as its fields alone."""
+
+    _boxes: Callable[[], Mapping[PhotoId, Box]] | None = None
+
+    def set_box_source(self, boxes: Callable[[], Mapping[PhotoId, Box]]) -> None:
+        self._boxes = boxes
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_boxes": None}
+
     @property
     def box(self) -> Box | None:
-        """(left, top, right, bottom) of the first included term, from 0 to 1, or None if it has no place.
+        """(left, top, right, bottom) of the first included term, from 0 to 1, or None if it has no location.
 
         Reading it loads the model, and needs the library to be still open.
         """
-        if not hasattr(self, "_boxes"):
+        if self._boxes is None:
             raise LibraryError("a copy of a hit has no box: use `Library.locate`")
         return self._boxes().get(self.id)
+
+
+@dataclass(frozen=True)
+class Facets:
+    """How many photos of a result, on all its pages, have each value."""
+
+    words: dict[str, int]
+    """The commonest first. A count is the total of the same search with that word required."""
+    years: dict[int, int]
+    """The newest first, without undated photos."""
+    folders: dict[str, int]
+    """The folder that each file lies directly in, the fullest first."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from fwt_index.query.execution import Execution, ScanKey
-from fwt_index.query.knowledge import Knowledge, LibraryKnowledge
-from fwt_index.query.parser import Reading
+from fwt_index.query.matching.execution import Execution, ScanKey
+from fwt_index.query.matching.scan import Resolver, Scan
+from fwt_index.query.parsing.knowledge import Knowledge, LibraryKnowledge
+from fwt_index.query.parsing.parser import ParsedQuery
 from fwt_index.query.results import Options, Page
-from fwt_index.query.scan import Resolver, Scan
 from fwt_index.query.tree import Like
 from fwt_index.records import ModelInfo
 from fwt_index.storage.cache import Cache
@@ -24,7 +24,7 @@ T = TypeVar("T")
 _PHRASE_SEARCHED = "phrase searched"
 
 
-def search(store: Store, read_query: Callable[[Knowledge], Reading], options: Options, resolver: Resolver) -> Page:
+def search(store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver) -> Page:
     reads = _Reads(store, read_query, options, resolver)
     outcome = reads.read(lambda execution: execution.phrases or (None if options.unique else execution.results()))
     if isinstance(outcome, Page):
@@ -46,7 +46,7 @@ class _Reads:
     """The reads of one search. Each sees the latest commit, in which the query may need other scanners."""
 
     def __init__(
-        self, store: Store, read_query: Callable[[Knowledge], Reading], options: Options, resolver: Resolver
+        self, store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver
     ) -> None:
         self._store = store
         self._read_query = read_query
@@ -76,11 +76,12 @@ class _Reads:
         if isinstance(key.sought, Like):
             return Scan(self._resolver.likeness(model, key.sought), self._likes, key)
         scanner = self._resolver.scanner(model, key.sought, is_own=key.revision is not None)
-        return Scan(scanner, self._store.lasting, key, key.is_phrase and self._stays_mapped) if scanner else None
+        cache = self._store.cross_commit_cache
+        return Scan(scanner, cache, key, key.is_phrase and self._stays_mapped) if scanner else None
 
     @cached_property
     def _stays_mapped(self) -> bool:
         """From an open library's second search for a phrase on, so that a single one takes little memory."""
-        earlier = self._store.lasting.get(_PHRASE_SEARCHED)
-        self._store.lasting.put(_PHRASE_SEARCHED, True)
+        earlier = self._store.cross_commit_cache.get(_PHRASE_SEARCHED)
+        self._store.cross_commit_cache.put(_PHRASE_SEARCHED, True)
         return bool(earlier)

@@ -11,13 +11,16 @@ from typing import Any, Literal, get_args
 
 from fwt_index.errors import QueryError
 from fwt_index.ids import file_number
-from fwt_index.query.date_words import DateWords
-from fwt_index.query.filters import check_filter
+from fwt_index.query.dates.words import DateWords
+from fwt_index.query.filters.conditions import check_filter
 from fwt_index.text.language_words import ENGLISH
 from fwt_index.text.languages import is_small_word, is_translated
 from fwt_index.text.tokens import tokenize
 
 Scope = Literal["any", "about", "seen", "text"]
+MOST_PARTS = 5_000
+MOST_LEVELS = 100
+LONGEST_TEXT = 2_000
 
 
 class Query:
@@ -70,13 +73,15 @@ class Filter(Query):
 
 
 @dataclass(frozen=True)
-class Like(Query):
-    """The photos that look like one: a hit, an id, or the path of a file in the library or outside it."""
-
+class _LikeFields(Query):
     photo: Any
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "photo", getattr(self.photo, "id", self.photo))
+
+class Like(_LikeFields):
+    """The photos that look like one: a hit, an id, or the path of a file in the library or outside it."""
+
+    def __init__(self, photo: Any) -> None:
+        super().__init__(getattr(photo, "id", photo))
         if not isinstance(self.photo, str | Integral | os.PathLike) or self.photo == "":
             raise QueryError(f"like: needs a hit, an id or a path, not {self.photo!r:.40}")
 
@@ -151,3 +156,20 @@ def _has_other_meaning(text: str) -> bool:
         return True
     is_rewritten = any(re.search(pattern, text, re.IGNORECASE) for pattern in ENGLISH.rewrites)
     return is_rewritten or DateWords([text]).may_hold_date or is_translated(text)
+
+
+def check_size(query: Query) -> None:
+    """Refuses an absurd query that a program has put together, before anything recurses into it."""
+    waiting, parts = [(query, 1)], 0
+    while waiting:
+        part, level = waiting.pop()
+        parts += 1
+        if parts > MOST_PARTS or level > MOST_LEVELS:
+            raise QueryError(f"a query can have {MOST_PARTS} parts, nested {MOST_LEVELS} deep")
+        match part:
+            case Not(inner):
+                waiting.append((inner, level + 1))
+            case And(inners) | Or(inners):
+                waiting += ((inner, level + 1) for inner in inners)
+            case Term(text) | Filter(_, text) if len(text) > LONGEST_TEXT:
+                raise QueryError(f"a term can have {LONGEST_TEXT} characters, and one has {len(text)}")

@@ -94,7 +94,7 @@ class Catalog:
         return None
 
     @contextmanager
-    def attached_apart(self) -> Iterator[duckdb.DuckDBPyConnection]:
+    def isolated_connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """As `reading`, in an instance whose settings nobody shares, and which never spills to disk."""
         with self._connect() as connection, self._locks.catalog(exclusive=False):
             try:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from fwt_index.records import SKETCH_BYTES
+from fwt_index.records import PERCEPTUAL_HASH_BYTES
 from fwt_index.storage import checksums
 from fwt_index.storage.sql import Sql, among, quote
 from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import VectorFile
 from fwt_index.text.segments import is_intact
 
-DOUBTED = 0
+DAMAGED = 0
 """The generation of a photo whose code or summary has been lost."""
 
 _WITHOUT_FILES = "SELECT picture FROM photos WHERE key IS NOT NULL"
-"""These cannot be decoded again, so they are better off without a sketch than without a code."""
+"""These cannot be decoded again, so they are better off without a perceptual hash than without a code."""
 
 
 def find_damage(store: Store) -> dict[str, int]:
@@ -24,11 +24,11 @@ def find_damage(store: Store) -> dict[str, int]:
             segments = snapshot.text.segments
         counts = {"text": sum(not is_intact(store.layout.text, segment) for segment in segments)}
         writer.text.repair()
-        counts |= _doubt_vectors(store)
+        counts |= _invalidate_bad_vectors(store)
     return {kind: count for kind, count in counts.items() if count}
 
 
-def doubt_missing_vectors(store: Store) -> None:
+def invalidate_missing_vectors(store: Store) -> None:
     """Have vectors made again if their files have been cut short or deleted. The caller holds the write lock."""
     layout = store.layout
     with store.reading() as snapshot:
@@ -37,22 +37,22 @@ def doubt_missing_vectors(store: Store) -> None:
             return
         codes, summaries = layout.codes(model), layout.summaries(model, generation)
         rows = min(file.count() for file in (codes, summaries) if file.width)
-        if min(rows, layout.sketches.count()) >= snapshot.state.next_picture:
+        if min(rows, layout.perceptual_hashes.count()) >= snapshot.state.next_picture:
             return
-        no_sketch = f"picture >= {layout.sketches.count()} AND picture NOT IN ({_WITHOUT_FILES})"
-        no_code = f"(picture >= {codes.count()} OR {no_sketch}) AND code_identity = {quote(model.code_identity)}"
-        no_vectors = f"(picture >= {rows} OR {no_sketch}) AND generation = {generation}"
+        no_hash = f"picture >= {layout.perceptual_hashes.count()} AND picture NOT IN ({_WITHOUT_FILES})"
+        no_code = f"(picture >= {codes.count()} OR {no_hash}) AND code_identity = {quote(model.code_identity)}"
+        no_vectors = f"(picture >= {rows} OR {no_hash}) AND generation = {generation}"
         if not snapshot.sql.rows(
             f"SELECT 1 FROM pictures WHERE {no_code} UNION ALL SELECT 1 FROM photos WHERE {no_vectors} LIMIT 1"
         ):
             return
     with store.catalog.transaction() as sql:
-        _doubt(sql, pictures=no_code, photos=no_vectors)
+        _invalidate(sql, pictures=no_code, photos=no_vectors)
 
 
-def _doubt(sql: Sql, *, pictures: str, photos: str) -> None:
+def _invalidate(sql: Sql, *, pictures: str, photos: str) -> None:
     sql.run(f"UPDATE pictures SET code_identity = NULL WHERE {pictures}")
-    sql.run(f"UPDATE photos SET generation = {DOUBTED} WHERE {photos}")
+    sql.run(f"UPDATE photos SET generation = {DAMAGED} WHERE {photos}")
 
 
 def _read_catalog(store: Store) -> None:
@@ -63,7 +63,7 @@ def _read_catalog(store: Store) -> None:
                 snapshot.sql.rows(f"SELECT max(hash(COLUMNS(*))) FROM {table}")
 
 
-def _doubt_vectors(store: Store) -> dict[str, int]:
+def _invalidate_bad_vectors(store: Store) -> dict[str, int]:
     with store.reading() as snapshot:
         model, generation = snapshot.state.model, snapshot.state.generation
         [added] = snapshot.sql.arrays(_WITHOUT_FILES)
@@ -71,16 +71,16 @@ def _doubt_vectors(store: Store) -> dict[str, int]:
         return {}
     layout, coded = store.layout, f"pictures WHERE code_identity = {quote(model.code_identity)}"
     codes = _bad_pictures(store, layout.codes(model), coded)
-    sketches = _bad_pictures(store, layout.sketches, coded)
+    hashes = _bad_pictures(store, layout.perceptual_hashes, coded)
     summaries = _bad_pictures(store, layout.summaries(model, generation), f"photos WHERE generation = {generation}")
-    if codes or sketches or summaries:
-        blank = dict.fromkeys(sketches.intersection(added.tolist()), bytes(SKETCH_BYTES))
-        layout.sketches.write(blank)
-        to_decode = codes | (sketches - blank.keys())
+    if codes or hashes or summaries:
+        blank = dict.fromkeys(hashes.intersection(added.tolist()), bytes(PERCEPTUAL_HASH_BYTES))
+        layout.perceptual_hashes.write(blank)
+        to_decode = codes | (hashes - blank.keys())
         with store.catalog.transaction() as sql:
-            checksums.record(sql, {layout.sketches: blank})
-            _doubt(sql, pictures=among("picture", to_decode), photos=among("picture", to_decode | summaries))
-    return {"codes": len(codes), "summaries": len(summaries), "sketches": len(sketches)}
+            checksums.record(sql, {layout.perceptual_hashes: blank})
+            _invalidate(sql, pictures=among("picture", to_decode), photos=among("picture", to_decode | summaries))
+    return {"codes": len(codes), "summaries": len(summaries), "sketches": len(hashes)}
 
 
 def _bad_pictures(store: Store, file: VectorFile, source: str) -> set[int]:

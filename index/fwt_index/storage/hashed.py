@@ -29,19 +29,19 @@ class HashedColumn:
     number: str
     """The column that numbers the rows."""
     name: str
-    listed: str
+    list_sql: str
     """Stands after `IN` for a parameter that is a list of values."""
 
     def among(self, snapshot: Snapshot, count: int, wanted: list[str]) -> str | None:
         """A condition whose parameter is `wanted`, or None if no row can meet it. The numbers are below `count`."""
-        [hashes] = snapshot.sql.arrays(f"SELECT {self._hash} FROM {self.listed} AS _({self.name})", wanted)
+        [hashes] = snapshot.sql.arrays(f"SELECT {self._hash} FROM {self.list_sql} AS _({self.name})", wanted)
         ranges = []
         for start in range(0, count, _BLOCK):
-            cache = snapshot.lasting if start + _BLOCK <= count else snapshot.cache
+            cache = snapshot.cross_commit_cache if start + _BLOCK <= count else snapshot.cache
             known = cache.computed((self, start), partial(self._sorted_hashes, snapshot.sql, start))
             if (known.searchsorted(hashes, "right") > known.searchsorted(hashes)).any():
                 ranges.append(self._in_block(start))
-        return f"({' OR '.join(ranges)}) AND {self.name} IN {self.listed}" if ranges else None
+        return f"({' OR '.join(ranges)}) AND {self.name} IN {self.list_sql}" if ranges else None
 
     @property
     def _hash(self) -> str:

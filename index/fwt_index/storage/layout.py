@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import SKETCH_BYTES, ModelInfo
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, ModelInfo
 from fwt_index.storage.thumbnails import Thumbnails
 from fwt_index.storage.vectors import VectorFile
 
@@ -40,8 +40,8 @@ class Layout:
         return Thumbnails(self.folder / "thumbnails")
 
     @property
-    def sketches(self) -> VectorFile:
-        return VectorFile(self.vectors / "sketches.bin", SKETCH_BYTES)
+    def perceptual_hashes(self) -> VectorFile:
+        return VectorFile(self.vectors / "sketches.bin", PERCEPTUAL_HASH_BYTES)
 
     def codes(self, model: ModelInfo) -> VectorFile:
         digest = hashlib.sha256(model.code_identity.encode()).hexdigest()[:12]

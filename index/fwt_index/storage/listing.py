@@ -16,7 +16,7 @@ from fwt_index.storage.cache import Cache
 from fwt_index.storage.snapshot import BLOCK, Snapshot
 from fwt_index.storage.sql import among, from_stored
 
-Listed = tuple[str | None, str | None, datetime | None]
+PageRow = tuple[str | None, str | None, datetime | None]
 """A photo's path, key and time."""
 
 _PAGES_BEFORE_LOADING = 3
@@ -25,7 +25,7 @@ _NO_TIME = np.iinfo(np.int64).min  # NumPy's NaT.
 
 @dataclass(frozen=True)
 class _Block:
-    """Each array has a place for every doc of the block."""
+    """Each array has an element for every doc of the block."""
 
     names: bytes
     """The paths, or else the keys, one after another."""
@@ -38,13 +38,13 @@ class _Block:
     def nbytes(self) -> int:
         return len(self.names) + self.spans.nbytes + self.has_file.nbytes + self.taken.nbytes
 
-    def row(self, place: int) -> Listed:
-        name, taken = from_stored(self.names[slice(*self.spans[place])].decode()), self.taken[place].item()
-        return (name, None, taken) if self.has_file[place] else (None, name, taken)
+    def row(self, index: int) -> PageRow:
+        name, taken = from_stored(self.names[slice(*self.spans[index])].decode()), self.taken[index].item()
+        return (name, None, taken) if self.has_file[index] else (None, name, taken)
 
 
-def listed(snapshot: Snapshot, docs: Docs) -> dict[int, Listed]:
-    found: dict[int, Listed] = {}
+def page_rows(snapshot: Snapshot, docs: Docs) -> dict[int, PageRow]:
+    found: dict[int, PageRow] = {}
     starts = np.unique(docs - docs % BLOCK).tolist()
     # The last block is loaded anew after each commit, so it has to earn that anew.
     pages = {cache: _count_page(cache) for cache in set(map(snapshot.block_cache, starts))}

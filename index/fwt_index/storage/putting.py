@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import SKETCH_BYTES, Entry, ModelInfo, probability_steps
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, Entry, ModelInfo, probability_steps
 from fwt_index.storage import checksums, postings
-from fwt_index.storage.damage import doubt_missing_vectors
+from fwt_index.storage.damage import invalidate_missing_vectors
 from fwt_index.storage.removal import delete_photos, delete_thumbnails
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.sql import STRINGS, Sql, among, blob, quote_name
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
     """The caller holds the write lock. Returns the picture of each fingerprint."""
-    doubt_missing_vectors(store)  # Rows that are written beyond lost ones would hide the loss.
+    invalidate_missing_vectors(store)  # Rows that are written beyond lost ones would hide the loss.
     with store.reading() as snapshot:
         state, lexicon, vocabulary = snapshot.state, snapshot.model_lexicon, snapshot.word_ids
         entries, displaced = _settled(snapshot, entries)
@@ -44,7 +44,8 @@ def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[by
     }
     coded = {picture for picture, code_identity in known.values() if code_identity == model.code_identity}
     vectors = _vector_rows(snapshot, model, {picture_of[entry.fingerprint]: entry for entry in entries}, coded)
-    vectors[store.layout.sketches] |= {picture_of[x.fingerprint]: x.sketch for x in entries if x.sketch}
+    hashes = {picture_of[x.fingerprint]: x.perceptual_hash for x in entries if x.perceptual_hash}
+    vectors[store.layout.perceptual_hashes] |= hashes
     for file, rows in vectors.items():
         file.write(rows)
     store.layout.thumbnails.write({entry.fingerprint: entry.thumbnail for entry in entries if entry.thumbnail})
@@ -90,12 +91,12 @@ def _settled(snapshot: Snapshot, entries: Sequence[Entry]) -> tuple[list[Entry],
 def _vector_rows(
     snapshot: Snapshot, model: ModelInfo, by_picture: Mapping[int, Entry], coded: set[int]
 ) -> dict[VectorFile, dict[int, bytes]]:
-    """What to write to each file. A new picture's sketch is blank."""
+    """What to write to each file. A new picture's perceptual hash is blank."""
     layout, state = snapshot.layout, snapshot.state
     return {
         layout.codes(model): {picture: x.code for picture, x in by_picture.items() if picture not in coded},
         layout.summaries(model, state.generation): {picture: x.annotation.summary for picture, x in by_picture.items()},
-        layout.sketches: {picture: bytes(SKETCH_BYTES) for picture in by_picture if picture >= state.next_picture},
+        layout.perceptual_hashes: {x: bytes(PERCEPTUAL_HASH_BYTES) for x in by_picture if x >= state.next_picture},
     }
 
 

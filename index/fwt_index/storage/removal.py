@@ -48,7 +48,7 @@ def delete_thumbnails(store: Store, gone: Sequence[Stored]) -> None:
 
 def delete_other_vectors(store: Store, model: ModelInfo, generation: int) -> None:
     layout = store.layout
-    used = {file.path for file in (layout.codes(model), layout.summaries(model, generation), layout.sketches)}
+    used = {file.path for file in (layout.codes(model), layout.summaries(model, generation), layout.perceptual_hashes)}
     if others := set(layout.vectors.glob("*.bin")) - used:
         with store.catalog.transaction() as sql:
             sql.run("UPDATE pictures SET code_identity = NULL WHERE code_identity <> ?", model.code_identity)

@@ -36,7 +36,7 @@ from fwt_index.text.tokens import tokenize
 T = TypeVar("T")
 
 BLOCK = 65_536
-"""Docs that are loaded together. Their places fill 16 bits, which NumPy sorts in linear time."""
+"""Docs that are loaded together. Their indices fill 16 bits, which NumPy sorts in linear time."""
 
 _RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(Record))
 
@@ -53,13 +53,13 @@ class Stored:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Usable only inside `Store.reading`. Arrays over docs have a place for every doc, replaced or not."""
+    """Usable only inside `Store.reading`. Arrays over docs have an element for every doc, replaced or not."""
 
     sql: Sql
     state: State
     layout: Layout
     cache: Cache
-    lasting: Cache
+    cross_commit_cache: Cache
     opened: OpenSegments
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -67,11 +67,11 @@ class Snapshot:
         return self.cache.computed(key, compute)
 
     def _cached_for_model(self, key: str, compute: Callable[[], T]) -> T:
-        return self.lasting.computed((key, self.state.generation), compute)
+        return self.cross_commit_cache.computed((key, self.state.generation), compute)
 
     def block_cache(self, start: int) -> Cache:
         """What is known of a block outlasts the commit, unless docs are still being added to it."""
-        return self.lasting if start + BLOCK <= self.state.next_doc else self.cache
+        return self.cross_commit_cache if start + BLOCK <= self.state.next_doc else self.cache
 
     def cached_block(self, key: Hashable, start: int, load: Callable[[int, int], T]) -> T:
         """`load` is given the first doc and the one after the last."""

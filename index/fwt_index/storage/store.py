@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_LASTING_CACHE = 256 << 20
+_CROSS_COMMIT_BYTES = 256 << 20
 _LEAST_CACHE = 160 << 20
 _CACHE_PER_DOC = 400
 """Bytes, which hold 60 terms or more."""
 
 
-class _Known(NamedTuple):
+class _Commit(NamedTuple):
     """A commit, and what has been worked out from it."""
 
     state: State
@@ -48,12 +48,12 @@ class Store:
         self.layout = Layout(folder)
         self.locks = Locks(self.layout.locks)
         self.catalog = Catalog(self.layout.catalog, self.locks)
-        self.lasting = Cache(_LASTING_CACHE)
+        self.cross_commit_cache = Cache(_CROSS_COMMIT_BYTES)
         """Scores from the codes, and blocks of docs. A doc never changes, so they hold from commit to commit."""
         self._read_only = read_only
         self._closed = False
         self._opened = OpenSegments(self.layout.text)
-        self._latest: _Known | None = None
+        self._latest: _Commit | None = None
         self._mutex = threading.Lock()
         with storage_errors(folder):
             if not self.layout.exists():
@@ -67,15 +67,15 @@ class Store:
         self._check_open()
         with storage_errors(self.layout.folder), self.catalog.reading() as sql:
             state, cache, _ = self._current(sql)
-            yield Snapshot(sql, state, self.layout, cache, self.lasting, self._opened)
+            yield Snapshot(sql, state, self.layout, cache, self.cross_commit_cache, self._opened)
 
     @contextmanager
-    def attached_apart(self) -> Iterator[DuckDBPyConnection]:
+    def isolated_connection(self) -> Iterator[DuckDBPyConnection]:
         """A connection of the caller's own, with the catalog attached read-only as `library`. Writers wait."""
         self._check_open()
         with interruptible(), ExitStack() as stack:
             with storage_errors(self.layout.folder):
-                connection = stack.enter_context(self.catalog.attached_apart())
+                connection = stack.enter_context(self.catalog.isolated_connection())
             yield connection
 
     def read(self, use: Callable[[Snapshot], T]) -> T:
@@ -110,11 +110,11 @@ class Store:
     def close(self) -> None:
         self._closed = True
         self._latest = None
-        self.lasting = Cache()
+        self.cross_commit_cache = Cache()
         self._opened.close()
         self.catalog.close()
 
-    def _current(self, sql: Sql) -> _Known:
+    def _current(self, sql: Sql) -> _Commit:
         mark = self.catalog.mark()
         if mark and (latest := self._latest) and latest.mark == mark:
             return latest
@@ -125,8 +125,8 @@ class Store:
             else:
                 cache = Cache(max(_LEAST_CACHE, _CACHE_PER_DOC * state.next_doc))
                 if latest and not state.follows(latest.state):
-                    self.lasting = Cache(_LASTING_CACHE)
-            latest = self._latest = _Known(state, cache, mark)
+                    self.cross_commit_cache = Cache(_CROSS_COMMIT_BYTES)
+            latest = self._latest = _Commit(state, cache, mark)
             return latest
 
     def _create(self) -> None:

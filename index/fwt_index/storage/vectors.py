@@ -75,7 +75,7 @@ class Vectors:
         """How many a scan may use. joblib knows this too, but importing it would add a tenth to a phrase's search."""
         return min(self.quota, len(os.sched_getaffinity(0))) if sys.platform == "linux" else self.quota
 
-    def passing_codes(self) -> Rows:
+    def temporary_codes(self) -> Rows:
         """As `codes`, in a mapping of the caller's own: what is read through it leaves memory with it."""
         # A change of model or a restored backup may have deleted the file since, or put another in its place.
         with suppress(LibraryError, FileNotFoundError):

@@ -46,7 +46,7 @@ def select(
     store: Store, query: str, parameters: Sequence[Any], use: Callable[[Selection], T], output: str | None = None
 ) -> T:
     """Check one SELECT and hand it to `use`, which may write it to the file `output`. Writers wait meanwhile."""
-    with store.attached_apart() as connection:
+    with store.isolated_connection() as connection:
         _create_views(connection)
         connection.execute(
             f"""SET allowed_paths = [{quote(output) if output else ""}]; SET python_enable_replacements = false;

@@ -38,9 +38,9 @@ class Writer:
             ids = dict(sql.rows("SELECT word, id FROM words"))
             for word in words:
                 ids.setdefault(word, len(ids))
-            places = {word: place for place, word in enumerate(words)}
+            indices = {word: index for index, word in enumerate(words)}
             sql.run("DELETE FROM words; DELETE FROM lexicon")
-            sql.insert("words", [{"id": id_, "word": word, "place": places.get(word)} for word, id_ in ids.items()])
+            sql.insert("words", [{"id": id_, "word": word, "place": indices.get(word)} for word, id_ in ids.items()])
             sql.run("INSERT INTO lexicon VALUES (?)", json.dumps(vars(lexicon)))
             for table in (*sql.tables("model"), *sql.tables("annotations")):
                 sql.run(f"DROP TABLE {table}")

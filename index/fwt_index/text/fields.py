@@ -42,7 +42,6 @@ class Written(IntEnum):
     TAGGED = 2
 
 
-WORD_FIELDS = (Field.ANNOTATED, Field.TAGGED, Field.MENTIONED)
 STEM_FIELDS = (Field.KEYWORDS, Field.SENTENCES, Field.NAMES, Field.NEGATING)
 """These hold stems with their positions."""
 
@@ -71,7 +70,7 @@ class PhotoText:
         return cls(_affirmed_tokens(keywords), _affirmed_tokens(sentences), _name_tokens(record), negating)
 
     def terms(self) -> dict[Field, list[str]]:
-        """For every field but the `WORD_FIELDS`, which are filled from the postings."""
+        """For every field but those of vocabulary words, which are filled from the postings."""
         tokens = chain(*self.keywords, *self.sentences, *self.names, *self.negating)
         return {
             Field.KEYWORDS: _stems(self.keywords),

@@ -56,10 +56,10 @@ class WhooshWriter:
         for doc, text in texts:
             count, number = count + 1, doc - self._docs.start
             for field, terms in text.terms().items():
-                places: dict[str, list[int]] = {}
-                for place, term in enumerate(terms):
-                    places.setdefault(term[:LONGEST_TERM], []).append(place)
-                for term, found in places.items():
+                positions: dict[str, list[int]] = {}
+                for index, term in enumerate(terms):
+                    positions.setdefault(term[:LONGEST_TERM], []).append(index)
+                for term, found in positions.items():
                     self._numbers[field][term].append(number)
                     if field in STEM_FIELDS:
                         self._positions[field][term].append(encode(tuple(found)))
@@ -82,9 +82,9 @@ class WhooshWriter:
         terms_file, postings_file = _Memory(), _Memory()
         table = OrderedHashWriter(StructFile(terms_file))
         fields = sorted(self._numbers)
-        table.extras["fieldmap"] = {field.value: place for place, field in enumerate(fields)}
-        for place, field in enumerate(fields):
-            prefix, positions = place.to_bytes(2), self._positions[field]
+        table.extras["fieldmap"] = {field.value: index for index, field in enumerate(fields)}
+        for index, field in enumerate(fields):
+            prefix, positions = index.to_bytes(2), self._positions[field]
             for term, numbers in sorted(self._numbers[field].items()):
                 table.add(prefix + term.encode(), _term_entry(postings_file, numbers, positions.get(term)))
         table.close()
@@ -94,8 +94,8 @@ class WhooshWriter:
         TOC(SCHEMA, [segment], 1).write(storage, _NAME)
 
 
-def _positions(places: Sequence[int]) -> bytes:
-    return len(places).to_bytes(4) + _pickled(_gaps(places))
+def _positions(positions: Sequence[int]) -> bytes:
+    return len(positions).to_bytes(4) + _pickled(_gaps(positions))
 
 
 def _pickled(value: object) -> bytes:

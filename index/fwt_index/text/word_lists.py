@@ -38,19 +38,19 @@ def encode(postings: Postings, start: int) -> tuple[int, bytes]:
     """How many word ids the file covers, and the file. The postings come by word, and `start` is the first doc."""
     word, doc, seen, fused, written = postings
     count = int(word.max(initial=-1)) + 1
-    rows, parts = _encode_list(count, word, doc - start, np.where(seen | fused, fused + 1, 0))
+    rows, parts = _encode(count, word, doc - start, np.where(seen | fused, fused + 1, 0))
     for chosen, values in ((seen != fused, seen + 1), (written > 0, written)):
-        parts += _encode_list(count, word[chosen], rows[chosen], values[chosen])[1]
+        parts += _encode(count, word[chosen], rows[chosen], values[chosen])[1]
     records = [b"".join([_SIZES.pack(*map(len, own)), *own]) if own[0] else b"" for own in zip(*parts, strict=True)]
     records.append(b"")
     offsets = np.cumsum([_ENTRY.size * len(records), *map(len, records[:-1])]).tolist()
     return count, b"".join([*map(_ENTRY.pack, offsets, map(checksum_of, records)), *records])
 
 
-def _encode_list(count: int, words: Integers, places: Integers, values: Integers) -> tuple[Integers, list[list[bytes]]]:
+def _encode(count: int, words: Integers, positions: Integers, values: Integers) -> tuple[Integers, list[list[bytes]]]:
     """The row of each value within its word's list, and the two parts for each word."""
-    places = places.astype(np.int32)
-    gaps = np.where(np.diff(words, prepend=np.int32(-1)), places, np.diff(places, prepend=np.int32(0)))
+    positions = positions.astype(np.int32)
+    gaps = np.where(np.diff(words, prepend=np.int32(-1)), positions, np.diff(positions, prepend=np.int32(0)))
     bridges, gaps = np.divmod(gaps, _LONGEST_GAP)
     rows = (bridges + 1).cumsum(dtype=np.int32) - 1
     all_gaps = np.full(len(gaps) + bridges.sum(), _LONGEST_GAP, _ROW)
@@ -73,7 +73,7 @@ class _Lists:
     """Lists of one kind, from many records."""
 
     starts: list[int] = field(default_factory=list)
-    """The place from which each one's gaps count."""
+    """The position from which each one's gaps count."""
     firsts: list[int] = field(default_factory=list)
     parts: list[memoryview] = field(default_factory=list)
     count: int = 0
@@ -86,16 +86,16 @@ class _Lists:
             self.count += len(rows) // _ROW.itemsize
 
     def decode(self) -> tuple[Docs, NDArray[np.uint16]]:
-        """Places and values, with the rows that say nothing."""
+        """Positions and values, with the rows that say nothing."""
         rows = np.frombuffer(b"".join(self.parts[::2]), _ROW)
         gaps = rows & _LONG_GAP
         gaps[np.flatnonzero(gaps == _LONG_GAP)] += np.frombuffer(b"".join(self.parts[1::2]), np.uint8)
-        places = gaps.astype(np.int64)
+        positions = gaps.astype(np.int64)
         if self.count:
             # Each list is made to go on from the end of the one before, so that one sum decodes them all.
-            ends = self.starts + np.add.reduceat(places, self.firsts)
-            places[self.firsts] += self.starts - np.append(0, ends[:-1])
-        return places.cumsum(out=places), np.right_shift(rows, 4)
+            ends = self.starts + np.add.reduceat(positions, self.firsts)
+            positions[self.firsts] += self.starts - np.append(0, ends[:-1])
+        return positions.cumsum(out=positions), np.right_shift(rows, 4)
 
 
 class WordReader:
@@ -122,11 +122,11 @@ class WordReader:
 
     def matches(self) -> WordMatches:
         docs, values = self._fused.decode()
-        rows, others = _telling(*self._other.decode())
+        rows, others = _nonzero(*self._other.decode())
         if self._seen:
             values[rows] = others
             rows, others = rows[:0], others[:0]
-        visible, values = _telling(docs, values)
+        visible, values = _nonzero(docs, values)
         return WordMatches(visible, values - 1, docs[rows], others)
 
     def _add(self, start: int, record: memoryview) -> None:
@@ -137,5 +137,5 @@ class WordReader:
         self._fused.add(start, *parts[:2])
 
 
-def _telling(places: Docs, values: NDArray[np.uint16]) -> tuple[Docs, NDArray[np.uint16]]:
-    return (places, values) if values.all() else (places[told := values > 0], values[told])
+def _nonzero(positions: Docs, values: NDArray[np.uint16]) -> tuple[Docs, NDArray[np.uint16]]:
+    return (positions, values) if values.all() else (positions[told := values > 0], values[told])

@@ -1,0 +1,85 @@
+"""The folder for what can be fetched or computed again."""
+
+import hashlib
+import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+import portalocker
+from xxhash import xxh3_128
+
+from fwt_search.base.errors import ModelError
+
+CACHE_VARIABLE = "FWT_SEARCH_CACHE"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("fwt-search")).expanduser()
+
+
+def cached_file(path: Path, write: Callable[[Path], object], *others: Path) -> Path:
+    """The file, written by `write` unless it is there. It appears whole or not at all, and one process writes it.
+
+    `write` finds whatever an interrupted call left at its path. It is called again if one of `others` is missing,
+    which it caches on the way.
+    """
+    if not all(map(is_cached, (path, *others))):
+        with cache_errors(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # It polls, because on Windows a blocking lock gives up after ten seconds, and a download takes longer.
+            with portalocker.Lock(_beside(path, "lock"), "ab", timeout=math.inf, check_interval=0.05):
+                if not all(map(is_cached, (path, *others))):
+                    _write(path, write)
+    return verified(path)
+
+
+def is_cached(path: Path) -> bool:
+    return path.exists() and _beside(path, "sum").exists()
+
+
+def verified(path: Path) -> Path:
+    """A file of the cache, if it is as it was written. Damaged weights would load, and give wrong vectors.
+
+    It is read only if its size or time has changed, since a search needs a few rows of 140 MB.
+    """
+    stamp, _, checksum = _beside(path, "sum").read_bytes().rpartition(b" ")
+    if stamp != _stamp(path) and checksum != _checksum(path):
+        raise ModelError(f"{path} is damaged: delete that file and run again")
+    return path
+
+
+@contextmanager
+def cache_errors(path: Path) -> Iterator[None]:
+    """Turns a failure to write this file of the cache into one line."""
+    try:
+        yield
+    except (OSError, portalocker.LockException) as error:
+        advice = f"make room there, or set {CACHE_VARIABLE} to another folder"
+        raise ModelError(f"cannot write {path} ({error.strerror or error}): {advice}") from error
+
+
+def _write(path: Path, write: Callable[[Path], object]) -> None:
+    path.unlink(missing_ok=True)  # An old one must not be seen beside the new checksum.
+    write(draft := _beside(path, "part"))
+    (record := _beside(path, "sum")).write_bytes(b"%b %b" % (_stamp(draft), _checksum(draft)))
+    for written in (draft, record):
+        with written.open("ab") as file:
+            os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f"{path.name}.{suffix}")
+
+
+def _stamp(path: Path) -> bytes:
+    status = path.stat()
+    return b"%d %d" % (status.st_size, status.st_mtime_ns)
+
+
+def _checksum(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest().encode()

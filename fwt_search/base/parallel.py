@@ -1,0 +1,46 @@
+"""Running jobs on every core, with their results in order."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+AHEAD = 128
+"""Jobs queued for each thread: enough that none stands idle during a commit."""
+
+
+def run_in_order(
+    jobs: Iterable[Callable[[], T]], threads: int | None, ahead: int = AHEAD
+) -> Generator[T | None, None, None]:
+    """As `in_order`, on threads."""
+    if threads is None:
+        from joblib import cpu_count  # It knows a container's quota as well as the affinity mask.
+
+        threads = cpu_count() + 1  # It fills in while another waits for a file or for the GIL.
+    pool = ThreadPoolExecutor(threads, "fwt-search")
+    try:
+        yield from in_order(map(pool.submit, jobs), lambda: ahead * threads)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterator[Future[T]], window: Callable[[], int]) -> Generator[T | None, None, None]:
+    """Results, with at most `window()` futures drawn ahead. The order makes a library's ids independent of timing.
+
+    Yields None for every half second of waiting, so that one slow file holds up no commit.
+    """
+    running: deque[Future[T]] = deque()
+    while True:
+        running.extend(islice(futures, max(window() - len(running), 0)))
+        if not running:
+            return
+        yield running.popleft().result() if wait([running[0]], timeout=0.5).done else None
+
+
+def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])

@@ -1,0 +1,35 @@
+"""How long work reports its progress. The library never prints: it calls back, and the caller draws."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event
+
+from fwt_search.base.errors import ArgumentTypeError, CancelledError
+
+
+@dataclass(frozen=True)
+class Step:
+    """Where a stage of the work stands."""
+
+    stage: str
+    """A few words fit to show a user, the same for every step of the stage."""
+    done: int
+    total: int | None
+    """None while it is not known."""
+
+
+Progress = Callable[[Step], None]
+
+
+def cancellable(progress: Progress | None, cancel: Event | None) -> Progress:
+    """A callback that reports each step, and then stops the work if the event is set."""
+    if cancel is not None and not hasattr(cancel, "is_set"):
+        raise ArgumentTypeError(f"cancel is a threading.Event, not {type(cancel).__name__}")
+
+    def report(step: Step) -> None:
+        if progress is not None:
+            progress(step)
+        if cancel is not None and cancel.is_set():
+            raise CancelledError("cancelled: what was done is kept")
+
+    return report

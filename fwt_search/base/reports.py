@@ -1,0 +1,201 @@
+"""What a library tells about a run, a photo and itself."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from fwt_index.ids import PhotoId
+from fwt_index.records import Description, Root, Skipped
+from fwt_index.storage.snapshot import Snapshot
+from fwt_search.base.errors import FwtSearchError
+
+
+@dataclass
+class IndexReport:
+    """What one run of `Library.index` did."""
+
+    added: int = 0
+    changed: int = 0
+    moved: int = 0
+    removed: int = 0
+    skipped: int = 0
+    """Files and folders that this run could not read. `Library.status` names them."""
+    reannotated: int = 0
+    """Photos that are unchanged but for the model."""
+    photos: int = 0
+    """How many the library has now."""
+    with_problems: int = 0
+    """Photos indexed in spite of broken metadata. `Library.status` gives the details."""
+    offline: list[str] = field(default_factory=list)
+    """Roots that are missing or empty. Their photos stay."""
+    unmatched_text: list[str] = field(default_factory=list)
+    """The files in the text CSV that are not photos of the library."""
+    unread_kinds: Counter[str] = field(default_factory=Counter)
+    """Files that are no photos, by extension."""
+    add_again: list[PhotoId] = field(default_factory=list)
+    """As `Status.add_again`."""
+
+
+@dataclass
+class CheckReport:
+    """What `Library.check` found, and what it did about it."""
+
+    damaged: dict[str, int] = field(default_factory=dict)
+    """Bad parts by kind, if any: `text`, `codes`, `summaries`, `sketches` (perceptual hashes) and `thumbnails`."""
+    decoded: int = 0
+    """Pictures that were decoded again."""
+    reannotated: int = 0
+    """Photos that were annotated again."""
+    waiting: list[str] = field(default_factory=list)
+    """Files that are needed, but are missing or have changed. The first `index` that finds them mends them."""
+    without_thumbnail: list[PhotoId] = field(default_factory=list)
+    """Photos without files whose thumbnails were damaged, and are now deleted. Adding them again makes new ones."""
+    add_again: list[PhotoId] = field(default_factory=list)
+    """As `Status.add_again`."""
+
+
+@dataclass
+class XmpReport:
+    """What `Library.write_xmp` did, or in a dry run would do. Paths are those of the sidecars."""
+
+    created: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    failed: dict[str, str] = field(default_factory=dict)
+    """Path → why it was left as it is."""
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """An item that `Library.add_many` could not use."""
+
+    place: int
+    """In the input, from 0."""
+    id: PhotoId | None
+    error: FwtSearchError
+
+
+@dataclass
+class AddReport:
+    """What one call of `Library.add_many` did."""
+
+    added: int = 0
+    """Items that were stored, whether new or in another's place."""
+    rejected: list[Rejected] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PhotoInfo(Description):
+    """One photo's metadata and words."""
+
+    id: PhotoId = field(kw_only=True)
+    annotations: dict[str, float] = field(default_factory=dict)
+    """Word → probability, the likeliest first."""
+
+
+class Rows(list[dict[str, Any]]):
+    """The answer to SQL: a dictionary for each row. `columns` holds their names, even if there are no rows."""
+
+    def __init__(self, columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+        super().__init__(dict(zip(columns, row, strict=True)) for row in rows)
+        self.columns = columns
+
+
+@dataclass(frozen=True)
+class Status:
+    """What a library holds."""
+
+    photos: int
+    vanished: int
+    """Photos whose files have gone. They are recognised if they come back, until `Library.forget`."""
+    outdated: int
+    """Photos that still have an earlier model's annotations."""
+    model: str | None
+    quality: str | None
+    """`fast`, `balanced` or `best`, or None if the model offers no choice."""
+    roots: dict[Root, int]
+    """Each indexed folder, and the number of photos below it."""
+    skipped: list[Skipped]
+    problems: list[Skipped]
+    """Metadata and sidecars that were left out of photos that are indexed."""
+    add_again: list[PhotoId]
+    """Photos without files that need their pixels for the present model. They keep their old words until then."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        model = snapshot.state.model
+        return cls(
+            photos=snapshot.count(),
+            vanished=snapshot.sql.value("SELECT count(*) FROM vanished"),
+            outdated=snapshot.outdated,
+            model=model.identity if model else None,
+            quality=model.quality or None if model else None,
+            roots={root: snapshot.count(root.path) for root in snapshot.roots()},
+            skipped=snapshot.skipped(),
+            problems=snapshot.problems(),
+            add_again=list(snapshot.undecodable),
+        )
+
+
+@dataclass(frozen=True)
+class TeachReport:
+    """How a word stands after `Library.teach` or `Library.unteach`."""
+
+    word: str
+    """As the library spells it."""
+    existed: bool
+    examples: int
+    counter_examples: int
+    matches: int
+    """How many photos have the word now."""
+    notes: tuple[str, ...] = ()
+    """To be shown to the user."""
+
+
+@dataclass(frozen=True)
+class TaughtWord:
+    """A word of the user's own. An example is given by its present path or id, or else by where it last was."""
+
+    word: str
+    examples: tuple[PhotoId, ...]
+    counter_examples: tuple[PhotoId, ...]
+    learned: bool
+    """Whether `Library.learn` adopted it."""
+
+
+@dataclass(frozen=True)
+class LearnedWord:
+    """What `Library.learn` made of one keyword."""
+
+    word: str
+    photos: int
+    """How many have it as a keyword."""
+    precision: float | None = None
+    recall: float | None = None
+    """Both by leave-one-out among the photos with keywords, or None for a word that was not tried."""
+    skipped: str | None = None
+    """Why it was not adopted."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A theme of a collection. The filter `topic:N` finds its photos."""
+
+    number: int
+    words: dict[str, float]
+    """The words that mark it out, the most telling first, with the share of its photos that have each."""
+    photos: int
+    examples: tuple[PhotoId, ...]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One photo in a group of duplicates."""
+
+    id: PhotoId
+    path: str | None
+    width: int
+    height: int
+    exact: bool
+    """Whether it has the very picture of the group's first."""

@@ -1,0 +1,54 @@
+"""`like:PHOTO`: how far each photo looks like one."""
+
+import os
+import re
+
+import numpy as np
+
+from fwt_index.query.matching.scan import Scanner
+from fwt_index.storage.store import Store
+from fwt_search.base.arrays import sigmoid, unit
+from fwt_search.base.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
+from fwt_search.base.lookup import PhotoRef, find
+from fwt_search.base.paths import absolute, is_possible
+from fwt_search.features.interface import Records
+from fwt_search.models.interface import Annotator
+from fwt_search.models.siglip_parts import SiglipParts, wholes
+from fwt_search.models.stored import as_records, on_rows, outdated_error
+
+_ALIKE = 0.5
+"""The centred cosine from which photos mostly share their subject."""
+_SLOPE = 12.0
+
+
+def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Scanner:
+    if (siglip := SiglipParts.of(model)) is None:
+        raise ModelError("like: needs a model with SigLIP features, such as the default")
+    mean = siglip.mean
+    wanted = unit(wholes(_code(store, model, photo, read_files))[0] - mean)
+    return on_rows(lambda codes, _: np.asarray(sigmoid((unit(wholes(codes) - mean) @ wanted - _ALIKE) * _SLOPE)), model)
+
+
+def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Records:
+    try:
+        with store.reading() as snapshot:
+            if isinstance(photo, str) and re.fullmatch("[0-9]{1,30}", photo):  # A query has no way to mark a number.
+                photo = next(iter(snapshot.with_ids([photo]) or snapshot.with_ids([int(photo)])), photo)
+            stored = find(snapshot, photo)
+            if stored.generation != snapshot.state.generation:
+                raise outdated_error(stored.record)
+            return as_records(snapshot.vectors.codes[[stored.picture]], model.code_dtype)
+    except UnknownPhotoError:
+        if not read_files:  # The same words for every path, so that they do not tell which files exist.
+            raise UnknownPhotoError("like: takes only photos of the library here") from None
+        if not (
+            isinstance(photo, str | os.PathLike) and is_possible(photo) and os.path.isfile(path := absolute(photo))
+        ):
+            raise
+    from fwt_search.photos.read import read_photo
+    from fwt_search.photos.walk import photo_file
+
+    try:
+        return model.encode(read_photo(photo_file(path)).decode(model.decode_size))
+    except UnreadablePhotoError as error:
+        raise InputError(f"{path}: {error}") from error

@@ -1,0 +1,1 @@
+"""Giving the annotations back, in table files and XMP sidecars."""

@@ -1,0 +1,346 @@
+"""The entry point of the Python API."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from fwt_index.ids import PhotoId
+from fwt_index.query.parsing.knowledge import Knowledge, LibraryKnowledge
+from fwt_index.query.parsing.parser import ParsedQuery, parse
+from fwt_index.query.results import Hit, Options, Sort
+from fwt_index.query.search import search
+from fwt_index.query.tree import Query, Term, all_of, check_size
+from fwt_index.records import MATCH_PROBABILITY
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.store import Store
+from fwt_search.base.arguments import as_list, checked_count, checked_path, checked_paths, checked_strings, require
+from fwt_search.base.lookup import PhotoRef, find
+from fwt_search.base.paths import AnyPath, real
+from fwt_search.base.progress import Progress, cancellable
+from fwt_search.library.resolver import LibraryResolver
+from fwt_search.library.results import Results, results_of
+from fwt_search.library.viewing import Viewer
+from fwt_search.models.library_model import LibraryModel
+from fwt_search.models.sources import checked_model
+from fwt_search.photos.new_photo import ImageSource, NewPhoto
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from fwt_search.base import reports
+    from fwt_search.indexing.adding import Adder
+    from fwt_search.models.interface import Annotator, Contributions, Location
+    from fwt_search.teaching.teacher import Teacher
+
+T = TypeVar("T")
+
+
+class Library:
+    """A searchable collection of photos, kept in one folder.
+
+    Any number of threads may share one, and it sees what other processes commit.
+
+    `model` is what `index` will annotate with: a model file, `"default"` or an `Annotator`. Without it a library keeps
+    the model that it has. `offline` forbids downloads, and `threads` is the most cores that indexing may use.
+    Without `thumbnails`, `add` keeps no small copy of a photo.
+    """
+
+    def __init__(
+        self,
+        path: AnyPath,
+        *,
+        model: Annotator | AnyPath | None = None,
+        create: bool = True,
+        read_only: bool = False,
+        offline: bool = False,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        thumbnails: bool = True,
+    ) -> None:
+        require(progress, Callable | None, "progress is a function")
+        self._threads = None if threads is None else checked_count(threads, "threads")
+        self._progress = progress
+        self._thumbnails = thumbnails
+        model = checked_model(model)
+        self.path = Path(real(checked_path(path, "a library")))
+        self._store = Store(self.path, create=create, read_only=read_only)
+        self._model = LibraryModel(self._store, model, offline, progress)
+        self._viewer = Viewer(self._store, self._model)
+
+    def index(
+        self,
+        *folders: AnyPath | Iterable[AnyPath],
+        text: AnyPath | None = None,
+        model: Annotator | AnyPath | None = None,
+        exclude: str | Iterable[str] | None = None,
+        thesaurus: AnyPath | None = None,
+        quality: str | None = None,
+        cluster: str | Client | None = None,
+        cancel: Event | None = None,
+    ) -> reports.IndexReport:
+        """Bring the library up to date with the folders, or with all its roots if none is given.
+
+        `text` is a CSV with the columns `file` and `text`. `exclude` holds globs, which replace the folders' earlier
+        ones. `thesaurus` is a word list to lay over the model's, or `""` for none. `quality` is `fast`, `balanced` or
+        `best`, and changing it decodes every photo again. All of these persist.
+
+        `cluster` is the address of a Dask scheduler, or a client, whose workers are to read and annotate the photos.
+        Setting `cancel` stops the run, as does an exception from the progress callback; what has been done is kept.
+        """
+        from fwt_search.indexing.run import Request, run_indexing
+
+        paths = checked_paths(folders, "a folder")
+        table = None if text is None else checked_path(text, "text")
+        globs = None if exclude is None else tuple(filter(None, checked_strings(exclude, "exclude")))
+        words = None if thesaurus is None else checked_path(thesaurus, "thesaurus")
+        require(quality, str | None, "quality is 'fast', 'balanced' or 'best'")
+        progress = cancellable(self._progress, cancel)
+        request = Request(paths, table, checked_model(model), globs, self._threads, progress, words, quality, cluster)
+        return run_indexing(self._store, self._model, request)
+
+    def add(
+        self,
+        id: PhotoId,
+        image: ImageSource,
+        *,
+        text: str | None = None,
+        keywords: str | Iterable[str] | None = None,
+        taken: date | str | None = None,
+    ) -> None:
+        """Store a photo that has no file, in place of any with this id. It can be found once this returns.
+
+        `image` is bytes, an open file, a PIL image or an RGB array. `keywords` and `taken` override its own metadata.
+        """
+        self._adder().add(NewPhoto(id, image, text, keywords, taken))
+
+    def add_many(self, photos: Iterable[NewPhoto | Sequence[Any]], *, cancel: Event | None = None) -> reports.AddReport:
+        """As `add`, on every core, for any number of `NewPhoto`s or rows `(id, image[, text, keywords, taken])`.
+
+        An item that cannot be used is listed in the report, and the rest go on. Only the calling thread iterates.
+        """
+        return self._adder().add_many(photos, self._threads, cancellable(self._progress, cancel))
+
+    def update(
+        self,
+        photo: Hit | PhotoId,
+        *,
+        text: str | None = None,
+        keywords: str | Iterable[str] | None = None,
+        taken: date | str | None = None,
+    ) -> None:
+        """Change an added photo's text without its pixels. None leaves a field as it is, and `""` clears it."""
+        self._adder().update(photo, text, keywords, taken)
+
+    def remove(self, *photos: Hit | PhotoId | Iterable[Hit | PhotoId]) -> None:
+        """Remove added photos: all of them, or none if one is unknown."""
+        self._adder().remove(tuple(photo for group in photos for photo in as_list(group)))
+
+    def search(
+        self,
+        query: str | Query | None = None,
+        *,
+        include: str | Iterable[str] = (),
+        exclude: str | Iterable[str] = (),
+        limit: int | None = None,
+        offset: int = 0,
+        threshold: float = MATCH_PROBABILITY,
+        exclude_threshold: float = MATCH_PROBABILITY,
+        sort: Sort = "score",
+        explain: bool = False,
+        facets: bool = False,
+        unique: bool = False,
+        read_files: bool = True,
+    ) -> Results:
+        """The photos that match the query and every term in `include`, and none in `exclude`.
+
+        Only a string given as `query` is parsed; each item of the lists is one word or phrase. With no terms at all,
+        every photo matches. Without a `limit` all hits are returned. `explain` fills in their `reasons`, and
+        `facets` counts all the matches by word, year and folder. `unique` keeps the best of each group of copies.
+        Without `read_files`, `like:` takes only photos of the library: set that for queries from strangers.
+        """
+        require(query, str | Query | None, "a query is a string, a Term or a Filter")
+        included, excluded = checked_strings(include, "include"), checked_strings(exclude, "exclude")
+        terms = [*map(Term, included), *(~Term(term) for term in excluded)]
+        check_size(all_of(query, *terms) if isinstance(query, Query) else all_of(*terms))
+
+        def read(knowledge: Knowledge) -> ParsedQuery:
+            reading = parse(query, knowledge) if isinstance(query, str) else ParsedQuery(query or all_of())
+            return replace(reading, query=all_of(reading.query, *terms))
+
+        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique)
+        resolver = LibraryResolver(self._store, self._model, read_files)
+        return results_of(search(self._store, read, options, resolver), self._viewer)
+
+    def teach(
+        self, word: str, photos: PhotoRef | Iterable[PhotoRef] = (), *, not_photos: PhotoRef | Iterable[PhotoRef] = ()
+    ) -> reports.TeachReport:
+        """Teach a new word or correct a known one, from photos that show it and photos that do not.
+
+        They add to the word's earlier examples, and a later verdict on a photo replaces an earlier one.
+        """
+        return self._teacher().teach(word, photos, not_photos)
+
+    def unteach(self, word: str, photos: PhotoRef | Iterable[PhotoRef] = ()) -> reports.TeachReport:
+        """Take back the verdicts on these photos, or else all that was taught about the word.
+
+        A word that `learn` adopted is dropped if it has no verdicts to take back.
+        """
+        return self._teacher().unteach(word, photos)
+
+    def learn(self, *, people: bool = False, cancel: Event | None = None) -> list[reports.LearnedWord]:
+        """Learn the photos' keywords, in place of what was learned before, and fit the topics to the collection.
+
+        Only the words that pixels predict are adopted. People's names are left out unless `people` is set.
+        """
+        from fwt_search.teaching.learning import learn
+
+        return learn(self._store, self._model.current(), people, cancellable(self._progress, cancel))
+
+    def unlearn(self) -> int:
+        """Undo `learn`, and return how many words it had adopted. What was taught stays."""
+        from fwt_search.teaching.learning import unlearn
+
+        return unlearn(self._store, self._model.current())
+
+    def taught(self) -> list[reports.TaughtWord]:
+        """The taught, corrected and learned words, with their examples."""
+        from fwt_search.teaching.exchange import taught_words
+
+        return self._store.read(taught_words)
+
+    def export_words(self, file: AnyPath) -> int:
+        """Write those words to a `.json` file, and return how many there are."""
+        from fwt_search.teaching.exchange import export_words
+
+        return export_words(self._store, file)
+
+    def import_words(self, file: AnyPath) -> int:
+        """Add the words that `export_words` wrote. The library need not hold their examples."""
+        from fwt_search.teaching.exchange import import_words
+
+        return import_words(self._store, self._model.current(), checked_path(file, "the file to read"))
+
+    def duplicates(self) -> list[list[reports.Copy]]:
+        """Groups of exact and near copies: the largest groups first, and the best photo first in each."""
+        from fwt_search.browsing.copies import duplicates
+
+        return duplicates(self._store)
+
+    def words(self, prefix: str = "", limit: int | None = None) -> list[tuple[str, int]]:
+        """The words that photos have, the commonest first. Each count is the total of a search for the word."""
+        from fwt_search.browsing.overview import words
+
+        require(prefix, str, "prefix is a string")
+        return _first(self._store.read(lambda snapshot: words(snapshot, prefix)), limit)
+
+    def topics(self, limit: int | None = None) -> list[reports.Topic]:
+        """The collection's themes, the largest first. A photo belongs to one, and `topic:N` finds them."""
+        from fwt_search.browsing.overview import topics
+
+        return _first(self._store.read(topics), limit)
+
+    def show(self, photo: PhotoRef) -> reports.PhotoInfo:
+        """A photo's metadata, and its words with their probabilities."""
+        from fwt_search.browsing.overview import photo_info
+
+        return self._store.read(lambda snapshot: photo_info(snapshot, find(snapshot, photo)))
+
+    def locate(self, photo: PhotoRef, word: str) -> Location:
+        """The likeliest location of a word or phrase in a photo, whether or not it is there."""
+        return self._viewer.locate(photo, word)
+
+    def explain(self, photo: PhotoRef, word: str) -> Contributions | None:
+        """What pixels, topics and text each gave to a word's probability, or None if the model cannot see it."""
+        return self._viewer.explain(photo, word)
+
+    def thumbnail(self, photo: PhotoRef, size: int = 256) -> bytes | None:
+        """An upright JPEG of at most `size` pixels a side. None for a photo that was added without a thumbnail."""
+        return self._viewer.thumbnail(photo, checked_count(size, "size"))
+
+    def sql(self, query: str, *parameters: Any) -> reports.Rows:
+        """The rows of one SELECT over the library's views. Each `?` takes a parameter. It can change nothing."""
+        from fwt_search.exports.table_files import query_rows
+
+        return query_rows(self._store, query, parameters)
+
+    def export(self, file: AnyPath, query: str = "FROM annotations", *parameters: Any) -> None:
+        """Write all annotations, or the rows of another SELECT, to a `.csv`, `.jsonl` or `.parquet` file."""
+        from fwt_search.exports.table_files import export_query
+
+        export_query(file, self._store, query, parameters)
+
+    def write_xmp(
+        self, query: str | Query | None = None, *, threshold: float = MATCH_PROBABILITY, dry_run: bool = False
+    ) -> reports.XmpReport:
+        """Put the words of all photos, or of a query's hits, in XMP sidecars, under the keyword `fwt-search`."""
+        from fwt_search.exports.sidecars import write_xmp
+
+        return write_xmp(self._store, lambda: self.search(query), threshold, dry_run, self._progress)
+
+    def status(self) -> reports.Status:
+        """What the library holds, and what it could not read."""
+        from fwt_search.base.reports import Status
+
+        return self._store.read(Status.of)
+
+    def forget(self, *roots: AnyPath | Iterable[AnyPath]) -> int:
+        """Drop the roots with their photos; with none given, drop what is kept about vanished photos.
+
+        Returns how many photos were forgotten. No photo's file is touched.
+        """
+        from fwt_search.indexing.roots import forget_roots
+
+        return forget_roots(self._store, checked_paths(roots, "a root"))
+
+    def check(self, *, cancel: Event | None = None) -> reports.CheckReport:
+        """Verify the library's files, and rebuild what is damaged. Raises LibraryError if that is the catalog."""
+        from fwt_search.indexing.checking import check_library
+
+        return check_library(self._store, self._model, self._threads, cancellable(self._progress, cancel))
+
+    def close(self) -> None:
+        """Let go of its files. Any further use raises LibraryClosedError."""
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Library({str(self.path)!r})"
+
+    def _teacher(self) -> Teacher:
+        from fwt_search.teaching.teacher import Teacher
+
+        return Teacher(self._store, self._model)
+
+    def _adder(self) -> Adder:
+        from fwt_search.indexing.adding import Adder
+
+        self._store.check_writable()
+        return Adder(self._store, self._model, self._thumbnails)
+
+
+def snapshot_of(library: Library) -> AbstractContextManager[Snapshot]:
+    """For this package's own pages and pictures, which need more than the public calls give."""
+    return library._store.reading()
+
+
+def read_query(library: Library, text: str) -> ParsedQuery:
+    return library._store.read(lambda snapshot: parse(text, LibraryKnowledge(snapshot)))
+
+
+def viewer_of(library: Library) -> Viewer:
+    return library._viewer
+
+
+def _first(items: list[T], limit: int | None) -> list[T]:
+    return items if limit is None else items[: checked_count(limit, "limit")]

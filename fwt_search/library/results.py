@@ -1,0 +1,64 @@
+"""A page of hits, with the ways to take it elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from fwt_index.ids import PhotoId
+from fwt_index.query.results import Box, Hit, Page
+from fwt_index.query.tree import terms
+from fwt_search.base.paths import AnyPath
+from fwt_search.library.viewing import Viewer
+
+_COLUMNS = {"id": "VARCHAR", "path": "VARCHAR", "score": "DOUBLE", "taken": "TIMESTAMP"}
+_BOXES_AT_ONCE = 200
+
+
+class Results(Page):
+    """One page of hits, as a sequence. A notebook shows it as thumbnails."""
+
+    _viewer: Viewer | None = None
+
+    def rows(self) -> list[dict[str, Any]]:
+        """`id`, `path`, `score` and `taken` of each hit, for `pandas.DataFrame` or `pyarrow.Table.from_pylist`."""
+        return [{name: getattr(hit, name) for name in _COLUMNS} for hit in self.hits]
+
+    def export(self, file: AnyPath) -> None:
+        """Write the rows to a `.csv`, `.jsonl` or `.parquet` file."""
+        from fwt_search.exports.table_files import export_rows
+
+        numbered = self.hits and all(isinstance(hit.id, int) and hit.id.bit_length() < 64 for hit in self.hits)
+        export_rows(file, _COLUMNS | {"id": "BIGINT"} if numbered else _COLUMNS, self.rows())
+
+    def _repr_html_(self) -> str:
+        from fwt_search.library.notebook import as_html
+
+        return as_html(self, self._viewer)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle holds the data, without the open library."""
+        return vars(self) | {"_viewer": None}
+
+
+def results_of(page: Page, viewer: Viewer) -> Results:
+    """The page as results whose thumbnails and boxes come from the library when they are asked for."""
+    results = Results(**vars(page))
+    results._viewer = viewer
+    visible = (term for term, excluded in terms(page.query) if not (excluded or term.prefix or term.scope == "text"))
+    word = next((term.text for term in visible), None)
+    for start in range(0, len(page), _BOXES_AT_ONCE):
+        _give_boxes(page.hits[start : start + _BOXES_AT_ONCE], word, viewer)
+    return results
+
+
+def _give_boxes(hits: Sequence[Hit], word: str | None, viewer: Viewer) -> None:
+    ids = [hit.id for hit in hits]
+
+    @cache
+    def boxes() -> dict[PhotoId, Box]:
+        return viewer.boxes(ids, word) if word else {}
+
+    for hit in hits:
+        hit.set_box_source(boxes)

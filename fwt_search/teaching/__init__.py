@@ -1,0 +1,1 @@
+"""The user's own words: taught from a few photos, or learned from keywords."""

@@ -1,0 +1,79 @@
+"""Fitting a word's detectors to the photos that the user has judged."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fwt_index.records import MATCH_PROBABILITY, Example
+from fwt_index.storage.own import Scored
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.sql import FINGERPRINTS
+from fwt_index.storage.store import Store
+from fwt_search.models.interface import Annotator, Scanner, Text
+from fwt_search.models.siglip_parts import SiglipParts
+from fwt_search.teaching.detector import Sample
+from fwt_search.teaching.few_shot import BACKGROUND, fit_shift, fit_word
+from fwt_search.teaching.word_model import Verdicts, WordModel, log_odds, score, verdicts_on
+
+_OWN_MEANING = 3
+"""From so many examples on, a word outside the vocabulary means only what they show."""
+
+
+def refit(
+    store: Store, model: Annotator, word_model: WordModel, verdicts: Verdicts, examples: Sequence[Example] = ()
+) -> Scored:
+    """The word fitted to all its examples, and its postings, once these verdicts and examples are recorded."""
+    if siglip := SiglipParts.of(model):
+        word_model = _fitted(store, model, siglip, word_model, verdicts, examples)
+    elif verdicts:  # Otherwise its detectors stay for the day when their codes are back.
+        word_model = replace(word_model, detectors=word_model.from_keywords)
+    return score(store, model, word_model, verdicts)
+
+
+def _fitted(
+    store: Store, model: Annotator, siglip: SiglipParts, fit: WordModel, verdicts: Verdicts, examples: Sequence[Example]
+) -> WordModel:
+    fit = fit.revised(model, taught=None, shift=None)
+    with store.reading() as snapshot:
+        decided = verdicts_on(snapshot, fit.word.word) | dict(verdicts)
+        codes = _codes(snapshot, decided, examples)
+        named = [picture for picture, _ in snapshot.pictures(decided).values()]
+        vectors = snapshot.vectors
+    scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
+    judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.
+    if not judged:
+        return fit
+    given = np.frombuffer(b"".join(codes[key] for key in judged), model.code_dtype)
+    others = np.setdiff1d(vectors.pictures[vectors.pictures >= 0], named)
+    background = Sample.read(vectors, np.sort(np.random.default_rng(0).permutation(others)[:BACKGROUND]), model)
+    summaries = model.annotate(given, [Text()] * len(given)).summaries
+    photos = Sample(np.concatenate([given, background.codes]), np.concatenate([summaries, background.summaries]))
+    signs = np.array([1 if decided[key] else -1 for key in judged] + [0] * len(background), np.int8)
+    if not fit.detectors and fit.model_scanner(model) is None:
+        shown = photos[signs > 0]
+        # A verdict or two on the results for "red vintage car" must not throw away what the phrase means.
+        if len(shown) >= _OWN_MEANING or (len(shown) and not _sees(fit.scanner(model), shown)):
+            fit = fit.revised(model, taught=fit_word(siglip, shown, background))
+            if not (signs < 0).any():
+                return fit
+    logits = log_odds(fit.scanner(model)(photos.codes, photos.summaries))
+    return fit.revised(model, shift=fit_shift(siglip, photos, logits, signs))
+
+
+def _sees(scanner: Scanner, photos: Sample) -> bool:
+    return bool((scanner(photos.codes, photos.summaries) >= MATCH_PROBABILITY).all())
+
+
+def _codes(snapshot: Snapshot, fingerprints: Iterable[bytes], new: Sequence[Example]) -> dict[bytes, bytes]:
+    """The present model's codes: from the library where it has the picture, or else as kept with the example."""
+    info, wanted = snapshot.state.model, set(fingerprints)
+    assert info is not None
+    rows = snapshot.sql.rows(f"FROM examples WHERE fingerprint IN {FINGERPRINTS}", [key.hex() for key in wanted])
+    kept = (x for x in (*(Example(*row) for row in rows), *new) if x.code_identity == info.code_kind)
+    codes = {x.fingerprint: base64.b64decode(x.code or "") for x in kept if x.fingerprint in wanted}
+    for fingerprint, (picture, identity) in snapshot.pictures(wanted).items():
+        if identity == info.code_identity:
+            codes[fingerprint] = snapshot.layout.codes(info).read(picture)
+    return {fingerprint: code for fingerprint, code in codes.items() if len(code) == info.code_bytes}

@@ -1,0 +1,133 @@
+"""Teaching a word from a few photos, and taking that back."""
+
+import base64
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fwt_index.query.matching.evidence import gather
+from fwt_index.query.tree import Term
+from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord
+from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_index.storage.store import Store
+from fwt_index.text.tokens import has_controls, tokenize
+from fwt_search.base.arguments import as_list, require
+from fwt_search.base.errors import InputError
+from fwt_search.base.lookup import PhotoRef, find
+from fwt_search.base.reports import TeachReport
+from fwt_search.models.library_model import LibraryModel
+from fwt_search.models.siglip_parts import SiglipParts
+from fwt_search.teaching.fitting import refit
+from fwt_search.teaching.word_model import WordModel, verdicts_on
+
+LONGEST_WORD = 100
+_RARELY = 0.2
+
+Photos = PhotoRef | Iterable[PhotoRef]
+
+
+@dataclass(frozen=True)
+class Teacher:
+    store: Store
+    models: LibraryModel
+
+    def teach(self, name: str, photos: Photos, not_photos: Photos) -> TeachReport:
+        name, sides = checked_word(name), {True: as_list(photos), False: as_list(not_photos)}
+        if not any(sides.values()):
+            raise InputError(f"name at least one photo that shows '{name}', or one that does not")
+        with self.store.writing() as writer:
+            with self.store.reading() as snapshot:
+                found = {present: [find(snapshot, photo) for photo in side] for present, side in sides.items()}
+                verdicts, examples = _verdicts(snapshot, found)
+                word_model, note = _word_model_for(snapshot, name, found[True])
+                known = snapshot.lexicon.key(name) in snapshot.own_words or bool(note)
+            model = self.models.current()
+            writer.own.put([refit(self.store, model, word_model, verdicts, examples)], examples)
+        notes = [note] if note else []
+        if SiglipParts.of(model) is None:
+            notes.append("this model has no SigLIP codes to learn from, so only the photos that you name are affected")
+        return self._report(word_model.word.word, known, notes)
+
+    def unteach(self, name: str, photos: Photos) -> TeachReport:
+        name, chosen = checked_word(name), as_list(photos)
+        with self.store.writing() as writer:
+            with self.store.reading() as snapshot:
+                word = snapshot.own_words.get(snapshot.lexicon.key(name))
+                if word is None:
+                    raise InputError(f"'{name}' has not been taught: `fwt-search taught` lists the words that have")
+                earlier = verdicts_on(snapshot, word.word)
+                word_model, undone = WordModel.read(snapshot, word), set() if chosen else set(earlier)
+                for stored in (find(snapshot, photo) for photo in chosen):
+                    if (fingerprint := snapshot.fingerprints([stored.picture])[stored.picture]) not in earlier:
+                        raise InputError(f"{_name_of(stored)} is no example for or against '{word.word}'")
+                    undone.add(fingerprint)
+            if not earlier or (undone == earlier.keys() and not word.learned):
+                writer.own.put([], drop=[word.word])
+            else:
+                writer.own.put([refit(self.store, self.models.current(), word_model, dict.fromkeys(undone))])
+        return self._report(word.word, True, [])
+
+    def _report(self, word: str, known: bool, notes: list[str]) -> TeachReport:
+        def read(snapshot: Snapshot) -> TeachReport:
+            verdicts = list(verdicts_on(snapshot, word).values())
+            matches = int((gather(snapshot, Term(word)).matches(MATCH_PROBABILITY) & snapshot.present).sum())
+            return TeachReport(word, known, verdicts.count(True), verdicts.count(False), matches, tuple(notes))
+
+        return self.store.read(read)
+
+
+def checked_word(name: str) -> str:
+    require(name, str, "a word is a string")
+    name = " ".join(name.split())
+    if not tokenize(name) or len(name) > LONGEST_WORD or has_controls(name):
+        raise InputError(
+            f"a word needs a letter or a digit, and at most {LONGEST_WORD} printable characters: {name!r:.60}"
+        )
+    return name
+
+
+def _word_model_for(snapshot: Snapshot, name: str, shown: Sequence[Stored]) -> tuple[WordModel, str | None]:
+    """The word's model to add to, and what the user should know if the word exists."""
+    if own := snapshot.own_words.get(snapshot.lexicon.key(name)):
+        return WordModel.read(snapshot, own), f"'{own.word}' exists: these photos add to what it has from you"
+    word = word_for(snapshot, name, [photo.doc for photo in shown])
+    if (known := snapshot.lexicon.word(tokenize(name))) is None:
+        return WordModel(word), None
+    exists = f"the model has the word '{name}'" + (f", as '{known}'" if known != name.lower() else "")
+    if not word.is_new:
+        return WordModel(word), f"{exists}: these photos correct it"
+    advice = "To correct the model's word instead, unteach this one and write it in lower case"
+    return WordModel(word), f"{exists}, but does not see it in these photos, so it is now a name of your own. {advice}"
+
+
+def word_for(snapshot: Snapshot, name: str, docs: Sequence[int] | Docs) -> OwnWord:
+    """The model's word of this name, unless it is a name: "Biscuit", with a capital, on photos of no biscuit."""
+    word = snapshot.lexicon.word(tokenize(name))
+    if word and len(docs) and name[0].isupper():
+        seen = np.isin(docs, snapshot.word_matches([word], seen=True).docs)
+        word = word if seen.mean() > _RARELY else None
+    return OwnWord(word) if word else OwnWord(name, is_new=True)
+
+
+def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[Stored]]) -> tuple[dict[bytes, bool], list[Example]]:
+    against = {photo.picture: photo for photo in found[False]}
+    for photo in found[True]:
+        if other := against.get(photo.picture):
+            copy = "" if other.doc == photo.doc else f", as its copy {_name_of(other)},"
+            raise InputError(f"{_name_of(photo)} is named both as an example and{copy} as a counter-example")
+    photos = {photo.picture: photo for side in found.values() for photo in side}
+    fingerprints, info = snapshot.fingerprints(photos), snapshot.state.model
+    assert info is not None, "a library with photos has a model"
+    examples = []
+    for picture, photo in photos.items():
+        example = Example(fingerprints[picture], photo.record.path, None, None)
+        if photo.generation == snapshot.state.generation:
+            code = base64.b64encode(snapshot.vectors.codes[picture].tobytes()).decode()
+            example = replace(example, code_identity=info.code_kind, code=code)
+        examples.append(example)
+    return {fingerprints[picture]: picture not in against for picture in photos}, examples
+
+
+def _name_of(photo: Stored) -> str:
+    return photo.record.path or repr(photo.record.photo_id)

@@ -1,0 +1,162 @@
+"""A word of the user's own as a whole: its detectors, its scanner and its postings."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fwt_index.query.matching.scan import scan_from
+from fwt_index.records import OwnWord
+from fwt_index.storage.own import Scored, new_revision
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage.sql import FINGERPRINTS
+from fwt_index.storage.store import Store
+from fwt_search.base.arrays import sigmoid
+from fwt_search.models.interface import POSTING_FLOOR, Annotator, Contributions, Location, Scanner
+from fwt_search.models.stored import on_rows
+
+if TYPE_CHECKING:
+    from fwt_search.features.interface import Floats, Records
+    from fwt_search.models.siglip_parts import SiglipParts
+    from fwt_search.teaching.detector import Detector
+
+Verdicts = Mapping[bytes, bool | None]
+"""By fingerprint: whether the picture shows the word, or None to take a verdict back."""
+
+_NOTICEABLE = 0.02
+"""Where a correction moves a probability by less, the model's posting stands, with what the text adds to it."""
+
+
+@dataclass(frozen=True)
+class WordModel:
+    word: OwnWord
+    code_identity: str | None = None
+    """The codes that the detectors read. Under other codes they lie idle."""
+    detectors: Mapping[str, Detector] = field(default_factory=dict)
+    """`learned`, or else `taught`, takes the model's place. `refined` adds to the log-odds of a built-in word.
+
+    `shift` adds to whichever of these there is.
+    """
+
+    @classmethod
+    def read(cls, snapshot: Snapshot, word: OwnWord) -> WordModel:
+        return cls.from_json(
+            word, json.loads(snapshot.sql.value("SELECT weights FROM own_words WHERE word = ?", word.word))
+        )
+
+    @classmethod
+    def from_json(cls, word: OwnWord, plain: Mapping[str, Any]) -> WordModel:
+        from fwt_search.teaching.detector import Detector
+
+        return cls(word, plain["codes"], {name: Detector.from_json(x) for name, x in plain["detectors"].items()})
+
+    def as_json(self) -> dict[str, Any]:
+        return {"codes": self.code_identity, "detectors": {name: x.as_json() for name, x in self.detectors.items()}}
+
+    @property
+    def from_keywords(self) -> dict[str, Detector]:
+        """The detectors that `learn` made. The others can be fitted again from the examples."""
+        return {name: x for name, x in self.detectors.items() if name in ("learned", "refined")}
+
+    def revised(self, model: Annotator, **detectors: Detector | None) -> WordModel:
+        """With these detectors in place of those that have their names."""
+        kept = self.detectors if self.code_identity == model.code_identity else {}
+        merged = {name: x for name, x in {**kept, **detectors}.items() if x}
+        return WordModel(replace(self.word, revision=new_revision()), model.code_identity, merged)
+
+    def scanner(self, model: Annotator) -> Scanner:
+        siglip, usable = self._usable(model)
+        logits = {name: x.logits(siglip) for name, x in usable.items()} if siglip else {}
+        fitted = logits.get("learned") or logits.get("taught")
+        shifts = [logits[name] for name in ("refined", "shift") if name in logits]
+        known = None if fitted or "refined" in logits else self.model_scanner(model)
+        if siglip and not (fitted or known):
+            known = siglip.scanner(self.word.word.lower())
+
+        def scan(codes: Records, summaries: Records) -> Floats:
+            found = np.zeros(len(codes), np.float32)
+            if fitted:
+                found = sigmoid(fitted(codes, summaries))
+            elif known:
+                found = known(codes, summaries)
+            return np.asarray(sigmoid(log_odds(found) + sum(x(codes, summaries) for x in shifts))) if shifts else found
+
+        return scan
+
+    def explain(self, model: Annotator, code: Records, summary: Records) -> Contributions:
+        """Neither topics nor text have a part of their own in it."""
+        seen = float(self.scanner(model)(code, summary)[0])
+        return Contributions(seen, seen, seen)
+
+    def locate(self, model: Annotator, codes: Records, summaries: Records) -> list[Location] | None:
+        siglip, usable = self._usable(model)
+        if siglip and (fitted := usable.get("learned") or usable.get("taught")):
+            return fitted.locate(siglip, codes, summaries)
+        return None if self.word.is_new and not siglip else model.locate(codes, summaries, self.word.word)
+
+    def model_scanner(self, model: Annotator) -> Scanner | None:
+        """For a word that the model has, and that has kept the model's meaning."""
+        is_known = not self.word.is_new and self.word.word in model.vocabulary.words
+        return model.scanner(self.word.word) if is_known else None
+
+    def _usable(self, model: Annotator) -> tuple[SiglipParts | None, dict[str, Detector]]:
+        """The model's SigLIP parts, and the detectors that can read its codes."""
+        from fwt_search.models.siglip_parts import SiglipParts
+
+        if (siglip := SiglipParts.of(model)) is None or self.code_identity != model.code_identity:
+            return siglip, {}
+        return siglip, {name: x for name, x in self.detectors.items() if x.fits(siglip)}
+
+
+def log_odds(probabilities: Floats) -> Floats:
+    clipped = probabilities.clip(1e-12, 1 - 1e-6)
+    return np.asarray(np.log(clipped / (1 - clipped)))
+
+
+def word_model_of(snapshot: Snapshot, term: str) -> WordModel | None:
+    return WordModel.read(snapshot, snapshot.own_words[term]) if term in snapshot.own_words else None
+
+
+def scanner_of(store: Store, model: Annotator, term: str) -> Scanner | None:
+    """The scanner for a term's key, with what the user has taught about it."""
+    with store.reading() as snapshot:
+        word_model = word_model_of(snapshot, term)
+    return model.scanner(term) if word_model is None else word_model.scanner(model)
+
+
+def score(store: Store, model: Annotator, word_model: WordModel, verdicts: Verdicts, start: int = 0) -> Scored:
+    """The word's postings from the doc `start` on, once `verdicts` are recorded. The caller holds the write lock."""
+    word = word_model.word
+    with store.reading() as snapshot:
+        vectors, state = snapshot.vectors, snapshot.state
+        decided = verdicts_on(snapshot, word.word) | dict(verdicts)
+        query = f"""SELECT fingerprint, doc FROM pictures JOIN photos USING (picture)
+                    WHERE doc >= {start} AND fingerprint IN {FINGERPRINTS}"""
+        named = snapshot.sql.rows(query, [key.hex() for key, present in decided.items() if present is not None])
+    overlaid = None if word.learned else word_model.model_scanner(model)
+    probabilities = before = np.zeros(state.next_doc - start, np.float32)
+    if not overlaid or (word_model.detectors and word_model.code_identity == model.code_identity):
+        probabilities = scan_from(vectors, start, on_rows(word_model.scanner(model), model))
+        if overlaid:
+            before = scan_from(vectors, start, on_rows(overlaid, model))
+    has_posting = (np.maximum(probabilities, before) >= POSTING_FLOOR) & (abs(probabilities - before) > _NOTICEABLE)
+    probabilities = np.where(probabilities >= POSTING_FLOOR, probabilities, 0)
+    for fingerprint, doc in named:
+        probabilities[doc - start], has_posting[doc - start] = decided[fingerprint], True
+    word = replace(word, generation=state.generation, scored=state.next_doc)
+    docs = np.flatnonzero(has_posting)
+    return Scored(word, json.dumps(word_model.as_json()), start + docs, probabilities[docs], start, verdicts)
+
+
+def verdicts_on(snapshot: Snapshot, word: str) -> dict[bytes, bool]:
+    """By fingerprint, whether or not the pictures are in the library."""
+    terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]
+    # A word that is about to hide one of the model's does not inherit its corrections.
+    is_key = snapshot.lexicon.key(word) == word or word in terms
+    same = [term for term in terms if is_key and snapshot.lexicon.key(term) == snapshot.lexicon.key(word)]
+    query = "SELECT fingerprint, present FROM corrections WHERE term = ? ORDER BY fingerprint"
+    return {fingerprint: present for term in same for fingerprint, present in snapshot.sql.rows(query, term)}

@@ -1,1 +1,0 @@
-"""Giving the annotations back, in XMP sidecars."""

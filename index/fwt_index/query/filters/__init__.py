@@ -1,0 +1,1 @@
+"""Filters on a photo's metadata, as SQL conditions."""

@@ -1,0 +1,201 @@
+"""One search over one commit."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwt_index.ids import photo_id
+from fwt_index.query.filters.conditions import filtered_docs
+from fwt_index.query.matching import algebra
+from fwt_index.query.matching.algebra import Mask
+from fwt_index.query.matching.descriptions import PhraseEvidence, phrase_evidence
+from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, Source, gather, needs_scan, postings_evidence
+from fwt_index.query.matching.facets import count_facets
+from fwt_index.query.matching.phrases import PhraseSet
+from fwt_index.query.matching.scan import Scan
+from fwt_index.query.parsing.parser import ParsedQuery
+from fwt_index.query.parsing.spelling import respelled
+from fwt_index.query.results import Hit, Options, Page, Reason
+from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
+from fwt_index.records import Docs, Floats
+from fwt_index.storage.listing import page_rows
+from fwt_index.storage.snapshot import Snapshot
+
+Pixels = Callable[[Scan], Floats | np.float32]
+"""Gives a phrase's probability in each doc, as the model sees it."""
+
+
+class ScanKey(NamedTuple):
+    generation: int
+    sought: str | Like
+    """A term's key, or a photo."""
+    revision: str | None = None
+    """None unless it is a word of the user's own."""
+    is_phrase: bool = False
+    """Whether it is neither the model's word nor the user's. Any other scan is of all docs."""
+
+
+class Execution:
+    """Before it is asked anything, `scans` must hold each of its `keys`: None where the model cannot see the term."""
+
+    def __init__(
+        self, snapshot: Snapshot, parsed: ParsedQuery, options: Options, scans: Mapping[ScanKey, Scan | None]
+    ) -> None:
+        self.snapshot = snapshot
+        self.query = parsed.query
+        self._parsing_notes = parsed.notes
+        self._options = options
+        self._scans = scans
+        self.keys = {leaf: key for leaf in leaves(self.query) if (key := self._scan_key(*leaf))}
+
+    @cached_property
+    def phrases(self) -> PhraseSet | None:
+        scans = {leaf: scan for leaf, key in self.keys.items() if key.is_phrase and (scan := self._scans[key])}
+        if not scans:
+            return None
+        masks = {leaf: self._mask(*leaf) for leaf in leaves(self.query) if leaf not in scans}
+        phrases = {
+            leaf: (scan, self._phrase(term, scan)) for leaf, scan in scans.items() if isinstance(term := leaf[0], Term)
+        }
+        return PhraseSet(self.snapshot, self.query, self._options, phrases, masks)
+
+    def matching(self) -> Docs:
+        if self.phrases:
+            return np.flatnonzero(self.phrases.matching())
+        return np.flatnonzero(algebra.matches(self.query, self._mask, self.snapshot.present))
+
+    def scores(self, docs: Docs, pixels: Pixels) -> Floats:
+        def of_leaf(leaf: Query, excluded: bool) -> Floats:
+            if isinstance(leaf, Term):
+                return self._cheap_evidence(leaf, excluded, pixels).scores(docs)
+            values = self._likeness(leaf) if isinstance(leaf, Like) else self._mask(leaf, excluded)
+            return values[docs].astype(np.float32)
+
+        return algebra.scores(self.query, of_leaf, len(docs))
+
+    def evidence(self, term: Term, excluded: bool, pixels: Pixels | None = None) -> Evidence:
+        """Without `pixels`, a phrase has only that of the text, its words and the user."""
+        snapshot, key = self.snapshot, self.keys.get((term, excluded))
+        scan = self._scans[key] if key else None
+        if key.is_phrase if key else term.scope == "about":
+            phrase = self._phrase(term, scan)
+            return phrase.with_pixels(pixels(scan)) if scan and pixels else phrase.known
+        run_scan = partial(scan.over, snapshot.vectors) if scan else None
+        plain = replace(term, scope="any") if term.scope == "about" else term
+        return snapshot.cached((plain, run_scan is None), lambda: gather(snapshot, plain, run_scan))
+
+    def _phrase(self, term: Term, scan: Scan | None) -> PhraseEvidence:
+        known = (scan.scanner.things, scan.scanner.word) if scan else ((), None)
+        return self.snapshot.cached((term, known), lambda: phrase_evidence(self.snapshot, term, *known))
+
+    def results(self, without: Docs | None = None) -> Page:
+        """The page that was asked for."""
+        docs = self.matching() if without is None else np.setdiff1d(self.matching(), without)
+        snapshot, query, options = self.snapshot, self.query, self._options
+
+        def pixels(scan: Scan) -> Floats:
+            return scan.over(snapshot.vectors, snapshot.mask(docs))
+
+        scores = self.scores(docs, pixels)
+        page = self._page(docs, scores)
+        hits = self._hits(docs[page], scores[page], pixels)
+        suggestion = respelled(snapshot, query, self._meanings(), found_any=len(docs) > 0)
+        facets = count_facets(snapshot, docs, options.threshold) if options.facets else None
+        return Page(
+            hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
+        )
+
+    def _cheap_evidence(self, term: Term, excluded: bool, pixels: Pixels | None) -> Evidence | PostingsEvidence:
+        needs_all = (term, excluded) in self.keys or term.scope == "about"
+        found = None if needs_all else postings_evidence(self.snapshot, term)
+        return found or self.evidence(term, excluded, pixels)
+
+    def _scan_key(self, leaf: Query, excluded: bool) -> ScanKey | None:
+        snapshot, generation = self.snapshot, self.snapshot.state.generation
+        if isinstance(leaf, Like) and snapshot.state.next_doc:
+            return ScanKey(generation, leaf)
+        if not isinstance(leaf, Term):
+            return None
+        if leaf.scope == "about" and snapshot.state.next_doc and snapshot.lexicon.is_foreign(leaf.text):
+            return ScanKey(generation, snapshot.lexicon.prompt(leaf.text), is_phrase=True)
+        if not needs_scan(snapshot, leaf, self._options.cut(excluded)):
+            return None
+        if own := snapshot.own_words.get(key := snapshot.lexicon.key(leaf.text)):
+            return ScanKey(generation, key, own.revision)
+        prompt = snapshot.lexicon.prompt(leaf.text)
+        return ScanKey(generation, prompt, is_phrase=prompt not in snapshot.word_ids)
+
+    def _likeness(self, like: Like) -> Floats:
+        scan = self._scans.get(ScanKey(self.snapshot.state.generation, like))
+        return scan.over(self.snapshot.vectors) if scan else np.empty(0, np.float32)
+
+    def _mask(self, leaf: Query, excluded: bool) -> Mask:
+        snapshot = self.snapshot
+        match leaf:
+            case Term():
+                return self._cheap_evidence(leaf, excluded, None).matches(self._options.cut(excluded))
+            case Like():
+                return self._likeness(leaf) >= np.float32(self._options.cut(excluded))
+            case Filter(name, value):
+                return snapshot.cached(leaf, lambda: snapshot.mask(filtered_docs(snapshot.sql, name, value)))
+        raise TypeError(f"not a query: {leaf!r}")
+
+    def _page(self, docs: Docs, scores: Floats) -> NDArray[np.intp]:
+        """The indices in `docs` of the hits that were asked for, in order."""
+        rank = -scores
+        if self._options.sort != "score":  # The undated come last either way.
+            sign = "" if self._options.sort == "oldest" else "-"
+            rank = self.snapshot.column(f"{sign}epoch_ms(taken)", np.int64, missing=2**62)[docs]
+        offset, limit = self._options.offset, self._options.limit
+        stop = len(docs) if limit is None else min(offset + limit, len(docs))
+        if offset >= stop:
+            return np.empty(0, np.intp)
+        contenders = np.flatnonzero(rank <= np.partition(rank, stop - 1)[stop - 1])
+        return contenders[np.lexsort((self.snapshot.ids[docs[contenders]], rank[contenders]))[offset:stop]]
+
+    def _hits(self, docs: Docs, scores: Floats, pixels: Pixels) -> list[Hit]:
+        snapshot = self.snapshot
+        photos = page_rows(snapshot, docs)
+        offline = snapshot.cached(
+            "offline", lambda: tuple(os.path.join(root.path, "") for root in snapshot.roots() if root.offline)
+        )
+        explained = {leaf: self.evidence(*leaf, pixels) for leaf in terms(self.query) if self._options.explain}
+        hits = []
+        for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
+            path, key, taken = photos[doc]
+            reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
+            hits.append(Hit(path, score, photo_id(number, key), taken, (path or "").startswith(offline), reasons))
+        return hits
+
+    def _reason(self, term: Term, excluded: bool, evidence: Evidence, doc: int) -> Reason:
+        probability, source = evidence.probability[doc], Source(evidence.source[doc])
+        matched = bool(source or probability >= np.float32(self._options.cut(excluded)))
+        if probability < 0:
+            source = Source.TEXT if term.scope == "text" else Source.CORRECTION
+        return Reason(term, excluded, matched, source.name.lower(), max(float(probability), 0))
+
+    def _meanings(self) -> dict[str, str]:
+        """The terms that the model took for a word of its vocabulary."""
+        scans = {leaf.text: self._scans[key] for (leaf, _), key in self.keys.items() if isinstance(leaf, Term)}
+        return {text: scan.scanner.word for text, scan in scans.items() if scan and scan.scanner.word}
+
+    def _notes(self) -> tuple[str, ...]:
+        snapshot = self.snapshot
+        keys = {leaf.text: key for (leaf, _), key in self.keys.items() if isinstance(leaf, Term)}
+        notes = [
+            f"the model cannot see '{text}', so only the text was searched for it"
+            for text, key in keys.items()
+            if key.is_phrase and self._scans[key] is None
+        ]
+        notes += [scan.scanner.note for key in keys.values() if (scan := self._scans[key]) and scan.scanner.note]
+        notes += [f"'{text}' also finds '{word}'" for text, word in self._meanings().items()]
+        if undecodable := len(snapshot.undecodable):
+            notes.append(f"{undecodable} of the photos have no file and an earlier model's words: add them again")
+        if outdated := snapshot.outdated - undecodable:
+            notes.append(f"{outdated} of the photos are not annotated by this model yet: run `fwt-search index`")
+        return (*self._parsing_notes, *notes)

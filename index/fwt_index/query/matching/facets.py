@@ -1,0 +1,108 @@
+"""Counting the photos of a result by word, year and folder."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fwt_index.query.matching.evidence import gather
+from fwt_index.query.results import Facets
+from fwt_index.query.tree import Term
+from fwt_index.records import Docs, least_steps
+from fwt_index.storage.snapshot import BLOCK, Snapshot
+from fwt_index.storage.sql import from_stored
+from fwt_index.text.tokens import tokenize
+
+
+@dataclass(frozen=True)
+class _Block:
+    """The ids of the words that match each of some neighbouring docs."""
+
+    starts: NDArray[np.int32]
+    """(docs + 1,): indices in `words`."""
+    words: NDArray[np.unsignedinteger]
+
+    @property
+    def nbytes(self) -> int:
+        return self.starts.nbytes + self.words.nbytes
+
+    def words_of(self, indices: Docs) -> NDArray[np.unsignedinteger]:
+        starts, stops = self.starts[indices], self.starts[indices + 1]
+        lengths = stops - starts
+        shifts = np.repeat(stops - lengths.cumsum(dtype=np.int32), lengths)
+        return np.asarray(self.words.take(shifts + np.arange(len(shifts), dtype=np.int32)))
+
+
+@dataclass(frozen=True)
+class _Folders:
+    names: Sequence[str]
+    indices: NDArray[np.int32]
+    """(docs,): indices in `names`, or -1 for a photo without a file."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.indices.nbytes
+
+
+def count_facets(snapshot: Snapshot, docs: Docs, threshold: float) -> Facets:
+    """Words count from the threshold, or from the floor of the postings if that is higher. `docs` are in order."""
+    if not len(docs):
+        return Facets({}, {}, {})
+    years = np.bincount(snapshot.column("year(taken)", np.int16)[docs])
+    folders = snapshot.cached("folders", lambda: _folders(snapshot))
+    in_folders = np.bincount(folders.indices[docs] + 1)[1:]
+    return Facets(
+        count_words(snapshot, docs, threshold),
+        {int(year): int(years[year]) for year in np.flatnonzero(years)[::-1] if year},
+        _commonest_first(zip(folders.names, in_folders.tolist(), strict=False)),
+    )
+
+
+def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, int]:
+    if not len(docs):
+        return {}
+    cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
+    least = least_steps(cut)
+    totals = np.zeros(max(snapshot.word_ids.values(), default=0) + 1, np.int64)
+    for start in range(0, snapshot.state.next_doc, BLOCK):
+        if len(indices := docs[slice(*docs.searchsorted([start, start + BLOCK]))] - start):
+            block = snapshot.cached_block(("words", least), start, partial(_block, snapshot, least))
+            totals += np.bincount(block.words_of(indices), minlength=len(totals))[: len(totals)]
+    counts = dict(zip(snapshot.word_ids, totals[list(snapshot.word_ids.values())].tolist(), strict=True))
+
+    # What the user has taught or corrected is counted as a search would count it, and may hide a word of the model's.
+    for word in snapshot.own_words:
+        if (same := snapshot.model_lexicon.word(tokenize(word))) and snapshot.lexicon.key(same) in snapshot.own_words:
+            counts.pop(same, None)
+    chosen = np.packbits(snapshot.mask(docs))
+    for word in snapshot.own_words.keys() | (snapshot.all_corrections.keys() & counts.keys()):
+        counts[word] = int(np.bitwise_count(_matching_bits(snapshot, word, cut) & chosen).sum())
+    return _commonest_first(counts.items())
+
+
+def _matching_bits(snapshot: Snapshot, word: str, cut: float) -> NDArray[np.uint8]:
+    return snapshot.cached(("bits", word, cut), lambda: np.packbits(gather(snapshot, Term(word)).matches(cut)))
+
+
+def _commonest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    return dict(sorted((item for item in counts if item[1]), key=lambda item: (-item[1], item[0])))
+
+
+def _block(snapshot: Snapshot, least: int, start: int, stop: int) -> _Block:
+    indices, words = snapshot.sql.arrays(
+        f"""SELECT (doc - {start})::USMALLINT, word FROM all_postings WHERE doc >= {start} AND doc < {stop}
+            AND (fused >= {least} OR written > 0)"""
+    )
+    starts = np.append(0, np.bincount(indices, minlength=stop - start).cumsum()).astype(np.int32)
+    return _Block(starts, words.astype(np.min_scalar_type(words.max(initial=0)))[indices.argsort(kind="stable")])
+
+
+def _folders(snapshot: Snapshot) -> _Folders:
+    query = "SELECT parse_dirpath(path, 'system'), list(doc) FROM photos WHERE path IS NOT NULL GROUP BY 1"
+    names, members = snapshot.sql.arrays(query)
+    indices = np.full(snapshot.state.next_doc, -1, np.int32)
+    for index, docs in enumerate(members):
+        indices[docs] = index
+    return _Folders([from_stored(name) for name in names], indices)

@@ -1,0 +1,1 @@
+"""From typed text to a query: the operators, free text in many languages, and spelling."""

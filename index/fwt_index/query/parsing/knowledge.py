@@ -1,0 +1,49 @@
+"""What a library knows about words, as far as reading a query depends on it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from fwt_index.query.names.kinds import NameKind, name_kind
+from fwt_index.records import MATCH_STEPS
+from fwt_index.storage.snapshot import Snapshot
+from fwt_index.text.fields import spelled_in
+from fwt_index.text.lexicon import Lexicon
+from fwt_index.text.tokens import Tokens
+
+
+class Knowledge(Protocol):
+    @property
+    def lexicon(self) -> Lexicon: ...
+
+    def name_kind(self, tokens: Tokens) -> NameKind | None:
+        """Whether they name one of the library's people, places or cameras."""
+
+    def is_written(self, token: str) -> bool:
+        """Whether any photo's text has it."""
+
+    def has_photos(self, word: str) -> bool:
+        """Whether any photo matches this word of the vocabulary."""
+
+
+@dataclass(frozen=True)
+class LibraryKnowledge:
+    snapshot: Snapshot
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.snapshot.lexicon
+
+    def name_kind(self, tokens: Tokens) -> NameKind | None:
+        return name_kind(self.snapshot, tokens)
+
+    def is_written(self, token: str) -> bool:
+        def look_up() -> bool:
+            # Whoosh keeps the words of removed photos until the next purge.
+            return any(snapshot.present[snapshot.text.with_any(field, [token])].any() for field in spelled_in(token))
+
+        snapshot = self.snapshot
+        return snapshot.cached(("is written", token), look_up)
+
+    def has_photos(self, word: str) -> bool:
+        found, present = self.snapshot.word_matches([word], seen=False), self.snapshot.present
+        return bool(present[found.docs[found.steps >= MATCH_STEPS]].any() or present[found.in_text].any())

@@ -1,0 +1,269 @@
+"""The first step in reading free text: its language, and the part that each word or phrase plays in it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+
+from fwt_index.query.names.kinds import is_famous_place
+from fwt_index.query.parsing.dates import TypedDate, find_dates
+from fwt_index.query.parsing.knowledge import Knowledge
+from fwt_index.query.parsing.pieces import PUNCTUATION, Piece
+from fwt_index.query.parsing.spelling import is_slip
+from fwt_index.query.tree import Filter, Query, Term, all_of
+from fwt_index.text.dictionary import is_ordinary, is_proper
+from fwt_index.text.language_words import ENGLISH, LANGUAGES, Language
+from fwt_index.text.languages import (
+    LONGEST_PHRASE,
+    Role,
+    colours_in,
+    english_for,
+    is_small_word,
+    is_verb,
+    likeliest_languages,
+    small_words,
+)
+from fwt_index.text.tokens import singular, tokenize
+
+_LONGEST_NAME = 5
+_LARGEST_COUNT = 20
+_PLACE_LINKS = ("in", "at", "near", "from", "to", "around")
+_WITHOUTS = {language.denials.split()[0] for language in LANGUAGES}
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word, or a phrase that acts as one."""
+
+    role: Role
+    text: str
+    position: int
+    query: Query
+    """What it finds by itself."""
+    date: Query | None = None
+    """What it finds if it is meant as a date: `winter`."""
+
+
+class WordReader:
+    """Reads one stretch of bare words. Whatever the user should know of that is added to `notes`."""
+
+    def __init__(self, pieces: Sequence[Piece], knowledge: Knowledge, notes: list[str]) -> None:
+        self._knowledge, self._lexicon, self._notes = knowledge, knowledge.lexicon, notes
+        self._typed = [piece.text for piece in pieces]
+        self._positions = [piece.position for piece in pieces]
+        voters = [word for word in map(_plain, self._typed) if not self._is_neutral(word)]
+        self.language, *self._rivals = likeliest_languages(
+            voters, self._is_known, partial(is_slip, lexicon=self._lexicon)
+        )
+        self._small = small_words(self.language.code)
+        self._rewrite()
+        self._bare = [text.rstrip(PUNCTUATION) for text in self._typed]
+
+    def words(self) -> list[Word]:
+        phrases = self._phrases(self._dates({}))
+        dates, words, start = self._dates(phrases), [], 0
+        while start < len(self._typed):
+            if date := dates.get(start):
+                stop = date.stop
+                words += self._dated(date)
+            else:
+                stop = phrases.get(start, start + 1)
+                words.append(self._word(start, stop))
+            if self._typed[stop - 1].endswith((",", ";")):
+                words.append(Word(Role.COMMA, ",", self._positions[start], Term(",")))
+            start = stop
+        return list(self._with_names_joined(words))
+
+    def _rewrite(self) -> None:
+        text = " ".join(self._typed)
+        if not self._lexicon.own_word(tokenize(text)):
+            for pattern, plain in self.language.rewrites.items():
+                text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
+        if (typed := [word for word in text.split() if word.strip(PUNCTUATION)]) != self._typed:
+            self._typed, self._positions = typed, self._positions[:1] * len(typed)
+
+    def _phrases(self, dates: dict[int, TypedDate]) -> dict[int, int]:
+        """Where each taught word, and each known phrase of several words, starts → where it stops."""
+        phrases, start = {}, 0
+        longest = max(self._lexicon.longest, _LONGEST_NAME, LONGEST_PHRASE)
+        while start < len(self._typed):
+            stops = range(min(start + longest, len(self._typed)), start, -1)
+            if stop := next((stop for stop in stops if self._is_phrase(start, stop, dates)), None):
+                phrases[start] = stop
+            start = stop or start + 1
+        return phrases
+
+    def _is_phrase(self, start: int, stop: int, dates: dict[int, TypedDate]) -> bool:
+        if self._typed[start : stop - 1] != self._bare[start : stop - 1]:
+            return False
+        text = self._text(start, stop)
+        if self._lexicon.own_word(tokens := tokenize(text)):
+            return True
+        if stop - start == 1 or any(date.start <= start and stop <= date.stop for date in dates.values()):
+            return False
+        if text.lower() in self._small:
+            return True
+        # A leading `no` excludes, though "no people" may be a word of the vocabulary.
+        if self._small.get(self._bare[start].lower()) is Role.DENIAL:
+            return False
+        if self.language is ENGLISH and self._lexicon.word(tokens):
+            return True
+        is_plain = all(self._is_known(token) or token in self._small for token in tokens)
+        is_marked = any(word[0].isupper() for word in self._bare[start + 1 : stop]) or self._follows_link(start)
+        return (is_marked or not is_plain) and bool(self._knowledge.name_kind(tokens) or is_famous_place(tokens))
+
+    def _dates(self, phrases: dict[int, int]) -> dict[int, TypedDate]:
+        taken = {position for start, stop in phrases.items() for position in range(start, stop)}
+        words = ["_" if position in taken else text for position, text in enumerate(self._typed)]
+        return {date.start: date for date in find_dates(words, language=self.language.code)}
+
+    def _dated(self, date: TypedDate) -> list[Word]:
+        """A date loses none of the matches that its words have as a thing, a name or text."""
+        self._notes += filter(None, [date.note])
+        core, position = date.core.split(), self._positions[date.start]
+        if not date.is_certain:
+            core = core or self._typed[date.start : date.stop]
+            links = [self._word(start, start + 1) for start in range(date.start, date.stop - len(core))]
+            word = self._word(date.stop - len(core), date.stop)
+            if self._is_known(word.text):
+                return [*links, replace(word, date=date.query)]
+            return [*links, replace(word, role=Role.CONDITION, query=Term(word.text) | date.query)]
+        written = [Term(word, "text") for word in core if word.lower() not in self._small]
+        query = all_of(*written) | date.query if written else date.query
+        if len(core) > 1 and re.fullmatch(r"\d{4}", core[-1]) and self._is_known(thing := " ".join(core[:-1])):
+            query = date.query | (Term(thing) & (written[-1] | Filter("date", core[-1])))
+        return [Word(Role.CONDITION, self._text(date.start, date.stop), position, query)]
+
+    def _word(self, start: int, stop: int) -> Word:
+        text, role = self._text(start, stop), self._role(start, stop)
+        query: Query = Term(text)
+        if role is Role.OTHER and self._is_known(text) and self._lexicon.is_foreign(text):
+            query = Term(text, "about")
+        if role in (Role.THING, Role.OTHER) and (thing := self._translation(text)):
+            query = Term(thing) | Term(text, "text")
+        return Word(role, text, self._positions[start], query)
+
+    def _role(self, start: int, stop: int) -> Role:
+        text = self._text(start, stop)
+        lower, tokens = text.lower(), tokenize(text)
+        if self._lexicon.own_word(tokens):
+            return Role.CONDITION
+        role = self._small.get(lower)
+        if role and (role is Role.DENIAL or self._lexicon.forms.get(lower) != lower or self.language is not ENGLISH):
+            if role is not Role.DENIAL and any(small_words(x.code).get(lower) is Role.DENIAL for x in self._rivals):
+                self._notes.append(f"'{text}' was read as {self.language.name}, and excludes nothing: '-word' does")
+            return role
+        if self._is_foreign_without(start):
+            return Role.DENIAL
+        if any(found[0] == lower for _, found in colours_in(lower, self.language)):
+            return Role.THING if self._is_known(text) and not self._is_before_thing(start) else Role.COLOUR
+        if self._is_count(start):
+            return Role.MODIFIER
+        if self._is_name(start, stop):
+            return Role.CONDITION
+        if self.language is not ENGLISH or self._lexicon.is_foreign(text):
+            return Role.OTHER
+        if is_verb(text):
+            return Role.VERB
+        return Role.THING if self._is_known(text) else Role.OTHER
+
+    def _is_name(self, start: int, stop: int) -> bool:
+        text = self._text(start, stop)
+        tokens, has_capital = tokenize(text), text[0].isupper()
+        if self._is_known(text):  # `dog in Turkey`, but not `dog eating turkey`.
+            is_marked = (has_capital and len(self._typed) > 1) or self._follows_link(start)
+            return is_marked and self._knowledge.name_kind(tokens) is not None
+        if stop - start > 1 or re.search(r"\d", text):
+            return True
+        kind, word = self._knowledge.name_kind(tokens), re.sub("['’]s$", "", text)
+
+        def is_written() -> bool:
+            return all(map(self._knowledge.is_written, tokens))
+
+        if all(map(is_ordinary, word.split("-"))):  # `Mark in Nice`, but not `nice view`.
+            if kind == "place":
+                return (has_capital and start > 0) or self._follows_link(start) or is_famous_place(tokens)
+            return bool(kind) or (has_capital and is_proper(word) and is_written()) or is_famous_place(tokens)
+        if self.language is ENGLISH:
+            return bool(kind) or has_capital or is_written() or is_famous_place(tokens)
+        return bool(kind) or (is_proper(word) and (is_written() or is_famous_place(tokens)))
+
+    def _with_names_joined(self, words: Sequence[Word]) -> Iterator[Word]:
+        """`Mount Fuji` is one name, unless the library knows a part of it."""
+
+        def is_part(word: Word) -> bool:
+            is_loose = word.role in (Role.CONDITION, Role.OTHER) and word.query == Term(word.text)
+            tokens = tokenize(word.text)
+            is_known = self._lexicon.own_word(tokens) or self._knowledge.name_kind(tokens)
+            return is_loose and not is_known
+
+        for is_name, group in groupby(words, lambda x: self.language is ENGLISH and x.text.istitle() and is_part(x)):
+            parts = list(group)
+            if is_name and len(parts) > 1 and any(part.role is Role.CONDITION for part in parts):
+                text = " ".join(part.text for part in parts)
+                yield Word(Role.CONDITION, text, parts[0].position, Term(text, "about"))
+            else:
+                yield from parts
+
+    def _translation(self, text: str) -> str | None:
+        """A lone `Boot` is German only where it is written so, and the library has no boots."""
+        languages: Sequence[Language] = [self.language]
+        if self.language is ENGLISH and len(self._typed) == 1 and text.istitle():
+            languages = [language for language in LANGUAGES if language.capitalises_nouns]
+        for language in languages:
+            if (thing := english_for(text, language)) and self._is_known(thing):
+                if language is self.language:
+                    return thing
+                word = self._lexicon.word(tokenize(text))
+                if not (word and self._knowledge.has_photos(word)):
+                    self._notes.append(f"'{text}' was read as {language.name}; in lower case it is English")
+                    return thing
+        return None
+
+    def _is_foreign_without(self, start: int) -> bool:
+        """In any language: `Pizza ohne Salami` and `pizza sin bacon` look English."""
+        word, around = self._bare[start].lower(), self._bare[max(start - 1, 0) : start + 2]
+        if word not in _WITHOUTS or start + 1 == len(self._bare):
+            return False
+        return not is_ordinary(word) or (start > 0 and not any(other.lower() in self._small for other in around))
+
+    def _is_count(self, start: int) -> bool:
+        """`2 cats`, but not `bus 42`."""
+        number, after = self._typed[start], "".join(self._bare[start + 1 : start + 2]).lower()
+        if not (number.isdecimal() and len(number) < 3 and 0 < int(number) <= _LARGEST_COUNT and after.isalpha()):
+            return False
+        is_first = not start or self._bare[start - 1].lower() in self._small
+        return after not in self._small.keys() - self.language.modifiers.split() and (
+            is_first or singular(after) != after
+        )
+
+    def _is_before_thing(self, start: int) -> bool:
+        """`orange car`, but `orange banana` lists two fruits."""
+        if self._typed[start] != self._bare[start] or start + 1 == len(self._bare):
+            return False
+        one, other = (self._lexicon.word(tokenize(text)) for text in self._bare[start : start + 2])
+        families = (set(self._lexicon.broader.get(word or "", ())) for word in (one, other))
+        return self._bare[start + 1].lower() not in self._small and not set.intersection(*families)
+
+    def _follows_link(self, start: int) -> bool:
+        return start > 0 and self._bare[start - 1].lower() in _PLACE_LINKS
+
+    def _text(self, start: int, stop: int) -> str:
+        return " ".join(self._bare[start:stop])
+
+    def _is_known(self, text: str) -> bool:
+        return self._lexicon.word(tokenize(text)) is not None
+
+    def _is_neutral(self, word: str) -> bool:
+        """Names and numbers belong to no language."""
+        if self._is_known(word) or is_small_word(word) or is_ordinary(word):
+            return False
+        tokens, knowledge = tokenize(word), self._knowledge
+        if re.search(r"\d", word) or self._lexicon.own_word(tokens) or knowledge.name_kind(tokens):
+            return True
+        return len(tokens) == 1 and knowledge.is_written(tokens[0])
+
+
+def _plain(text: str) -> str:
+    return text.lower().rstrip(PUNCTUATION + ".")

@@ -166,6 +166,45 @@ street without parked cars       = street AND -about:"parked cars"
 dog not on the sofa              = dog AND -sofa
 dog without (cat OR cow)         = dog AND -(cat OR cow)
 dog without cats or folder:x     = dog AND -(cats OR folder:x)
+photos that don't show Anna      = -Anna
+horse without my wife Anna       = horse AND -Anna
+bus not shot in paris            = bus AND -paris
+bus outside paris                = bus AND -paris
+dog NOT a cat                    = dog AND -cat
+dog NOT NOT cat                  = dog AND cat
+ANIMALS WITHOUT CATS AND DOGS    = ANIMALS AND -(CATS OR DOGS)
+animals without cats & dogs      = animals AND -(cats OR dogs)
+pets without cats, dogs and cows = pets AND -(cats OR dogs OR cows)
+all animals but cats             = animals AND -cats
+car-free street                  = -car AND street
+horses without anyone            = horses AND -person
+I don't want cats                = -cats
+horses,no people                 = horses AND -people
+Anna, Mark or Tom                = Anna OR Mark OR Tom
+beach, cat or dog                = beach AND (cat OR dog)
+red, green or blue bus           = about:"red bus" OR about:"green bus" OR about:"blue bus"
+dog sleeping OR skiing           = about:"dog sleeping" OR about:"dog skiing"
+photos OR cat                    = "photos" OR cat
+2014 or 2019                     = text:2014 OR date:2014 OR text:2019 OR date:2019
+christmas or winter              = "christmas" OR date:christmas OR "winter" OR date:winter
+2010 - 2012                      = text:2010-2012 OR date:2010..2012
+Anna in Nice or Tom in paris     = (Anna AND Nice) OR (Tom AND paris)
+I'd like photos of only Anna     = Anna
+our trip to paris                = paris
+dog in nice weather              = about:"dog in nice weather"
+man holding a canon              = about:"man holding a canon"
+3-year-old girl                  = about:"3-year-old girl"
+rose with a cat                  = rose AND cat
+is:portrait, dog                 = is:portrait AND dog
+gelato no people                 = gelato AND -people
+gato no sofá                     = about:"gato no sofá"
+original sin painting            = about:"original sin painting"
+Anna oder Tom                    = Anna OR Tom
+Anna y Tom                       = Anna AND Tom
+Mann ohne Hut reitet ein Pferd   = about:"Mann reitet ein Pferd" AND -(hat OR text:Hut)
+Bus nicht in Paris               = Bus AND -Paris
+rue sans aucune voiture          = rue AND -voiture
+2022年的猫                         = (text:2022年 OR date:2022) AND "猫"
 foto de un gato                  = gato
 gato no jardim                   = about:"gato no jardim"
 pizza no prato                   = about:"pizza no prato"
@@ -213,6 +252,10 @@ def test_a_doubtful_negation_gets_a_note(text, reading, note):
     found = parse(text, Known())
     assert str(found.query) == reading
     assert note in found.notes[0]
+
+
+def test_a_long_list_after_a_denial_is_read():
+    assert len(read("no dog, " + "red car, " * 200 + "cat").parts) == 202
 
 
 def test_a_taught_word_is_never_an_operator_or_chatter():

@@ -149,6 +149,7 @@ def test_did_you_mean(album):
     assert str(album.search("tiger -rivr").suggestion) == "tiger AND -river"
     assert str(album.search("dog OR a big tigre").suggestion) == 'dog OR about:"a big tiger"'
     assert str(album.search("tiger -childrne").suggestion) == "tiger AND -children"
+    assert str(album.search("tiger witout river").suggestion) == "tiger AND -river"
     assert album.search("tiger -diver").suggestion is None  # A word, though close to `river`.
     assert album.search("tiger -hikng").suggestion is None  # No photo has the word that it is close to.
 

@@ -25,6 +25,10 @@ class Language:
     """Words that are addressed to us."""
     modifiers: str = ""
     """Words that tell of the thing after them, and so are no names."""
+    occasions: str = ""
+    """Words that add nothing to a name or a date: `our trip to Paris`."""
+    shared: str = ""
+    """Words that English has too, and that follow a small word which English has too: `gato no sofa`."""
     colours: str = ""
     """A pattern for each of `COLOURS`."""
     rewrites: Mapping[str, str] = field(default_factory=dict)
@@ -40,25 +44,35 @@ ENGLISH = Language(
     "en",
     "English",
     denials="without no not except nor neither excluding minus w/o",
-    ands="and but",
+    ands="and but &",
     ors="or",
     fillers="a an the any some my our his her its their your this these those all every other another is are was were "
-    "be being been it there that which who where a_couple_of couple_of a_bunch_of bunch_of a_lot_of lots_of as_well",
+    "be being been it there that which who where a_couple_of couple_of a_bunch_of bunch_of a_lot_of lots_of as_well "
+    "i we you me do does did only just both either",
     links="of in on at by to from with near for while as into onto over under above below behind beside between "
     "around inside outside during through across along against among beneath underneath atop up down off out past "
-    "toward towards has have having showing containing next_to close_to in_front_of on_top_of in_the_middle_of",
+    "toward towards has have having got show shows showing contain contains containing include includes including "
+    "featuring next_to close_to in_front_of on_top_of in_the_middle_of",
     pictures="photo photos photograph photographs picture pictures image images pic pics",
-    chatter="please find show_me give_me find_me search_for looking_for i_want where's taken in_it in_them on_it "
+    chatter="please find show_me give_me find_me search_for looking_for i_want where's i'm i'd_like i've want took "
+    "taken located made_in "
+    "shot_in shot_on shot_with shot_at shot_by in_it in_them on_it "
     "in_the_photo in_the_picture in_sight",
     modifiers="big large huge giant small little tiny tall short long old young new dark bright happy sad good best "
     "one two three four five six seven eight nine ten many several few golden silver wooden african american arabic "
     "asian australian belgian brazilian british canadian chinese danish dutch egyptian english european french german "
     "gothic greek hawaiian indian irish italian japanese korean mediterranean mexican moroccan persian polish "
     "portuguese roman russian scandinavian scottish siamese spanish swedish swiss thai turkish victorian vietnamese",
+    occasions="trip trips holiday holidays vacation visit stay weekend time moments memories",
     colours="black white gr[ae]y brown red orange yellow green blue purple|violet pink",
     rewrites={
         r"\b(?:nobody|no[- ]?one)(?: else)?(?: around| there)?\b": "no person",
-        r"\b(?:is|are|was|were|does|do)n['’]?t\b": "not",
+        r"\b(?:is|are|was|were|does|do|did|has|have)n['’]?t\b": "not",
+        r"\b(?:cannot|can['’]?t) (?:see|be seen)\b": "not",
+        r"\b(?:any|some)(?:one|body)(?: else)?\b": "a person",
+        r"\b(?:all (\w+)|everything|anything) (?:but|besides)\b(?! (?:no|not|without|with)\b)": r"\1 without",
+        r"\b(\w+s) besides (?=\w+s\b)": r"\1 without ",
+        r"\b(\w+)-free\b|\bnon-(\w+)": r"no \1\2,",
         r"\b(?:(?:free|empty|devoid|instead) of|lacking|except for|apart from|other than|rather than)\b": "without",
     },
 )
@@ -76,17 +90,17 @@ LANGUAGES = (
     Language(
         "de",
         "German",
-        denials="ohne kein keine keinen keinem keiner keines nicht außer ausser weder noch",
+        denials="ohne kein keine keinen keinem keiner keines nicht außer ausser weder",
         ands="und aber",
         ors="oder",
         fillers="der die das den dem des ein eine einen einem einer eines mein meine meinen meinem unser unsere alle "
-        "ist sind",
+        "ist sind noch",
         links="im in am an auf mit bei beim von vom vor hinter neben unter über aus zu zum zur nach durch für um",
         pictures="foto fotos bild bilder",
         chatter="zeige zeig zeige_mir zeig_mir suche bitte",
         colours=r"schwarz(?:e.?)? wei(?:ß|ss)(?:e.?)? grau(?:e.?)? braun(?:e.?)? rot(?:e.?)? orange(?:ne.?)? "
         r"gelb(?:e.?)? grün(?:e.?)? blau(?:e.?)? lila|violett(?:e.?)? rosa|pink(?:e.?)?",
-        rewrites={r"\bniemand(?:en|em)?\b": "keine Menschen"},
+        rewrites={r"\bniemand(?:en|em)?\b": "keine Menschen", r"\b(weder .+?) noch\b": r"\1 oder"},
         things={
             "person": "mensch menschen leute personen",
             "child": "kind kinder kindern",
@@ -134,6 +148,7 @@ LANGUAGES = (
         fillers="o a os as um uma uns umas meu minha meus minhas que está estão é há",
         links="no na nos nas num numa em de do da dos das com ao à sobre sob por pelo pela para perto entre",
         pictures="foto fotos imagem imagens",
+        shared="sofa hotel bar mar metro shopping piano hospital festival sol zoo taxi tapete",
         colours=r"pret[oa]s? branc[oa]s? cinza|cinzent[oa]s? marrom|castanh[oa]s? vermelh[oa]s? laranja "
         r"amarel[oa]s? verdes? azu(?:l|is) rox[oa]s? rosa",
         rewrites={r"\b(?:sem )?ninguém\b": "sem pessoas"},
@@ -195,6 +210,7 @@ LANGUAGES = (
         fillers="мой моя мои наш наша который которая где",
         links="в во на с со у под над за около возле перед по из к з біля",
         pictures="фото фотографии фотография",
+        rewrites={r"^(\w+) нет\b(?= в | на |$)": r"нет \1,"},
         colours=r"ч[её]рн\w\w+ бел(?:ы\w+|ая|ое|о[йм]|ую) сер(?:ы\w+|ая|ое|о[йм]|ую) коричнев\w+ красн\w\w+ "
         r"оранжев\w+ ж[её]лт\w\w+ зел[её]н\w\w+ син(?:и\w|яя|ее|е[йм]|юю) фиолетов\w+ розов\w\w+",
         things={
@@ -263,6 +279,7 @@ LANGUAGES = (
         rewrites={
             r"(?:(?<=\w)[のでには])?([^\s、のでにはがも]+?)(?:[のがも](?:[写映]って)?(?:い|居)?(?:ない|無い|いません|ありません)"
             r"|(?:なし|無し|抜き|以外)の?)": r" なし \1, ",
+            r"(\d{4}年(?:\d+月(?:\d+日)?)?)の(?=\w)": r"\1 ",
             r"(?<=なし )([^\s,]+?)[とや](?=[^\s,])": r"\1 や ",
         },
         unclear="(?<![少危汚])ない|ません",
@@ -279,6 +296,7 @@ LANGUAGES = (
         "[黄黃]色的? [绿綠]色的? [蓝藍]色的? 紫色的? 粉[红紅]?色的?",
         rewrites={
             r"(?:[没沒]有|不[含带帶要]|不包[括含]|除了|[无無](?=人(?![机機])))([^\s的，,]+)[的，]?": r" 没有 \1, ",
+            r"(\d{4}年(?:\d+月(?:\d+日)?)?)的(?=\w)": r"\1 ",
             r"(?<=没有 )([^\s,]+?)[和或与與、](?=[^\s,])": r"\1 或 ",
         },
         unclear="[没沒](?!有)|不(?![锈鏽同倒])",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import cache
+from itertools import pairwise
 
 from fwt_index.text.dictionary import is_english, is_ordinary
 from fwt_index.text.language_words import COLOURS, ENGLISH, ENGLISH_NOUNS_IN_ING, LANGUAGES, Language
@@ -14,8 +15,11 @@ LONGEST_PHRASE = 4
 # What a word counts for (English, another language). Many English words are also borrowed, or mean something else.
 _ENGLISH_VOTE = (1.0, 0.5)
 _SLIP_VOTE = (0.75, 1.0)
+_PROPER_VOTE = (0.75, 0.75)
 _UNKNOWN_VOTE = (0.25, 1.0)
 _SMALL_WORD_VOTE = 1.25
+_DENIAL_VOTE = 0.5
+"""For an English word after an English denial."""
 
 
 class Role(StrEnum):
@@ -24,6 +28,7 @@ class Role(StrEnum):
     DENIAL = "d"
     AND = "&"
     OR = "o"
+    STRICT_OR = "O"
     FILLER = "a"
     LINK = "l"
     PICTURE = "p"
@@ -33,8 +38,10 @@ class Role(StrEnum):
     THING = "t"
     VERB = "v"
     OTHER = "w"
-    CONDITION = "n"
-    """A name, a number or a date."""
+    OCCASION = "g"
+    NAME = "n"
+    NUMBER = "#"
+    """Or a date."""
     EXPLICIT = "q"
     """A filter, or a term in quotes."""
     MINUS = "-"
@@ -45,6 +52,7 @@ class Role(StrEnum):
 def small_words(code: str) -> dict[str, Role]:
     language = next(one for one in LANGUAGES if one.code == code)
     lists = {
+        Role.OCCASION: language.occasions,
         Role.MODIFIER: language.modifiers,
         Role.CHATTER: language.chatter,
         Role.PICTURE: language.pictures,
@@ -88,16 +96,24 @@ def likeliest_languages(
 
     `is_known` says that a word is English without the dictionary, and `is_slip` that it is nearly an English one.
     """
-    if all(word in small_words(ENGLISH.code) or is_known(word) or _is_in(is_ordinary, word) for word in words):
+    english = small_words(ENGLISH.code)
+
+    def is_plain_english(word: str) -> bool:
+        return (is_known(word) and word.isascii()) or (len(word) > 1 and _is_in(is_ordinary, word))
+
+    if all(word in english or is_plain_english(word) for word in words):
         return [ENGLISH]
 
-    def vote(word: str) -> tuple[float, float]:
-        if is_known(word) or _is_in(is_english, word):
-            return _ENGLISH_VOTE
-        return _SLIP_VOTE if is_slip(word) else _UNKNOWN_VOTE
+    def vote(before: str, word: str) -> tuple[float, float]:
+        is_denied = english.get(before) is Role.DENIAL
+        if is_plain_english(word):
+            return _ENGLISH_VOTE[0] + _DENIAL_VOTE * is_denied, _ENGLISH_VOTE[1]
+        if _is_in(is_english, word) and not is_small_word(word):
+            return _PROPER_VOTE
+        return _SLIP_VOTE if is_denied and is_slip(word) else _UNKNOWN_VOTE
 
     def score(language: Language) -> float:
-        own, text = small_words(language.code), " ".join(words)
+        own, text = {*small_words(language.code), *language.shared.split()}, " ".join(words)
         total = sum(
             _SMALL_WORD_VOTE if word in own or english_for(word, language) else its_votes[language is not ENGLISH]
             for word, its_votes in zip(words, votes, strict=True)
@@ -106,7 +122,7 @@ def likeliest_languages(
         patterns = (*language.rewrites, language.unclear) if language is not ENGLISH else ()
         return total + any(re.search(x, text) for x in patterns if x) + bool(colours_in(text, language))
 
-    votes = list(map(vote, words))
+    votes = [vote(*pair) for pair in pairwise(["", *words])]
     scores = list(map(score, LANGUAGES))
     return [language for language, its in zip(LANGUAGES, scores, strict=True) if its == max(scores)]
 

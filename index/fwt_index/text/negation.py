@@ -1,4 +1,4 @@
-"""What an English sentence says is not there."""
+"""What a sentence says is not there."""
 
 import re
 
@@ -24,7 +24,9 @@ _NEW_OBJECT = r"[ \t]+(?:(?:is|are|has|have)|\w+(?:ing|s)[ \t]+(?:an?|the|his|he
 # A comma ends the span unless it is part of a list: "no cars, bikes or people".
 _LIST = rf"(?:(?:,{_WORD}{{1,2}}){{1,8}},?[ \t]+n?or{_WORD}{{1,3}})"
 _SPAN = rf"{_CUE}{_WORD}(?:(?!{_NEW_OBJECT}){_WORD}){{0,7}}{_LIST}?"
-_NEGATED = re.compile(rf"(?<![\w-])(?:{_SPAN}|\w++-free(?![\w-]))", re.IGNORECASE)
+# In other languages only the plain `without`, and the next word but an article.
+_FOREIGN = r"(?:ohne|sans|sin|sem|senza|zonder|bez|utan|без)[ \t]+(?:\w{1,3}[ \t]+)?\w{4,}+"
+_NEGATED = re.compile(rf"(?<![\w-])(?:{_SPAN}|{_FOREIGN}|\w++-free(?![\w-]))", re.IGNORECASE)
 
 
 def negates(text: str) -> bool:

@@ -43,7 +43,7 @@ def parts_of(text: str, lexicon: Lexicon) -> Phrase:
             parts.append(Part(Role.COLOUR, run))
         elif run.isdecimal() or small.get(run) is Role.MODIFIER:
             parts.append(Part(Role.MODIFIER, run))
-        elif run not in small:
+        elif run not in small or small[run] is Role.OCCASION:
             is_doing = language is ENGLISH and is_verb(run)
             if word and not is_doing and thing_end == start - len(run.split()):  # The kitchen of `kitchen table`.
                 parts[-1] = Part(Role.OTHER, parts[-1].text)

@@ -84,7 +84,7 @@ def _of_all_words(snapshot: Snapshot, text: str) -> Evidence:
     """The photos whose text has each of the words. Pixels can stand in for those of the vocabulary."""
     size, parts = snapshot.state.next_doc, parts_of(text, snapshot.lexicon).parts
     # But not for the thing of an attribute: a bus in the folder `Red Sea` is no red bus.
-    has_attribute = any(part.role in (Role.COLOUR, Role.MODIFIER) for part in parts)
+    has_attribute = any(part.role in (Role.COLOUR, Role.MODIFIER) for part in parts[:-1])
     least, source = np.ones(size, np.float32), np.full(size, Source.TEXT, np.uint8)
     for part in parts:
         found = gather(snapshot, Term(part.text))

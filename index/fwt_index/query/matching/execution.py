@@ -18,8 +18,9 @@ from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, Source
 from fwt_index.query.matching.facets import count_facets
 from fwt_index.query.matching.phrases import PhraseSet
 from fwt_index.query.matching.scan import Scan
+from fwt_index.query.parsing.knowledge import LibraryKnowledge
 from fwt_index.query.parsing.parser import ParsedQuery
-from fwt_index.query.parsing.spelling import respelled
+from fwt_index.query.parsing.suggestions import respelled
 from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
 from fwt_index.records import Docs, Floats
@@ -104,7 +105,7 @@ class Execution:
         scores = self.scores(docs, pixels)
         page = self._page(docs, scores)
         hits = self._hits(docs[page], scores[page], pixels)
-        suggestion = respelled(snapshot, query, self._meanings(), found_any=len(docs) > 0)
+        suggestion = respelled(LibraryKnowledge(snapshot), query, self._meanings(), found_any=len(docs) > 0)
         facets = count_facets(snapshot, docs, options.threshold) if options.facets else None
         return Page(
             hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets

@@ -6,7 +6,7 @@ from typing import Protocol
 from fwt_index.query.names.kinds import NameKind, name_kind
 from fwt_index.records import MATCH_STEPS
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import spelled_in
+from fwt_index.text.fields import Field, spelled_in
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import Tokens
 
@@ -43,6 +43,10 @@ class LibraryKnowledge:
 
         snapshot = self.snapshot
         return snapshot.cached(("is written", token), look_up)
+
+    def written_with_start(self, start: str) -> set[str]:
+        """With those of removed photos."""
+        return self.snapshot.text.starting_with(Field.SPELLINGS, start)
 
     def has_photos(self, word: str) -> bool:
         found, present = self.snapshot.word_matches([word], seen=False), self.snapshot.present

@@ -36,6 +36,9 @@ class Piece:
 
 def plain(text: str) -> str:
     """With one kind of quote, and as long as before."""
+    text = re.sub(r"\b(\d{4}) [-–] (\d{4})\b", r"\1-\2  ", text)
+    if text.isupper() and re.search(r"\b(?:NO|WITHOUT|BETWEEN)\b", text):  # Caps lock, so `AND` is no operator.
+        text = re.sub(r"\b(?:AND|OR)\b", lambda x: x[0].lower(), text)
     return _SINGLE_QUOTED.sub(lambda x: f'{x[1]}"{x[2]}"' if x[2] else x[0], text.translate(_TYPOGRAPHY))
 
 
@@ -58,7 +61,7 @@ def split(text: str) -> Iterator[Piece]:
                 yield Piece(cast(PieceKind, piece[0]), piece[0], piece.start())
             elif (atom := _atom(piece)) is not None:
                 yield Piece("atom", piece[0], piece.start(), atom)
-            elif tokenize(piece[0]):
+            elif tokenize(piece[0]) or text[piece.start() - 1 : piece.end() + 1] == " & ":
                 yield Piece("word", piece[0], piece.start())
             elif piece[0] == text.strip() or text[: piece.start()].endswith("-"):  # Elsewhere it is punctuation.
                 yield Piece("atom", piece[0], piece.start(), Term(piece[0]))
@@ -78,7 +81,7 @@ def _atom(piece: re.Match[str]) -> Query | None:
     if field == "like":
         return Like(value)
     if field in FILTERS:
-        return Filter(field, value)
+        return Filter(field, value if quoted else value.removesuffix(","))
     if field and field not in _SCOPES:
         raise QueryError(f"'{field}:' is not one of {', '.join(_FIELDS)}; quote it to search for it")
     prefix = bool(piece["star"]) if quoted else value.endswith("*")

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, pairwise
 
 from fwt_index.query.names.kinds import is_famous_place
 from fwt_index.query.parsing.dates import TypedDate, find_dates
 from fwt_index.query.parsing.knowledge import Knowledge
 from fwt_index.query.parsing.pieces import PUNCTUATION, Piece
-from fwt_index.query.parsing.spelling import is_slip
+from fwt_index.query.parsing.word import Word
 from fwt_index.query.tree import Filter, Query, Term, all_of
 from fwt_index.text.dictionary import is_ordinary, is_proper
 from fwt_index.text.language_words import ENGLISH, LANGUAGES, Language
@@ -24,6 +23,7 @@ from fwt_index.text.languages import (
     likeliest_languages,
     small_words,
 )
+from fwt_index.text.slips import close_words
 from fwt_index.text.tokens import singular, tokenize
 
 _LONGEST_NAME = 5
@@ -32,29 +32,16 @@ _PLACE_LINKS = ("in", "at", "near", "from", "to", "around")
 _WITHOUTS = {language.denials.split()[0] for language in LANGUAGES}
 
 
-@dataclass(frozen=True)
-class Word:
-    """A word, or a phrase that acts as one."""
-
-    role: Role
-    text: str
-    position: int
-    query: Query
-    """What it finds by itself."""
-    date: Query | None = None
-    """What it finds if it is meant as a date: `winter`."""
-
-
 class WordReader:
     """Reads one stretch of bare words. Whatever the user should know of that is added to `notes`."""
 
     def __init__(self, pieces: Sequence[Piece], knowledge: Knowledge, notes: list[str]) -> None:
         self._knowledge, self._lexicon, self._notes = knowledge, knowledge.lexicon, notes
-        self._typed = [piece.text for piece in pieces]
-        self._positions = [piece.position for piece in pieces]
-        voters = [word for word in map(_plain, self._typed) if not self._is_neutral(word)]
+        typed = [(text, piece.position) for piece in pieces for text in re.split(r"(?<=\D,)(?=[^\W\d])", piece.text)]
+        self._typed, self._positions = [text for text, _ in typed], [position for _, position in typed]
+        voters = [text.lower().rstrip(PUNCTUATION + ".") for text in self._typed if not self._is_neutral(text)]
         self.language, *self._rivals = likeliest_languages(
-            voters, self._is_known, partial(is_slip, lexicon=self._lexicon)
+            voters, self._is_known, lambda word: bool(close_words(word, self._lexicon.forms))
         )
         self._small = small_words(self.language.code)
         self._rewrite()
@@ -95,7 +82,10 @@ class WordReader:
         return phrases
 
     def _is_phrase(self, start: int, stop: int, dates: dict[int, TypedDate]) -> bool:
-        if self._typed[start : stop - 1] != self._bare[start : stop - 1]:
+        if self._typed[start : stop - 1] != self._bare[start : stop - 1] or "&" in (
+            self._bare[start],
+            self._bare[stop - 1],
+        ):
             return False
         text = self._text(start, stop)
         if self._lexicon.own_word(tokens := tokenize(text)):
@@ -115,30 +105,37 @@ class WordReader:
 
     def _dates(self, phrases: dict[int, int]) -> dict[int, TypedDate]:
         taken = {position for start, stop in phrases.items() for position in range(start, stop)}
-        words = ["_" if position in taken else text for position, text in enumerate(self._typed)]
+        # An `or` is the sentence's, but for that of `2005 or earlier`.
+        taken |= {
+            index
+            for index, (word, after) in enumerate(pairwise(self._bare))
+            if self._small.get(word.lower()) is Role.OR and after.lower() not in ("earlier", "later", "before", "after")
+        }
+        words = ["_" if index in taken else text for index, text in enumerate(self._typed)]
         return {date.start: date for date in find_dates(words, language=self.language.code)}
 
     def _dated(self, date: TypedDate) -> list[Word]:
         """A date loses none of the matches that its words have as a thing, a name or text."""
         self._notes += filter(None, [date.note])
         core, position = date.core.split(), self._positions[date.start]
+        typed = self._bare[date.start : date.stop]
         if not date.is_certain:
-            core = core or self._typed[date.start : date.stop]
-            links = [self._word(start, start + 1) for start in range(date.start, date.stop - len(core))]
-            word = self._word(date.stop - len(core), date.stop)
+            first = date.stop - (len(core) if core and typed[-len(core) :] == core else len(typed))
+            links = [self._word(start, start + 1) for start in range(date.start, first)]
+            word = self._word(first, date.stop)
             if self._is_known(word.text):
                 return [*links, replace(word, date=date.query)]
-            return [*links, replace(word, role=Role.CONDITION, query=Term(word.text) | date.query)]
+            return [*links, replace(word, role=Role.NUMBER, query=Term(word.text) | date.query)]
         written = [Term(word, "text") for word in core if word.lower() not in self._small]
         query = all_of(*written) | date.query if written else date.query
         if len(core) > 1 and re.fullmatch(r"\d{4}", core[-1]) and self._is_known(thing := " ".join(core[:-1])):
             query = date.query | (Term(thing) & (written[-1] | Filter("date", core[-1])))
-        return [Word(Role.CONDITION, self._text(date.start, date.stop), position, query)]
+        return [Word(Role.NUMBER, self._text(date.start, date.stop), position, query)]
 
     def _word(self, start: int, stop: int) -> Word:
         text, role = self._text(start, stop), self._role(start, stop)
         query: Query = Term(text)
-        if role is Role.OTHER and self._is_known(text) and self._lexicon.is_foreign(text):
+        if role in (Role.THING, Role.OTHER) and self._is_known(text) and self._lexicon.is_foreign(text):
             query = Term(text, "about")
         if role in (Role.THING, Role.OTHER) and (thing := self._translation(text)):
             query = Term(thing) | Term(text, "text")
@@ -148,8 +145,10 @@ class WordReader:
         text = self._text(start, stop)
         lower, tokens = text.lower(), tokenize(text)
         if self._lexicon.own_word(tokens):
-            return Role.CONDITION
+            return Role.NAME
         role = self._small.get(lower)
+        if lower == "outside" and is_famous_place(tokenize(" ".join(self._bare[stop : stop + 1]))):
+            return Role.DENIAL
         if role and (role is Role.DENIAL or self._lexicon.forms.get(lower) != lower or self.language is not ENGLISH):
             if role is not Role.DENIAL and any(small_words(x.code).get(lower) is Role.DENIAL for x in self._rivals):
                 self._notes.append(f"'{text}' was read as {self.language.name}, and excludes nothing: '-word' does")
@@ -160,8 +159,12 @@ class WordReader:
             return Role.THING if self._is_known(text) and not self._is_before_thing(start) else Role.COLOUR
         if self._is_count(start):
             return Role.MODIFIER
+        if stop - start == 1 and re.search(r"\d", text) and not re.fullmatch(r"\d+(?:-[^\W\d]{3,})+", text):
+            return Role.NUMBER  # But not `3-year-old`.
         if self._is_name(start, stop):
-            return Role.CONDITION
+            return Role.NAME
+        if self.language.capitalises_nouns and text.istitle() and start:
+            return Role.THING
         if self.language is not ENGLISH or self._lexicon.is_foreign(text):
             return Role.OTHER
         if is_verb(text):
@@ -169,21 +172,29 @@ class WordReader:
         return Role.THING if self._is_known(text) else Role.OTHER
 
     def _is_name(self, start: int, stop: int) -> bool:
-        text = self._text(start, stop)
-        tokens, has_capital = tokenize(text), text[0].isupper()
-        if self._is_known(text):  # `dog in Turkey`, but not `dog eating turkey`.
-            is_marked = (has_capital and len(self._typed) > 1) or self._follows_link(start)
-            return is_marked and self._knowledge.name_kind(tokens) is not None
-        if stop - start > 1 or re.search(r"\d", text):
+        text, knowledge = self._text(start, stop), self._knowledge
+        tokens, has_capital, word = tokenize(text), text[0].isupper(), re.sub("['’]s$", "", text)
+        before, after = "".join(self._bare[max(start - 1, 0) : start]).lower(), "".join(self._bare[stop : stop + 1])
+        ends_phrase = not after or after.lower() in self._small or is_verb(after) or after[0].isdigit()
+        is_after_link = self._follows_link(start) and (ends_phrase or self._typed[stop - 1] != self._bare[stop - 1])
+        if self._is_known(text):  # `dog in Turkey` and `lily with a cat`, but not `dog eating turkey` or `a lily`.
+            is_subject = bool(after) and ends_phrase and before in ("", "and")
+            is_marked = (has_capital and len(self._typed) > 1) or is_after_link or is_subject
+            return is_marked and knowledge.name_kind(tokens) is not None
+        if stop - start > 1:
             return True
-        kind, word = self._knowledge.name_kind(tokens), re.sub("['’]s$", "", text)
+        kind = knowledge.name_kind(tokens)
+        if not kind and is_small_word(text.lower()):
+            return False
+        if before in ("a", "an") and (kind == "camera" or not has_capital):  # `a panama hat`, `holding an iPhone`
+            return False
 
         def is_written() -> bool:
-            return all(map(self._knowledge.is_written, tokens))
+            return all(map(knowledge.is_written, tokens))
 
-        if all(map(is_ordinary, word.split("-"))):  # `Mark in Nice`, but not `nice view`.
+        if all(is_ordinary(part) or part.isdigit() for part in word.split("-")):  # `Mark in Nice`, but not `nice view`.
             if kind == "place":
-                return (has_capital and start > 0) or self._follows_link(start) or is_famous_place(tokens)
+                return (has_capital and start > 0) or is_after_link or is_famous_place(tokens)
             return bool(kind) or (has_capital and is_proper(word) and is_written()) or is_famous_place(tokens)
         if self.language is ENGLISH:
             return bool(kind) or has_capital or is_written() or is_famous_place(tokens)
@@ -193,16 +204,16 @@ class WordReader:
         """`Mount Fuji` is one name, unless the library knows a part of it."""
 
         def is_part(word: Word) -> bool:
-            is_loose = word.role in (Role.CONDITION, Role.OTHER) and word.query == Term(word.text)
+            is_loose = word.role in (Role.NAME, Role.OTHER) and word.query == Term(word.text)
             tokens = tokenize(word.text)
             is_known = self._lexicon.own_word(tokens) or self._knowledge.name_kind(tokens)
             return is_loose and not is_known
 
         for is_name, group in groupby(words, lambda x: self.language is ENGLISH and x.text.istitle() and is_part(x)):
             parts = list(group)
-            if is_name and len(parts) > 1 and any(part.role is Role.CONDITION for part in parts):
+            if is_name and len(parts) > 1 and any(part.role is Role.NAME for part in parts):
                 text = " ".join(part.text for part in parts)
-                yield Word(Role.CONDITION, text, parts[0].position, Term(text, "about"))
+                yield Word(Role.NAME, text, parts[0].position, Term(text, "about"))
             else:
                 yield from parts
 
@@ -223,10 +234,11 @@ class WordReader:
 
     def _is_foreign_without(self, start: int) -> bool:
         """In any language: `Pizza ohne Salami` and `pizza sin bacon` look English."""
-        word, around = self._bare[start].lower(), self._bare[max(start - 1, 0) : start + 2]
+        word = self._bare[start].lower()
         if word not in _WITHOUTS or start + 1 == len(self._bare):
             return False
-        return not is_ordinary(word) or (start > 0 and not any(other.lower() in self._small for other in around))
+        before, after = self._bare[start - 1], self._bare[start + 1]
+        return not is_ordinary(word) or (start > 0 and self._is_known(before) and after.lower() not in self._small)
 
     def _is_count(self, start: int) -> bool:
         """`2 cats`, but not `bus 42`."""
@@ -255,15 +267,15 @@ class WordReader:
     def _is_known(self, text: str) -> bool:
         return self._lexicon.word(tokenize(text)) is not None
 
-    def _is_neutral(self, word: str) -> bool:
+    def _is_neutral(self, typed: str) -> bool:
         """Names and numbers belong to no language."""
-        if self._is_known(word) or is_small_word(word) or is_ordinary(word):
+        word, tokens, knowledge = typed.lower().rstrip(PUNCTUATION + "."), tokenize(typed), self._knowledge
+        if self._is_known(word) or is_small_word(word):
             return False
-        tokens, knowledge = tokenize(word), self._knowledge
-        if re.search(r"\d", word) or self._lexicon.own_word(tokens) or knowledge.name_kind(tokens):
+        if is_ordinary(word):
+            return typed[0].isupper() and knowledge.name_kind(tokens) is not None
+        if word.isascii() and re.search(r"\d", word):
+            return True
+        if self._lexicon.own_word(tokens) or knowledge.name_kind(tokens):
             return True
         return len(tokens) == 1 and knowledge.is_written(tokens[0])
-
-
-def _plain(text: str) -> str:
-    return text.lower().rstrip(PUNCTUATION + ".")

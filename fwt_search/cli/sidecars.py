@@ -14,7 +14,7 @@ from fwt_search.cli.terminal import tell, write_result
 @shared_options
 def write_xmp(query: str | None, threshold: float, dry_run: bool, library: str | None, as_json: bool) -> None:
     """Put the photos' words in XMP sidecars, for digiKam, darktable and Immich."""
-    with open_library(library, read_only=True) as opened:
+    with open_library(library) as opened:
         report = opened.write_xmp(query, threshold=threshold, dry_run=dry_run)
     listed = [*(f"create {x}" for x in report.created), *(f"update {x}" for x in report.updated)] if dry_run else []
     create, update = ("Would create", "update") if dry_run else ("Created", "updated")

@@ -23,7 +23,7 @@ def sql(query: str, out: str | None, library: str | None, as_json: bool) -> None
 
     if out is not None and as_json:
         raise InputError("--out prints nothing: leave out --json")
-    with open_library(library, read_only=True) as opened:
+    with open_library(library) as opened:
         if out is not None:
             opened.export(out, query)
             tell(f"Wrote {out}")

@@ -10,7 +10,7 @@ from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
 from fwt_index.records import Entry
-from fwt_index.storage.damage import DAMAGED, find_damage
+from fwt_index.storage.damage import DAMAGED
 from fwt_index.storage.snapshot import Stored
 from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
@@ -32,7 +32,8 @@ _STAGE = "Mending photos"
 def check_library(store: Store, models: LibraryModel, threads: int | None, progress: Progress) -> CheckReport:
     with store.indexing():
         progress(Step("Checking the library", 0, None))
-        report = CheckReport(find_damage(store))
+        with store.writing() as writer:
+            report = CheckReport(writer.find_damage())
         models.check_file()
         report.without_thumbnail = list(_drop_damaged_thumbnails(store, progress))
         if report.without_thumbnail:

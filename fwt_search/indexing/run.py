@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fwt_index.records import Entry
-from fwt_index.storage.damage import invalidate_missing_vectors
 from fwt_index.storage.sql import STRINGS, among
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import InputError
@@ -64,8 +63,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
             scope = replace(scope, folders=list(scope.roots))
 
         with store.writing() as writer:
-            writer.text.repair()
-            invalidate_missing_vectors(store)
+            writer.repair()
             if set(scope.roots.values()) != set(known_roots):
                 writer.set_roots(list(scope.roots.values()))
             if texts:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -22,7 +23,7 @@ from fwt_index.storage.store import Store
 from fwt_search.base.arguments import as_list, checked_count, checked_path, checked_paths, checked_strings, require
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.base.paths import AnyPath, real
-from fwt_search.base.progress import Progress, cancellable
+from fwt_search.base.progress import Progress, Step, cancellable
 from fwt_search.library.resolver import LibraryResolver
 from fwt_search.library.results import Results, results_of
 from fwt_search.library.viewing import Viewer
@@ -69,7 +70,8 @@ class Library:
         self._thumbnails = thumbnails
         model = checked_model(model)
         self.path = Path(real(checked_path(path, "a library")))
-        self._store = Store(self.path, create=create, read_only=read_only)
+        upgrading = partial(cancellable(progress, None), Step("Upgrading the library", 0, None))
+        self._store = Store(self.path, create=create, read_only=read_only, on_upgrade=upgrading)
         self._model = LibraryModel(self._store, model, offline, progress)
         self._viewer = Viewer(self._store, self._model)
 

@@ -6,14 +6,13 @@ import shutil
 import pytest
 from stored_library import FOLDER, results_of
 
-from fwt_index.storage.layout import FORMAT
 from fwt_search import Library
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_stored_library_gives_the_same_results(version, tmp_path, sample_photos):
-    shutil.unpack_archive(FOLDER / f"format-{version}.zip", path := tmp_path / "library")
-    expected = json.loads((FOLDER / f"format-{version}.json").read_bytes())
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.zip")))
+def test_a_stored_library_gives_the_same_results(name, tmp_path, sample_photos):
+    shutil.unpack_archive(FOLDER / f"{name}.zip", path := tmp_path / "library")
+    expected = json.loads((FOLDER / f"{name}.json").read_bytes())
     assert all(expected["searches"].values())
     assert results_of(path) == expected
 

@@ -33,9 +33,9 @@ def in_child(work):
     os._exit(0)
 
 
-def index(folder, scale, fatal_step, delay):
-    """A step is a statement of SQL, or a sync, rename or deletion. `committed` lists what `put` has stored."""
-    steps, put = 0, Writer.put
+def die_after(fatal_step, delay):
+    """A step is a statement of SQL, or a sync, rename or deletion."""
+    steps = 0
 
     def count(frame, event, function):
         nonlocal steps
@@ -45,6 +45,13 @@ def index(folder, scale, fatal_step, delay):
             if steps == fatal_step:  # Unhandled, it ends the process as SIGKILL does, even inside DuckDB.
                 signal.setitimer(signal.ITIMER_REAL, delay)
 
+    sys.setprofile(count)
+
+
+def index(folder, scale, fatal_step, delay):
+    """`committed` lists what has been stored."""
+    put = Writer.put
+
     def noted_put(writer, entries, identity):
         pictures = put(writer, entries, identity)
         with (folder / "committed").open("a") as file:
@@ -52,7 +59,7 @@ def index(folder, scale, fatal_step, delay):
         return pictures
 
     Writer.put, commits.LARGEST_COMMIT = noted_put, 4
-    sys.setprofile(count)
+    die_after(fatal_step, delay)
     Library(folder / "library", threads=1).index(folder / "photos", model=StripModel(scale=scale))
 
 

@@ -1,6 +1,7 @@
 """The DuckDB file, attached only for the length of one read or one commit."""
 
 import errno
+import json
 import re
 import threading
 from collections.abc import Hashable, Iterator
@@ -61,12 +62,13 @@ class Catalog:
         self._users = 0
         self._mutex = threading.Lock()
 
-    def create(self) -> None:
+    def create(self, migrations: list[str]) -> None:
         """The caller holds the write lock, and nobody reads the library yet."""
         self._path.unlink(missing_ok=True)
         Path(f"{self._path}.wal").unlink(missing_ok=True)
         with self._changing(_FILE_OPTIONS) as connection:
             connection.execute(Path(__file__).with_name("schema.sql").read_text("utf-8"))
+            connection.execute("UPDATE state SET migrations = ?::JSON::VARCHAR[]", [json.dumps(migrations)])
 
     @contextmanager
     def reading(self) -> Iterator[Sql]:

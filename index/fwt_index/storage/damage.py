@@ -1,13 +1,13 @@
-"""Finding what is damaged in a library's files, and marking it to be made again."""
+"""Finding what is damaged in a library's files, and marking it to be made again. The caller holds the write lock."""
 
 import numpy as np
 
 from fwt_index.records import PERCEPTUAL_HASH_BYTES
 from fwt_index.storage import checksums
+from fwt_index.storage.database import Database
 from fwt_index.storage.sql import Sql, among, quote
-from fwt_index.storage.store import Store
+from fwt_index.storage.text_upkeep import TextUpkeep
 from fwt_index.storage.vectors import VectorFile
-from fwt_index.text.segments import is_intact
 
 DAMAGED = 0
 """The generation of a photo whose code or summary has been lost."""
@@ -16,22 +16,17 @@ _WITHOUT_FILES = "SELECT picture FROM photos WHERE key IS NOT NULL"
 """These cannot be decoded again, so they are better off without a perceptual hash than without a code."""
 
 
-def find_damage(store: Store) -> dict[str, int]:
+def find_damage(database: Database) -> dict[str, int]:
     """Rebuilds the text index, and takes bad vectors out of use. Returns how many parts of each kind were bad."""
-    with store.writing() as writer:
-        _read_catalog(store)
-        with store.reading() as snapshot:
-            segments = snapshot.text.segments
-        counts = {"text": sum(not is_intact(store.layout.text, segment) for segment in segments)}
-        writer.text.repair()
-        counts |= _invalidate_bad_vectors(store)
+    _read_catalog(database)
+    counts = {"text": TextUpkeep(database).repair()} | _invalidate_bad_vectors(database)
     return {kind: count for kind, count in counts.items() if count}
 
 
-def invalidate_missing_vectors(store: Store) -> None:
-    """Have vectors made again if their files have been cut short or deleted. The caller holds the write lock."""
-    layout = store.layout
-    with store.reading() as snapshot:
+def invalidate_missing_vectors(database: Database) -> None:
+    """Have vectors made again if their files have been cut short or deleted."""
+    layout = database.layout
+    with database.reading() as snapshot:
         model, generation = snapshot.state.model, snapshot.state.generation
         if model is None:
             return
@@ -46,7 +41,7 @@ def invalidate_missing_vectors(store: Store) -> None:
             f"SELECT 1 FROM pictures WHERE {no_code} UNION ALL SELECT 1 FROM photos WHERE {no_vectors} LIMIT 1"
         ):
             return
-    with store.catalog.transaction() as sql:
+    with database.catalog.transaction() as sql:
         _invalidate(sql, pictures=no_code, photos=no_vectors)
 
 
@@ -55,38 +50,38 @@ def _invalidate(sql: Sql, *, pictures: str, photos: str) -> None:
     sql.run(f"UPDATE photos SET generation = {DAMAGED} WHERE {photos}")
 
 
-def _read_catalog(store: Store) -> None:
+def _read_catalog(database: Database) -> None:
     """DuckDB verifies each block as it reads it."""
-    with store.reading() as snapshot:
+    with database.reading() as snapshot:
         for schema in ("main", "model", "annotations"):
             for table in snapshot.sql.tables(schema):
                 snapshot.sql.rows(f"SELECT max(hash(COLUMNS(*))) FROM {table}")
 
 
-def _invalidate_bad_vectors(store: Store) -> dict[str, int]:
-    with store.reading() as snapshot:
+def _invalidate_bad_vectors(database: Database) -> dict[str, int]:
+    with database.reading() as snapshot:
         model, generation = snapshot.state.model, snapshot.state.generation
         [added] = snapshot.sql.arrays(_WITHOUT_FILES)
     if model is None:
         return {}
-    layout, coded = store.layout, f"pictures WHERE code_identity = {quote(model.code_identity)}"
-    codes = _bad_pictures(store, layout.codes(model), coded)
-    hashes = _bad_pictures(store, layout.perceptual_hashes, coded)
-    summaries = _bad_pictures(store, layout.summaries(model, generation), f"photos WHERE generation = {generation}")
+    layout, coded = database.layout, f"pictures WHERE code_identity = {quote(model.code_identity)}"
+    codes = _bad_pictures(database, layout.codes(model), coded)
+    hashes = _bad_pictures(database, layout.perceptual_hashes, coded)
+    summaries = _bad_pictures(database, layout.summaries(model, generation), f"photos WHERE generation = {generation}")
     if codes or hashes or summaries:
         blank = dict.fromkeys(hashes.intersection(added.tolist()), bytes(PERCEPTUAL_HASH_BYTES))
         layout.perceptual_hashes.write(blank)
         to_decode = codes | (hashes - blank.keys())
-        with store.catalog.transaction() as sql:
+        with database.catalog.transaction() as sql:
             checksums.record(sql, {layout.perceptual_hashes: blank})
             _invalidate(sql, pictures=among("picture", to_decode), photos=among("picture", to_decode | summaries))
     return {"codes": len(codes), "summaries": len(summaries), "sketches": len(hashes)}
 
 
-def _bad_pictures(store: Store, file: VectorFile, source: str) -> set[int]:
+def _bad_pictures(database: Database, file: VectorFile, source: str) -> set[int]:
     if not file.width:
         return set()
-    with store.reading() as snapshot:
+    with database.reading() as snapshot:
         [needed] = snapshot.sql.arrays(f"SELECT picture FROM {source}")
         recorded = checksums.recorded(snapshot.sql, file)
     return set(needed[~np.isin(needed, checksums.sound_pictures(file, *recorded))].tolist())

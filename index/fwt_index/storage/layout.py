@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from fwt_index.records import PERCEPTUAL_HASH_BYTES, ModelInfo
 from fwt_index.storage.thumbnails import Thumbnails
 from fwt_index.storage.vectors import VectorFile
 
-FORMAT = 1
+FORMAT = 2
 _OWN_NAMES = ("catalog.duckdb", "library.json", "locks")
 
 
@@ -55,28 +56,37 @@ class Layout:
         return self.folder / "library.json"
 
     def exists(self) -> bool:
-        """Whether there is a library here. Raises if there is one that this version cannot read."""
-        if not self._marker.exists():
-            return False
+        return self._marker.exists()
+
+    def is_up_to_date(self, migrations: list[str]) -> bool:
+        """Whether just these migrations are complete. Raises if the format is newer than this version."""
         try:
-            version = int(json.loads(self._marker.read_bytes())["format"])
+            marker = json.loads(self._marker.read_bytes())
+            version = int(marker["format"])
         except (ValueError, KeyError, TypeError):
             raise LibraryError(f'{self._marker} is damaged: it should read {{"format": {FORMAT}}}') from None
         if version > FORMAT:
-            raise LibraryError(f"{self.folder} was written by a newer version: run `pip install -U fwt-search`")
-        return True
+            raise self.newer_version_error()
+        return bool(marker.get("migrations") == migrations)
+
+    def newer_version_error(self) -> LibraryError:
+        return LibraryError(f"{self.folder} was written by a newer version: upgrade fwt-search")
 
     def make_folder(self) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
         foreign = [name for name in os.listdir(self.folder) if not name.startswith((".", *_OWN_NAMES))]
         if foreign and not self.exists():
             raise LibraryError(f"{self.folder} holds other files and is not a library: choose a new or empty folder")
 
-    def mark_complete(self) -> None:
-        """The last step of creating a library."""
+    def make_private(self) -> None:
+        with suppress(OSError):  # Only its owner may, and FAT and some network disks have no modes.
+            self.folder.chmod(0o700)
+
+    def write_marker(self, migrations: list[str]) -> None:
+        """It repeats the catalog's list of migrations, so that opening a library need not attach the catalog."""
         draft = self._marker.with_suffix(".json.new")
         with draft.open("w") as file:
-            json.dump({"format": FORMAT}, file)
+            json.dump({"format": FORMAT, "migrations": migrations}, file)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._marker)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import portalocker
@@ -19,10 +19,14 @@ else:
 
 
 class Locks:
-    """Take them in this order: `indexing`, `writing`, `catalog`. None may be taken twice by one thread."""
+    """Take them in this order: `migrating`, `indexing`, `writing`, `catalog`. None may be taken twice by one thread."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+
+    def migrating(self) -> AbstractContextManager[None]:
+        """Held while the library is upgraded. Others that open it queue."""
+        return self._held("migrating", LockFlags.EXCLUSIVE)
 
     @contextmanager
     def indexing(self) -> Iterator[None]:
@@ -35,11 +39,9 @@ class Locks:
                 raise LibraryBusyError(message) from None
             yield
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> AbstractContextManager[None]:
         """Held while one commit is prepared and made. Other writers queue, and readers go on."""
-        with self._held("writing", LockFlags.EXCLUSIVE):
-            yield
+        return self._held("writing", LockFlags.EXCLUSIVE)
 
     @contextmanager
     def catalog(self, *, exclusive: bool) -> Iterator[None]:

@@ -1,20 +1,15 @@
 """Changes to what the user has taught a library. Each method is one commit, under the write lock."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.records import Docs, Example, Floats, OwnWord, Table, probability_steps
+from fwt_index.storage.database import Database
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, blob, quote
-
-if TYPE_CHECKING:
-    from fwt_index.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -31,12 +26,12 @@ class Scored:
 
 
 class OwnWriter:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def put(self, words: Sequence[Scored], examples: Sequence[Example] = (), drop: Collection[str] = ()) -> None:
-        """Store some words, and drop others with their corrections."""
-        with self._store.reading() as snapshot:
+        """Database some words, and drop others with their corrections."""
+        with self._database.reading() as snapshot:
             terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]
             keys = {term: snapshot.lexicon.key(term) for term in terms}
             dropped = set(map(snapshot.lexicon.key, drop))
@@ -44,7 +39,7 @@ class OwnWriter:
             stored = {x.word.word for x in words}
             spellings = [word for (word,) in snapshot.sql.rows("SELECT word FROM own_words")]
             gone = [*drop, *(x for x in spellings if x not in stored and snapshot.lexicon.key(x) in stored)]
-        with self._store.catalog.transaction() as sql:
+        with self._database.catalog.transaction() as sql:
             sql.run(f"DELETE FROM corrections WHERE term IN {STRINGS}", [x for x in terms if keys[x] in dropped])
             sql.run(f"DELETE FROM own_postings WHERE word IN {STRINGS}", gone)
             sql.run(f"DELETE FROM own_words WHERE word IN {STRINGS}", [*gone, *stored])
@@ -67,14 +62,14 @@ class OwnWriter:
 
     def put_topics(self, docs: Docs, topics: NDArray[np.integer], words: Table | None = None) -> None:
         """Record each doc's theme. With `words`, p(word | topic), all earlier themes go."""
-        with self._store.catalog.transaction() as sql:
+        with self._database.catalog.transaction() as sql:
             if words is not None:
                 sql.run("DELETE FROM own_topics; DELETE FROM own_themes")
                 sql.append("own_topics", words)
             sql.append("own_themes", {"doc": docs, "topic": topics})
 
     def drop_topics(self) -> None:
-        with self._store.catalog.transaction() as sql:
+        with self._database.catalog.transaction() as sql:
             sql.run("DELETE FROM own_topics; DELETE FROM own_themes")
 
 

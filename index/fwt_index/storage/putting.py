@@ -1,12 +1,9 @@
 """Storing a batch of photos. Files are written and synced first; the catalog's commit makes them count."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +11,7 @@ from fwt_index.errors import LibraryError
 from fwt_index.records import PERCEPTUAL_HASH_BYTES, Entry, ModelInfo, probability_steps
 from fwt_index.storage import checksums, postings
 from fwt_index.storage.damage import invalidate_missing_vectors
+from fwt_index.storage.database import Database
 from fwt_index.storage.removal import delete_photos, delete_thumbnails
 from fwt_index.storage.snapshot import Snapshot, Stored
 from fwt_index.storage.sql import STRINGS, Sql, among, blob, quote_name
@@ -21,14 +19,11 @@ from fwt_index.storage.vectors import VectorFile
 from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import write_segment
 
-if TYPE_CHECKING:
-    from fwt_index.storage.store import Store
 
-
-def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
+def put_photos(database: Database, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
     """The caller holds the write lock. Returns the picture of each fingerprint."""
-    invalidate_missing_vectors(store)  # Rows that are written beyond lost ones would hide the loss.
-    with store.reading() as snapshot:
+    invalidate_missing_vectors(database)  # Rows that are written beyond lost ones would hide the loss.
+    with database.reading() as snapshot:
         state, lexicon, vocabulary = snapshot.state, snapshot.model_lexicon, snapshot.word_ids
         entries, displaced = _settled(snapshot, entries)
         known = snapshot.pictures(entry.fingerprint for entry in entries)
@@ -45,17 +40,17 @@ def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[by
     coded = {picture for picture, code_identity in known.values() if code_identity == model.code_identity}
     vectors = _vector_rows(snapshot, model, {picture_of[entry.fingerprint]: entry for entry in entries}, coded)
     hashes = {picture_of[x.fingerprint]: x.perceptual_hash for x in entries if x.perceptual_hash}
-    vectors[store.layout.perceptual_hashes] |= hashes
+    vectors[database.layout.perceptual_hashes] |= hashes
     for file, rows in vectors.items():
         file.write(rows)
-    store.layout.thumbnails.write({entry.fingerprint: entry.thumbnail for entry in entries if entry.thumbnail})
+    database.layout.thumbnails.write({entry.fingerprint: entry.thumbnail for entry in entries if entry.thumbnail})
 
     docs = range(state.next_doc, state.next_doc + len(entries))
     texts = [PhotoText.of(entry.record) for entry in entries]
     written = [text.written(lexicon) for text in texts]
     words = postings.postings_of(docs.start, [entry.annotation for entry in entries], written, vocabulary)
     spelling = {id_: word for word, id_ in vocabulary.items()}
-    segment = write_segment(store.layout.text, zip(docs, texts, strict=True), docs, words, spelling)
+    segment = write_segment(database.layout.text, zip(docs, texts, strict=True), docs, words, spelling)
 
     photos = [
         vars(entry.record)
@@ -64,7 +59,7 @@ def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[by
         for doc, entry in zip(docs, entries, strict=True)
     ]
     encoded = {picture: fingerprint for fingerprint, picture in picture_of.items() if picture not in coded}
-    with store.catalog.transaction() as sql:
+    with database.catalog.transaction() as sql:
         _put_rows(sql, photos, entries)
         _put_pictures(sql, encoded, model.code_identity, first_new=state.next_picture)
         postings.put(sql, words)
@@ -73,7 +68,7 @@ def put_photos(store: Store, entries: Sequence[Entry], identity: str) -> dict[by
         checksums.record(sql, vectors)
         counters = (next(new_ids), next(new_pictures), docs.stop)
         sql.run("UPDATE state SET next_id = ?, next_picture = ?, next_doc = ?", *counters)
-    delete_thumbnails(store, displaced)
+    delete_thumbnails(database, displaced)
     return picture_of
 
 

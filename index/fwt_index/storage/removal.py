@@ -1,17 +1,12 @@
 """Taking photos out, and purging what they leave behind. The caller holds the write lock."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from fwt_index.records import ModelInfo
+from fwt_index.storage.database import Database
 from fwt_index.storage.snapshot import Stored
 from fwt_index.storage.sql import STRINGS, Sql, among, below
-
-if TYPE_CHECKING:
-    from fwt_index.storage.store import Store
 
 
 def delete_photos(sql: Sql, condition: str) -> int:
@@ -38,19 +33,19 @@ def purge_dead_docs(sql: Sql) -> None:
     sql.run("UPDATE state SET dead_docs = 0")
 
 
-def delete_thumbnails(store: Store, gone: Sequence[Stored]) -> None:
+def delete_thumbnails(database: Database, gone: Sequence[Stored]) -> None:
     if pictures := {photo.picture for photo in gone}:
-        with store.reading() as snapshot:
+        with database.reading() as snapshot:
             shared = snapshot.photos(f"key IS NOT NULL AND {among('picture', pictures)}")
             unused = snapshot.fingerprints(pictures - {photo.picture for photo in shared})
-        store.layout.thumbnails.delete(unused.values())
+        database.layout.thumbnails.delete(unused.values())
 
 
-def delete_other_vectors(store: Store, model: ModelInfo, generation: int) -> None:
-    layout = store.layout
+def delete_other_vectors(database: Database, model: ModelInfo, generation: int) -> None:
+    layout = database.layout
     used = {file.path for file in (layout.codes(model), layout.summaries(model, generation), layout.perceptual_hashes)}
     if others := set(layout.vectors.glob("*.bin")) - used:
-        with store.catalog.transaction() as sql:
+        with database.catalog.transaction() as sql:
             sql.run("UPDATE pictures SET code_identity = NULL WHERE code_identity <> ?", model.code_identity)
             sql.run(f"DELETE FROM checksums WHERE file IN {STRINGS}", [path.name for path in others])
         for path in others:

@@ -1,12 +1,15 @@
+-- A new library's tables. Each change here needs a migration in `migrations.py` that makes the same in an old one.
+
 -- One row. Each commit puts a random name in front of `version`, and the oldest names drop off its end.
 -- The numbers count what has been handed out, and never go back.
 CREATE TABLE state (
     version VARCHAR, next_id INTEGER, next_picture INTEGER, next_doc INTEGER,
     dead_docs INTEGER,  -- replaced or removed since their postings were last purged
     generation INTEGER, -- grows with each change of model
-    model VARCHAR       -- JSON
+    model VARCHAR,      -- JSON
+    migrations VARCHAR[]
 );
-INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL);
+INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL, NULL);
 
 CREATE TABLE roots (path VARCHAR, exclude VARCHAR[], offline BOOLEAN);
 CREATE TABLE skipped (path VARCHAR, reason VARCHAR, signature BIGINT);

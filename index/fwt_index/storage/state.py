@@ -6,6 +6,7 @@ import json
 import os
 from dataclasses import dataclass
 
+from fwt_index.errors import LibraryError
 from fwt_index.records import ModelInfo
 from fwt_index.storage.sql import Sql
 
@@ -33,10 +34,12 @@ class State:
     model: ModelInfo | None
 
     @classmethod
-    def read(cls, sql: Sql) -> State:
-        [(history, next_id, next_picture, next_doc, dead_docs, generation, model)] = sql.rows("FROM state")
-        info = ModelInfo(**json.loads(model)) if model else None
-        return cls(history, next_id, next_picture, next_doc, dead_docs, generation, info)
+    def read(cls, sql: Sql, migrations: list[str]) -> State:
+        row = sql.value("SELECT state FROM state")
+        if set(row.pop("migrations", ())) != set(migrations):
+            raise LibraryError("the library has been upgraded, or restored from another version: open it again")
+        model = row.pop("model")
+        return cls(row.pop("version"), model=ModelInfo(**json.loads(model)) if model else None, **row)
 
     @property
     def version(self) -> str:

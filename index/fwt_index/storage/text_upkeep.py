@@ -1,61 +1,57 @@
 """Deriving the segments from the catalog."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from fwt_index.storage import postings
+from fwt_index.storage.database import Database
 from fwt_index.storage.sql import STRINGS
 from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import FINAL_MERGE_FACTOR, MERGE_FACTOR, Segment, due_for_merge, is_intact, write_segment
-
-if TYPE_CHECKING:
-    from fwt_index.storage.store import Store
 
 
 class TextUpkeep:
     """The caller holds the write lock. Readers go on with the old segments until the new ones are committed."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._folder = store.layout.text
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._folder = database.layout.text
 
     def merge(self, *, final: bool = False) -> None:
         if due := due_for_merge(self._segments(), FINAL_MERGE_FACTOR if final else MERGE_FACTOR):
             self._rewrite(due)
 
-    def repair(self, suspect: str | None = None) -> None:
-        """Rebuild each segment that fails its checksum, and one that has failed in use."""
-        for segment in self._segments():
-            if segment.name == suspect or not is_intact(self._folder, segment):
-                self._rewrite([segment])
+    def repair(self, suspect: str | None = None) -> int:
+        """Rebuild each segment that fails its checksum, and one that has failed in use. Returns how many."""
+        damaged = [x for x in self._segments() if x.name == suspect or not is_intact(self._folder, x)]
+        for segment in damaged:
+            self._rewrite([segment])
         self._delete_unused()
+        return len(damaged)
 
     def purge(self, *, dead_share: float) -> None:
         """Rebuild each segment in which more than this share of the docs has been replaced or removed."""
-        with self._store.reading() as snapshot:
+        with self._database.reading() as snapshot:
             present = snapshot.present
         for segment in self._segments():
             if segment.count - present[segment.start : segment.stop].sum() > dead_share * segment.count:
                 self._rewrite([segment])
 
     def _segments(self) -> Sequence[Segment]:
-        with self._store.reading() as snapshot:
+        with self._database.reading() as snapshot:
             return snapshot.text.segments
 
     def _rewrite(self, old: Sequence[Segment]) -> None:
         """Replace neighbouring segments by one, or by none if their photos have all gone."""
         new = self._write(range(old[0].start, old[-1].stop))
-        with self._store.catalog.transaction() as sql:
+        with self._database.catalog.transaction() as sql:
             sql.run(f"DELETE FROM text_segments WHERE name IN {STRINGS}", [segment.name for segment in old])
             sql.insert("text_segments", [asdict(segment) for segment in new])
         self._delete_unused()
 
     def _write(self, docs: range) -> list[Segment]:
-        with self._store.reading() as snapshot:
+        with self._database.reading() as snapshot:
             photos = snapshot.photos(f"doc >= {docs.start} AND doc < {docs.stop}")
             words = postings.of_photos(snapshot.sql, docs)
             spelling = dict(snapshot.sql.rows("SELECT id, word FROM words"))

@@ -1,23 +1,18 @@
 """Every change to a library, as one commit each."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from fwt_index.records import Entry, ModelInfo, Root, Skipped, Table
-from fwt_index.storage import removal
+from fwt_index.storage import damage, removal
+from fwt_index.storage.database import Database
 from fwt_index.storage.own import OwnWriter
 from fwt_index.storage.putting import put_photos
 from fwt_index.storage.snapshot import Stored
 from fwt_index.storage.sql import STRINGS, among, quote_name
 from fwt_index.storage.text_upkeep import TextUpkeep
 from fwt_index.text.lexicon import Lexicon
-
-if TYPE_CHECKING:
-    from fwt_index.storage.store import Store
 
 PURGE_SHARE = 0.25
 """What replaced and removed docs leave behind is purged once they are this share of the photos."""
@@ -26,11 +21,11 @@ PURGE_SHARE = 0.25
 class Writer:
     """Made by `Store.writing`."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._transaction = store.catalog.transaction
-        self.text = TextUpkeep(store)
-        self.own = OwnWriter(store)
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._transaction = database.catalog.transaction
+        self.text = TextUpkeep(database)
+        self.own = OwnWriter(database)
 
     def adopt(self, model: ModelInfo, words: Sequence[str], lexicon: Lexicon, tables: Mapping[str, Table]) -> None:
         """Make this the library's model. A photo keeps its old words until it is put again."""
@@ -55,13 +50,13 @@ class Writer:
 
     def put(self, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
         """Add or replace photos that the model `identity` annotated. Returns the picture of each fingerprint."""
-        return put_photos(self._store, entries, identity)
+        return put_photos(self._database, entries, identity)
 
     def erase(self, photos: Sequence[Stored]) -> None:
         """Take photos out for good."""
         with self._transaction() as sql:
             removal.delete_photos(sql, among("doc", (photo.doc for photo in photos)))
-        removal.delete_thumbnails(self._store, photos)
+        removal.delete_thumbnails(self._database, photos)
 
     def remove(self, ids: Collection[int]) -> None:
         """Take photos out of searches, but keep what recognises them if they come back."""
@@ -96,9 +91,18 @@ class Writer:
         self.tidy(dead_share=0)
         return forgotten
 
+    def repair(self) -> None:
+        """Rebuild damaged segments, and have vectors made again if their files have been cut short."""
+        self.text.repair()
+        damage.invalidate_missing_vectors(self._database)
+
+    def find_damage(self) -> dict[str, int]:
+        """As `repair`, but it verifies every byte. Returns how many parts of each kind were bad."""
+        return damage.find_damage(self._database)
+
     def tidy(self, *, dead_share: float = PURGE_SHARE) -> None:
         """Purge what nothing refers to any more, and merge what is small."""
-        with self._store.reading() as snapshot:
+        with self._database.reading() as snapshot:
             state, photos, outdated = snapshot.state, snapshot.count(), snapshot.outdated
         if state.dead_docs > dead_share * photos:
             self.text.purge(dead_share=dead_share)
@@ -106,4 +110,4 @@ class Writer:
                 removal.purge_dead_docs(sql)
         self.text.merge(final=True)
         if state.model is not None and not outdated:
-            removal.delete_other_vectors(self._store, state.model, state.generation)
+            removal.delete_other_vectors(self._database, state.model, state.generation)

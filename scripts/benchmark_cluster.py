@@ -15,7 +15,7 @@ import xxhash
 from distributed import Client, LocalCluster
 
 import fwt_search
-from fwt_index.records import Entry
+from fwt_index.records import AnnotatedPhoto
 from fwt_search.indexing import remote
 from fwt_search.indexing.jobs import Task
 from fwt_search.photos.names import name_words
@@ -25,8 +25,8 @@ ALBUM = 200
 TEXT_SHARE = 0.25
 
 
-def answer_at_once(entries: list[Entry]) -> None:
-    def run_job(task: Task, *_: object) -> Entry:
+def answer_at_once(entries: list[AnnotatedPhoto]) -> None:
+    def run_job(task: Task, *_: object) -> AnnotatedPhoto:
         path = task.file.path
         entry = entries[int(Path(path).stem) % len(entries)]
         record = replace(

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, Entry, Record, Root
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, PhotoRecord, Root
 from fwt_index.storage.store import Store
 from fwt_index.storage.writer import Writer
 from fwt_index.text.segments import FULL_SEGMENT
@@ -42,7 +42,7 @@ _COMMIT = 200
 """About as many photos as two cores index between commits."""
 
 
-def real_entries(model: Model, labels: Sequence[Path]) -> tuple[list[Entry], list[Entry]]:
+def real_entries(model: Model, labels: Sequence[Path]) -> tuple[list[AnnotatedPhoto], list[AnnotatedPhoto]]:
     """Each labelled photo as it would be stored: without text, and with a caption."""
     cache, plain, captioned = FeatureCache(model.features), [], []
     for photos in map(PhotoSet.read, labels):
@@ -51,16 +51,22 @@ def real_entries(model: Model, labels: Sequence[Path]) -> tuple[list[Entry], lis
             code, caption = cache.fill(photo).read_bytes(), text or f"A photo with {', '.join(keywords[:5])}."
             plain.append(
                 replace(
-                    annotate(Record(), photo.fingerprint, code, model), perceptual_hash=perceptual_hash(decoded(file))
+                    annotate(PhotoRecord(), photo.fingerprint, code, model),
+                    perceptual_hash=perceptual_hash(decoded(file)),
                 )
             )
-            captioned.append(annotate(Record(caption=caption), photo.fingerprint, code, model))
+            captioned.append(annotate(PhotoRecord(caption=caption), photo.fingerprint, code, model))
     return plain, captioned
 
 
 def perturbed(
-    model: Model, real: Sequence[Entry], captioned: Sequence[Entry], text_share: float, numbers: range, root: str
-) -> Iterator[Entry]:
+    model: Model,
+    real: Sequence[AnnotatedPhoto],
+    captioned: Sequence[AnnotatedPhoto],
+    text_share: float,
+    numbers: range,
+    root: str,
+) -> Iterator[AnnotatedPhoto]:
     random, count = np.random.default_rng(numbers.start), len(numbers)
     sources = random.integers(len(real), size=count)
     copies = np.flatnonzero(np.array(numbers[1:]) % COPY_EVERY == 1) + 1
@@ -80,7 +86,7 @@ def perturbed(
         is_copy, old = number % COPY_EVERY == 1, original.annotation
         taken = datetime(2010, 1, 1) + timedelta(minutes=7 * (number - is_copy), days=number // _ALBUM % 5_000)
         names = (str(taken.year), f"album {number // _ALBUM}")
-        record = Record(
+        record = PhotoRecord(
             path=os.path.join(root, *names, f"{number}.jpg"),
             root=root,
             names=names,
@@ -93,12 +99,12 @@ def perturbed(
         seen, fused = (old.seen + noise).clip(0, 1), (old.fused + noise).clip(POSTING_FLOOR, 1)
         seen = np.where(old.seen == old.fused, fused, seen)
         fingerprint, annotation = xxhash.xxh3_128_digest(number.to_bytes(8)), replace(old, seen=seen, fused=fused)
-        yield Entry(
+        yield AnnotatedPhoto(
             record, fingerprint, codes[position].tobytes(), annotation, perceptual_hash=hashes[position].tobytes()
         )
 
 
-def with_file(entry: Entry) -> Entry:
+def with_file(entry: AnnotatedPhoto) -> AnnotatedPhoto:
     """Make an empty file that `index` takes for this photo, unchanged."""
     path = Path(entry.record.path)
     if not path.exists():
@@ -108,7 +114,7 @@ def with_file(entry: Entry) -> Entry:
     return replace(entry, record=replace(entry.record, signature=signature(file, entry.record.root)))
 
 
-def put_as_indexer(writer: Writer, entries: list[Entry], identity: str) -> str:
+def put_as_indexer(writer: Writer, entries: list[AnnotatedPhoto], identity: str) -> str:
     started, longest = time.process_time(), 0.0
     for batch in range(0, len(entries), _COMMIT):
         before = time.process_time()

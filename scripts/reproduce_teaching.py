@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from fwt_index.ids import key_of
-from fwt_index.records import Record
+from fwt_index.records import PhotoRecord
 from fwt_index.storage.store import Store
 from fwt_search import Library
 from fwt_search.models.library_model import LibraryModel
@@ -44,7 +44,7 @@ def library_of(labels: Path, folder: Path, keyworded: Collection[int] = ()) -> L
     for row, entry in enumerate(real_entries(model, [labels])[0]):
         with Image.open(photos.files[row]) as image:
             keywords = tuple(photos.keywords[row]) if row in keyworded else ()
-            record = Record(key=key_of(row), keywords=keywords, width=image.width, height=image.height)
+            record = PhotoRecord(key=key_of(row), keywords=keywords, width=image.width, height=image.height)
         entries.append(replace(entry, record=record))
     with store.writing() as writer:
         writer.put(entries, model.identity)

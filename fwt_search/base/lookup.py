@@ -6,7 +6,7 @@ from numbers import Integral
 
 from fwt_index.ids import PhotoId, file_number, key_of
 from fwt_index.query.results import Hit
-from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_index.storage.snapshot import Snapshot, StoredPhoto
 from fwt_search.base.arguments import checked_id, require
 from fwt_search.base.errors import InputError, UnknownPhotoError
 from fwt_search.base.paths import AnyPath, PathNormaliser, absolute, is_possible, real
@@ -23,7 +23,7 @@ PhotoRef = Hit | ById | PhotoId | os.PathLike[str]
 """A hit, an id or a path. A string is an id if the library has that id, and otherwise a path."""
 
 
-def find(snapshot: Snapshot, photo: PhotoRef) -> Stored:
+def find(snapshot: Snapshot, photo: PhotoRef) -> StoredPhoto:
     require(photo, Hit | ById | str | Integral | os.PathLike, "a photo is a hit, an id or a path")
     if isinstance(photo, os.PathLike):
         return _at_path(snapshot, photo)
@@ -39,7 +39,7 @@ def find(snapshot: Snapshot, photo: PhotoRef) -> Stored:
     return found
 
 
-def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[Stored]:
+def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[StoredPhoto]:
     """Photos that `add` stored. Here a string is never a path."""
     ids = list(map(_id_of, photos))
     found = snapshot.with_ids(ids)
@@ -55,7 +55,7 @@ def _id_of(photo: Hit | ById | PhotoId) -> PhotoId:
     return photo.id if isinstance(photo, Hit | ById) else checked_id(photo)
 
 
-def _at_path(snapshot: Snapshot, path: AnyPath) -> Stored:
+def _at_path(snapshot: Snapshot, path: AnyPath) -> StoredPhoto:
     if not is_possible(path):
         raise _unknown_id(snapshot, os.fsdecode(path))
     spelled = PathNormaliser(root.path for root in snapshot.roots()).normalise(path)

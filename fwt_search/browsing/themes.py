@@ -28,7 +28,7 @@ def refit_themes(store: Store, writer: Writer) -> None:
     word_given_topic = fit_topics(sample, topics, rounds=_ROUNDS)
     table = dict(topic_table(word_given_topic))
     table["word"] = np.array(words)[table["word"]]
-    writer.own.put_topics(docs, _main_topics(counts, word_given_topic), table)
+    writer.own.save_themes(docs, _main_topics(counts, word_given_topic), table)
 
 
 def assign_themes(store: Store, writer: Writer, start: int) -> None:
@@ -38,7 +38,7 @@ def assign_themes(store: Store, writer: Writer, start: int) -> None:
         query = "SELECT topic, dense_rank() OVER (ORDER BY word) - 1, probability FROM own_topics"
         topic, word, probability = snapshot.sql.arrays(query)
         docs, counts = _counts(snapshot, words, start)
-    writer.own.put_topics(docs, _main_topics(counts, csr_array((probability, (topic, word))).toarray()))
+    writer.own.save_themes(docs, _main_topics(counts, csr_array((probability, (topic, word))).toarray()))
 
 
 def _counts(snapshot: Snapshot, words: list[str], start: int) -> tuple[Docs, csr_array]:

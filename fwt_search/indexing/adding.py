@@ -14,7 +14,7 @@ from typing import Any
 from fwt_index.errors import FwtSearchError, LibraryError
 from fwt_index.ids import PhotoId, file_number, key_of
 from fwt_index.query.results import Hit
-from fwt_index.records import Entry, Record
+from fwt_index.records import AnnotatedPhoto, PhotoRecord
 from fwt_index.storage.store import Store
 from fwt_search.base.arguments import checked_id, checked_strings, checked_time, require
 from fwt_search.base.errors import ArgumentTypeError, InputError, UnreadablePhotoError
@@ -34,7 +34,7 @@ from fwt_search.photos.thumbnail import thumbnail
 _AHEAD = 8
 """Each job that waits holds a whole image."""
 
-Outcome = Entry | Rejected
+Outcome = AnnotatedPhoto | Rejected
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Adder:
                 faults.append(error)
 
         def commit(outcomes: list[Outcome]) -> None:
-            entries = [outcome for outcome in outcomes if isinstance(outcome, Entry)]
+            entries = [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]
             put(self.store, entries, model)
             report.added += len(entries)
             report.rejected += [outcome for outcome in outcomes if isinstance(outcome, Rejected)]
@@ -93,7 +93,7 @@ class Adder:
                     raise outdated_error(stored.record)
                 fingerprint = snapshot.fingerprints([stored.picture])[stored.picture]
                 code = snapshot.vectors.codes[stored.picture].tobytes()
-            writer.put([annotate(replace(stored.record, **changes), fingerprint, code, model)], model.identity)
+            writer.save_photos([annotate(replace(stored.record, **changes), fingerprint, code, model)], model.identity)
             catch_up(self.store, writer, model, final=True)
             writer.tidy()
 
@@ -121,7 +121,7 @@ class Adder:
 
         return job
 
-    def _encode(self, record: Record, photo: Photo, model: Annotator) -> Entry:
+    def _encode(self, record: PhotoRecord, photo: Photo, model: Annotator) -> AnnotatedPhoto:
         image = decode(photo, model)
         entry = encode(record, photo.fingerprint, image, model)
         return replace(entry, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else entry
@@ -149,7 +149,7 @@ def _as_new_photo(item: NewPhoto | Sequence[Any]) -> NewPhoto:
     raise ArgumentTypeError(f"a photo is a NewPhoto or a row (id, image[, text, keywords, taken]), not {item!r:.40}")
 
 
-def _read(new: NewPhoto) -> tuple[Record, Photo]:
+def _read(new: NewPhoto) -> tuple[PhotoRecord, Photo]:
     host_id = checked_id(new.id)
     if host_id == "":
         raise InputError("an id cannot be empty")

@@ -9,9 +9,9 @@ from functools import partial
 from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import Entry
+from fwt_index.records import AnnotatedPhoto
 from fwt_index.storage.damage import DAMAGED
-from fwt_index.storage.snapshot import Stored
+from fwt_index.storage.snapshot import StoredPhoto
 from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import UnreadablePhotoError
@@ -45,7 +45,7 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
         if len(pictures):
             model = models.current()
 
-            def commit(mended: list[list[Entry]]) -> None:
+            def commit(mended: list[list[AnnotatedPhoto]]) -> None:
                 put(store, [entry for entries in mended for entry in entries], model)
                 report.decoded += sum(any(entry.perceptual_hash for entry in entries) for entries in mended)
                 report.reannotated += sum(map(len, mended))
@@ -89,7 +89,7 @@ def _is_damaged(jpeg: bytes | None) -> bool:
     return False
 
 
-def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[Callable[[], list[Entry]]]:
+def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[Callable[[], list[AnnotatedPhoto]]]:
     """One for each picture, so that copies are decoded once."""
     for chunk in chunked(pictures, CHUNK):
         with store.reading() as snapshot:
@@ -106,7 +106,9 @@ def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[C
             yield partial(_mend, its_photos, fingerprint, code, model)
 
 
-def _mend(photos: Sequence[Stored], fingerprint: bytes, code: bytes | None, model: Annotator) -> list[Entry]:
+def _mend(
+    photos: Sequence[StoredPhoto], fingerprint: bytes, code: bytes | None, model: Annotator
+) -> list[AnnotatedPhoto]:
     mended = []
     if code is None:
         if (image := _decode_any(photos, fingerprint, model)) is None:
@@ -116,7 +118,7 @@ def _mend(photos: Sequence[Stored], fingerprint: bytes, code: bytes | None, mode
     return mended + [annotate(photo.record, fingerprint, code, model, photo.doc) for photo in photos]
 
 
-def _decode_any(photos: Sequence[Stored], fingerprint: bytes, model: Annotator) -> Image | None:
+def _decode_any(photos: Sequence[StoredPhoto], fingerprint: bytes, model: Annotator) -> Image | None:
     """From the first file that still holds the picture."""
     for path in filter(None, (photo.record.path for photo in photos)):
         with suppress(UnreadablePhotoError):

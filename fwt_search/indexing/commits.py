@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
-from fwt_index.records import Entry
+from fwt_index.records import AnnotatedPhoto
 from fwt_index.storage.store import Store
 from fwt_index.storage.writer import Writer
 from fwt_search.models.interface import Annotator
@@ -40,12 +40,12 @@ def commit_as_done(
                 commit(batch)
 
 
-def put(store: Store, entries: Sequence[Entry], model: Annotator) -> dict[bytes, int]:
+def put(store: Store, entries: Sequence[AnnotatedPhoto], model: Annotator) -> dict[bytes, int]:
     """Returns the picture of each fingerprint."""
     if not entries:
         return {}
     with store.writing() as writer:
-        pictures = writer.put(entries, model.identity)
+        pictures = writer.save_photos(entries, model.identity)
         catch_up(store, writer, model, final=False)
         writer.text.merge()
     return pictures
@@ -81,7 +81,7 @@ def catch_up(store: Store, writer: Writer, model: Annotator, *, final: bool) -> 
                 word_model = replace(word_model, word=replace(word, word=key))  # This model may spell it another way.
                 scored.append(refit(store, model, word_model, {}))
         if scored:
-            writer.own.put(scored)
+            writer.own.save_words(scored)
     if lacks_themes:
         from fwt_search.browsing.themes import assign_themes
 

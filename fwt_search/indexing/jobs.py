@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from PIL.Image import Image
 
-from fwt_index.records import Annotation, Entry, Record, Skipped
+from fwt_index.records import AnnotatedPhoto, Annotation, PhotoRecord, Skipped
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
@@ -17,7 +17,7 @@ from fwt_search.photos.perceptual_hash import LEAST_SIZE, perceptual_hash
 from fwt_search.photos.read import Photo, read_photo
 from fwt_search.photos.walk import PhotoFile
 
-_RECORD_FIELDS = frozenset(field.name for field in fields(Record))
+_RECORD_FIELDS = frozenset(field.name for field in fields(PhotoRecord))
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Task:
 class Coded:
     """A photo whose code is at hand."""
 
-    record: Record
+    record: PhotoRecord
     fingerprint: bytes
     code: bytes
     revises: int | None = None
@@ -52,12 +52,12 @@ class Failure:
 class Recognised:
     """A file that was not decoded, since the library has its picture's code."""
 
-    record: Record
+    record: PhotoRecord
     fingerprint: bytes
 
 
 Job = Task | Coded
-Outcome = Entry | Failure
+Outcome = AnnotatedPhoto | Failure
 Outcomes = Generator[Outcome | None, None, None]
 """In the order of the jobs, with None for every half second of waiting."""
 
@@ -103,7 +103,9 @@ def decode(photo: Photo, model: Annotator) -> Image:
     return photo.decode(max(model.decode_size, LEAST_SIZE))
 
 
-def encode(record: Record, fingerprint: bytes, image: Image, model: Annotator, revises: int | None = None) -> Entry:
+def encode(
+    record: PhotoRecord, fingerprint: bytes, image: Image, model: Annotator, revises: int | None = None
+) -> AnnotatedPhoto:
     """Annotate a photo from its pixels and its text."""
     entry = annotate(record, fingerprint, model.encode(image).tobytes(), model, revises)
     return replace(entry, perceptual_hash=perceptual_hash(image))
@@ -117,12 +119,14 @@ def is_as_surveyed(file: PhotoFile) -> bool:
     return (status.st_size, status.st_mtime_ns) == (file.size, file.mtime_ns)
 
 
-def record_of(photo: Photo) -> Record:
+def record_of(photo: Photo) -> PhotoRecord:
     metadata = {name: value for name, value in vars(photo.metadata).items() if name in _RECORD_FIELDS}
-    return Record(problems=photo.problems, names=photo.metadata.marks, **metadata)
+    return PhotoRecord(problems=photo.problems, names=photo.metadata.marks, **metadata)
 
 
-def annotate(record: Record, fingerprint: bytes, code: bytes, model: Annotator, revises: int | None = None) -> Entry:
+def annotate(
+    record: PhotoRecord, fingerprint: bytes, code: bytes, model: Annotator, revises: int | None = None
+) -> AnnotatedPhoto:
     """Annotate a photo from its code and its text."""
     result = model.annotate(as_records(np.frombuffer(code, np.uint8)[None], model.code_dtype), [text_of(record)])
     seen, fused, topics = result.seen[0], result.fused[0], result.topics[0]
@@ -134,4 +138,4 @@ def annotate(record: Record, fingerprint: bytes, code: bytes, model: Annotator, 
     }
     tables["topics"] = {"topic": main_topics.astype(np.int32), "probability": topics[main_topics]}
     annotation = Annotation(words, seen[words], fused[words], result.summaries.tobytes(), tables)
-    return Entry(record, fingerprint, code, annotation, revises=revises)
+    return AnnotatedPhoto(record, fingerprint, code, annotation, revises=revises)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_index.records import Entry
+from fwt_index.records import AnnotatedPhoto
 from fwt_index.storage.snapshot import Snapshot
 
 _ROW = np.dtype([("fingerprint", "S16"), ("picture", np.int32)])
@@ -58,7 +58,7 @@ class KnownCodes:
         assert picture is not None
         return self._file.read(picture)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: AnnotatedPhoto) -> None:
         self._uncommitted[entry.fingerprint] = entry.code
 
     def committed(self, pictures: Mapping[bytes, int]) -> None:

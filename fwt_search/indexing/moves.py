@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from fwt_index.records import Entry
+from fwt_index.records import AnnotatedPhoto
 from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
 
@@ -18,7 +18,7 @@ class Origin:
     supplied_text: str | None
 
 
-def find_origins(store: Store, entries: Sequence[Entry]) -> dict[str, Origin]:
+def find_origins(store: Store, entries: Sequence[AnnotatedPhoto]) -> dict[str, Origin]:
     """By new path: a photo with the same picture whose own file has gone. While that file is there, this is a copy."""
     new = [entry for entry in entries if entry.record.id is None]
     if not new:

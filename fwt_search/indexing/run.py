@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from fwt_index.records import Entry
+from fwt_index.records import AnnotatedPhoto
 from fwt_index.storage.sql import STRINGS, among
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import InputError
@@ -186,7 +186,7 @@ class _Run:
         def outcomes() -> Outcomes:
             with closing(self._executor.run(jobs, self._model, self._codes)) as finished:
                 for outcome in finished:
-                    if self._codes and isinstance(outcome, Entry):
+                    if self._codes and isinstance(outcome, AnnotatedPhoto):
                         self._codes.add(outcome)
                     yield outcome
 
@@ -194,7 +194,7 @@ class _Run:
         commit_as_done(outcomes(), commit, lambda done: self._progress(Step(stage, done, total)))
 
     def _commit_files(self, outcomes: list[Outcome]) -> None:
-        entries = [outcome for outcome in outcomes if isinstance(outcome, Entry)]
+        entries = [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]
         for entry in entries:
             self.report.reannotated += entry.record.id in self._survey.undecoded
             self.report.changed += entry.record.id is not None and entry.record.id not in self._survey.undecoded
@@ -209,7 +209,7 @@ class _Run:
                 writer.skip([failure.skipped for failure in failures])
             self.report.skipped += len(failures)
 
-    def _follow_moves(self, entries: list[Entry]) -> list[Entry]:
+    def _follow_moves(self, entries: list[AnnotatedPhoto]) -> list[AnnotatedPhoto]:
         """Give each new file that is an old photo that photo's id and supplied text."""
         origins = find_origins(self._store, entries)
         texts: dict[str, str | None] = {}
@@ -236,7 +236,7 @@ class _Run:
         return followed
 
     def _put(self, outcomes: Sequence[Outcome]) -> None:
-        if entries := [outcome for outcome in outcomes if isinstance(outcome, Entry)]:
+        if entries := [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]:
             pictures = put(self._store, entries, self._model)
             if self._codes:
                 self._codes.committed(pictures)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from fwt_index.ids import PhotoId
 from fwt_index.query.results import Box
 from fwt_index.query.tree import Term
-from fwt_index.records import Record
-from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_index.records import PhotoRecord
+from fwt_index.storage.snapshot import Snapshot, StoredPhoto
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import ModelError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
@@ -30,7 +30,7 @@ class _TermInPhotos:
     """Photos and a term, as the model takes them."""
 
     model: Annotator
-    records: list[Record]
+    records: list[PhotoRecord]
     codes: Records
     summaries: Records
     term: str
@@ -63,7 +63,7 @@ class Viewer:
     def boxes(self, ids: Sequence[PhotoId], word: str) -> dict[PhotoId, Box]:
         """Without the photos that have gone, or in which the model cannot locate the word."""
 
-        def choose(snapshot: Snapshot) -> list[Stored]:
+        def choose(snapshot: Snapshot) -> list[StoredPhoto]:
             return [one for one in snapshot.with_ids(ids).values() if one.generation == snapshot.state.generation]
 
         asked = self._term_in_photos(choose, word)
@@ -76,7 +76,7 @@ class Viewer:
             fingerprint = snapshot.fingerprints([stored.picture])[stored.picture]
         return self.thumbnail_of(stored.record, fingerprint, size)
 
-    def thumbnail_of(self, record: Record, fingerprint: bytes, size: int) -> bytes | None:
+    def thumbnail_of(self, record: PhotoRecord, fingerprint: bytes, size: int) -> bytes | None:
         """Without asking the catalog. Raises an UnreadablePhotoError that names the photo."""
         from fwt_search.photos.read import read_image
         from fwt_search.photos.thumbnail import THUMBNAIL_SIZE, thumbnail
@@ -90,7 +90,7 @@ class Viewer:
             name = record.path or f"the thumbnail of {record.photo_id!r}"
             raise UnreadablePhotoError(f"{name}: {error}", retry=error.retry) from error
 
-    def _term_in_photos(self, choose: Callable[[Snapshot], list[Stored]], word: str) -> _TermInPhotos:
+    def _term_in_photos(self, choose: Callable[[Snapshot], list[StoredPhoto]], word: str) -> _TermInPhotos:
         with self.store.reading() as snapshot:
             photos, info, vectors = choose(snapshot), snapshot.state.model, snapshot.vectors
             term = snapshot.lexicon.prompt(Term(word).text)
@@ -115,7 +115,7 @@ def _indexed_photo(path: str, fingerprint: bytes) -> Photo:
     return photo
 
 
-def _annotated(snapshot: Snapshot, photo: PhotoRef) -> list[Stored]:
+def _annotated(snapshot: Snapshot, photo: PhotoRef) -> list[StoredPhoto]:
     stored = find(snapshot, photo)
     if stored.generation != snapshot.state.generation:
         raise outdated_error(stored.record)

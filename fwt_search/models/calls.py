@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fwt_index.records import MATCH_PROBABILITY, Record
+from fwt_index.records import MATCH_PROBABILITY, PhotoRecord
 from fwt_search.base.arguments import checked_count, checked_path
 from fwt_search.base.arrays import largest
 from fwt_search.base.atomic import output_path
@@ -37,8 +37,8 @@ def annotate(
     except UnreadablePhotoError as error:
         raise InputError(f"{path}: {error}") from error
     said = {name: getattr(read.metadata, name) for name in ("keywords", "hierarchical", "title", "headline", "caption")}
-    record = Record(**said, page_text=read.metadata.page_text)
-    annotations = model.annotate(code, [text_of(record if text else Record())])
+    record = PhotoRecord(**said, page_text=read.metadata.page_text)
+    annotations = model.annotate(code, [text_of(record if text else PhotoRecord())])
     probabilities = annotations.fused[0]
     best = largest(probabilities, words or max(int((probabilities >= MATCH_PROBABILITY).sum()), 1))
     return {model.vocabulary.words[word]: float(probabilities[word]) for word in best if probabilities[word] > 0}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fwt_index.query.matching.scan import Scanner
-from fwt_index.records import Floats, Record
+from fwt_index.records import Floats, PhotoRecord
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.negation import affirmed
 from fwt_search.base.errors import ModelError
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from fwt_search.features.interface import Records
 
 
-def outdated_error(record: Record) -> ModelError:
+def outdated_error(record: PhotoRecord) -> ModelError:
     if record.path is None:
         return ModelError(f"the photo {record.photo_id!r} has an earlier model's words: add it again")
     return ModelError(f"{record.path} is not annotated by this model yet: run `fwt-search index`")
 
 
 def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
-    """Stored bytes as the model's own records, without a copy."""
+    """StoredPhoto bytes as the model's own records, without a copy."""
     return np.ndarray(len(rows), dtype, np.ascontiguousarray(rows))
 
 
@@ -39,7 +39,7 @@ def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Sca
     return Scanner(score, scan.note, scan.things, scan.word) if isinstance(scan, PhraseScanner) else Scanner(score)
 
 
-def text_of(record: Record) -> Text:
+def text_of(record: PhotoRecord) -> Text:
     """The text that is evidence of what a photo shows."""
     keywords = tuple(piece for keyword in record.all_keywords for piece in affirmed(keyword))
     sentences = tuple(", ".join(pieces) for sentence in record.sentences if (pieces := affirmed(sentence)))

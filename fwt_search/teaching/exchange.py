@@ -81,7 +81,7 @@ def import_words(store: Store, model: Annotator, file: AnyPath) -> int:
                     word_model, earlier.verdicts | one.verdicts, earlier.examples + one.examples
                 )
         scored = [refit(store, model, x.word_model, x.verdicts, x.examples) for x in merged.values()]
-        writer.own.put(scored, list({x.fingerprint: x for one in read for x in one.examples}.values()))
+        writer.own.save_words(scored, list({x.fingerprint: x for one in read for x in one.examples}.values()))
     return len(merged)
 
 

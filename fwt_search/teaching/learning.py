@@ -76,7 +76,7 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
                     scored.append(refit(store, model, word_model, {}))
         adopted = {x.word.word for x in scored}
         kept, dropped = _without_learning(store, model, adopted)
-        writer.own.put([*scored, *kept], drop=dropped)
+        writer.own.save_words([*scored, *kept], drop=dropped)
         progress(Step("Fitting topics", 0, None))
         refit_themes(store, writer)
     return list(report.values())
@@ -85,8 +85,8 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
 def unlearn(store: Store, model: Annotator) -> int:
     with store.writing() as writer:
         kept, dropped = _without_learning(store, model, set())
-        writer.own.put(kept, drop=dropped)
-        writer.own.drop_topics()
+        writer.own.save_words(kept, drop=dropped)
+        writer.own.drop_themes()
     return len(kept) + len(dropped)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from fwt_index.query.matching.evidence import gather
 from fwt_index.query.tree import Term
 from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord
-from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_index.storage.snapshot import Snapshot, StoredPhoto
 from fwt_index.storage.store import Store
 from fwt_index.text.tokens import has_controls, tokenize
 from fwt_search.base.arguments import as_list, require
@@ -43,7 +43,7 @@ class Teacher:
                 word_model, note = _word_model_for(snapshot, name, found[True])
                 known = snapshot.lexicon.key(name) in snapshot.own_words or bool(note)
             model = self.models.current()
-            writer.own.put([refit(self.store, model, word_model, verdicts, examples)], examples)
+            writer.own.save_words([refit(self.store, model, word_model, verdicts, examples)], examples)
         notes = [note] if note else []
         if SiglipParts.of(model) is None:
             notes.append("this model has no SigLIP codes to learn from, so only the photos that you name are affected")
@@ -63,9 +63,9 @@ class Teacher:
                         raise InputError(f"{_name_of(stored)} is no example for or against '{word.word}'")
                     undone.add(fingerprint)
             if not earlier or (undone == earlier.keys() and not word.learned):
-                writer.own.put([], drop=[word.word])
+                writer.own.save_words([], drop=[word.word])
             else:
-                writer.own.put([refit(self.store, self.models.current(), word_model, dict.fromkeys(undone))])
+                writer.own.save_words([refit(self.store, self.models.current(), word_model, dict.fromkeys(undone))])
         return self._report(word.word, True, [])
 
     def _report(self, word: str, known: bool, notes: list[str]) -> TeachReport:
@@ -87,7 +87,7 @@ def checked_word(name: str) -> str:
     return name
 
 
-def _word_model_for(snapshot: Snapshot, name: str, shown: Sequence[Stored]) -> tuple[WordModel, str | None]:
+def _word_model_for(snapshot: Snapshot, name: str, shown: Sequence[StoredPhoto]) -> tuple[WordModel, str | None]:
     """The word's model to add to, and what the user should know if the word exists."""
     if own := snapshot.own_words.get(snapshot.lexicon.key(name)):
         return WordModel.read(snapshot, own), f"'{own.word}' exists: these photos add to what it has from you"
@@ -110,7 +110,7 @@ def word_for(snapshot: Snapshot, name: str, docs: Sequence[int] | Docs) -> OwnWo
     return OwnWord(word) if word else OwnWord(name, is_new=True)
 
 
-def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[Stored]]) -> tuple[dict[bytes, bool], list[Example]]:
+def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[StoredPhoto]]) -> tuple[dict[bytes, bool], list[Example]]:
     against = {photo.picture: photo for photo in found[False]}
     for photo in found[True]:
         if other := against.get(photo.picture):
@@ -129,5 +129,5 @@ def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[Stored]]) -> tuple[d
     return {fingerprints[picture]: picture not in against for picture in photos}, examples
 
 
-def _name_of(photo: Stored) -> str:
+def _name_of(photo: StoredPhoto) -> str:
     return photo.record.path or repr(photo.record.photo_id)

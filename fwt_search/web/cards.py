@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from fwt_index.ids import PhotoId, file_number, host_id_of, key_of
-from fwt_index.records import Record
+from fwt_index.records import PhotoRecord
 from fwt_index.text.lexicon import Lexicon
 from fwt_search.base.errors import UnknownPhotoError
 from fwt_search.base.lookup import ById
@@ -24,7 +24,7 @@ _GONE = "this photo is not in the library"
 class Card:
     """Enough of a photo to lay it out and to find its picture."""
 
-    record: Record
+    record: PhotoRecord
     fingerprint: bytes
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fwt_index.query.tree import Like, Term
-from fwt_index.records import Record
+from fwt_index.records import PhotoRecord
 from fwt_search.base.text import printable
 from fwt_search.library.library import Library
 from fwt_search.photos.address import address
@@ -29,7 +29,7 @@ def details(library: Library, card: Card) -> Json:
     }
 
 
-def _facts(record: Record) -> Iterator[tuple[str, object]]:
+def _facts(record: PhotoRecord) -> Iterator[tuple[str, object]]:
     yield "Keywords", ", ".join(record.all_keywords)
     yield "People", ", ".join(record.people)
     yield "Place", ", ".join(address(record.places))

@@ -30,7 +30,7 @@ MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
 PERCEPTUAL_HASH_BYTES = 124
 
 MARK = "."
-"""In `Record.names`, it starts a fact that has no column: the extension of a RAW twin, or `FAVORITE`."""
+"""In `PhotoRecord.names`, it starts a fact that has no column: the extension of a RAW twin, or `FAVORITE`."""
 FAVORITE = f"{MARK}favorite"
 
 
@@ -80,7 +80,7 @@ class WordMatches(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Description:
+class PhotoDetails:
     """What is known of a photo besides its pixels."""
 
     path: str | None = None
@@ -123,7 +123,7 @@ class Description:
 
 
 @dataclass(frozen=True)
-class Record(Description):
+class PhotoRecord(PhotoDetails):
     """One photo's row in the catalog."""
 
     id: int | None = None
@@ -158,10 +158,10 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Entry:
+class AnnotatedPhoto:
     """A photo that is ready to store. It replaces the photo with its record's id or key, if there is one."""
 
-    record: Record
+    record: PhotoRecord
     fingerprint: bytes
     code: bytes
     annotation: Annotation

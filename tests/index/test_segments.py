@@ -14,7 +14,7 @@ import strips
 from whoosh import index, query
 
 from fwt_index.errors import DamagedTextIndexError
-from fwt_index.records import MATCH_STEPS, PROBABILITY_STEPS, Postings, Record
+from fwt_index.records import MATCH_STEPS, PROBABILITY_STEPS, PhotoRecord, Postings
 from fwt_index.text import word_lists
 from fwt_index.text.fields import Field, PhotoText
 from fwt_index.text.segments import OpenSegments, TextIndex, write_segment
@@ -38,7 +38,7 @@ def rows_of(docs, chance):
 def segment_of(folder, docs, rows, captions=None):
     kinds = (np.int32, np.int32, np.uint16, np.uint16, np.uint8)
     postings = Postings(*(np.array([row[n] for row in rows], kind) for n, kind in enumerate(kinds)))
-    texts = [(doc, PhotoText.of(Record(caption=caption))) for doc, caption in (captions or {}).items()]
+    texts = [(doc, PhotoText.of(PhotoRecord(caption=caption))) for doc, caption in (captions or {}).items()]
     return write_segment(folder, texts, docs, postings, SPELLING)
 
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from fwt_index.records import Record
+from fwt_index.records import PhotoRecord
 from fwt_search import Library
 from fwt_search.web.cards import Card, handle_of, id_of
 from fwt_search.web.pictures import ThumbnailCache
@@ -172,7 +172,7 @@ def test_raw_files_are_served(client, library, photos, shared_data):
 
 
 def test_the_cache_keeps_to_its_limit_by_dropping_the_oldest(tmp_path):
-    cards = [Card(Record(), number.to_bytes(16)) for number in range(100)]
+    cards = [Card(PhotoRecord(), number.to_bytes(16)) for number in range(100)]
     with closing(ThumbnailCache(tmp_path, 10**6)) as cache:
         for card in cards:
             cache.put(card, card.fingerprint * 2500)

@@ -50,7 +50,7 @@ class OwnWriter:
             for scored in words:
                 name = scored.word.word
                 if scored.verdicts:
-                    put_corrections(sql, name, scored.verdicts, [term for term in terms if keys[term] == name])
+                    set_corrections(sql, name, scored.verdicts, [term for term in terms if keys[term] == name])
                 if len(scored.docs):
                     columns: Table = {"doc": scored.docs, "probability": probability_steps(scored.probabilities)}
                     sql.append("own_postings", columns, also=f"{quote(name)} AS word")
@@ -60,7 +60,7 @@ class OwnWriter:
             sql.insert("examples", [asdict(x) | {"fingerprint": blob(x.fingerprint)} for x in examples])
             sql.run("DELETE FROM examples WHERE fingerprint NOT IN (SELECT fingerprint FROM corrections)")
 
-    def put_topics(self, docs: Docs, topics: NDArray[np.integer], words: Table | None = None) -> None:
+    def save_themes(self, docs: Docs, topics: NDArray[np.integer], words: Table | None = None) -> None:
         """Record each doc's theme. With `words`, p(word | topic), all earlier themes go."""
         with self._database.catalog.transaction() as sql:
             if words is not None:
@@ -68,7 +68,7 @@ class OwnWriter:
                 sql.append("own_topics", words)
             sql.append("own_themes", {"doc": docs, "topic": topics})
 
-    def drop_topics(self) -> None:
+    def drop_themes(self) -> None:
         with self._database.catalog.transaction() as sql:
             sql.run("DELETE FROM own_topics; DELETE FROM own_themes")
 
@@ -77,7 +77,7 @@ def new_revision() -> str:
     return uuid.uuid4().hex
 
 
-def put_corrections(sql: Sql, term: str, verdicts: Mapping[bytes, bool | None], aliases: Sequence[str] = ()) -> None:
+def set_corrections(sql: Sql, term: str, verdicts: Mapping[bytes, bool | None], aliases: Sequence[str] = ()) -> None:
     """`aliases` are the spellings that the term had under earlier models."""
     chosen = f"term IN {STRINGS} AND fingerprint IN {FINGERPRINTS}"
     sql.run(f"DELETE FROM corrections WHERE {chosen}", [term, *aliases], [key.hex() for key in verdicts])

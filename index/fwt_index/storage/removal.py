@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from fwt_index.records import ModelInfo
 from fwt_index.storage.database import Database
-from fwt_index.storage.snapshot import Stored
+from fwt_index.storage.snapshot import StoredPhoto
 from fwt_index.storage.sql import STRINGS, Sql, among, below
 
 
@@ -33,7 +33,7 @@ def purge_dead_docs(sql: Sql) -> None:
     sql.run("UPDATE state SET dead_docs = 0")
 
 
-def delete_thumbnails(database: Database, gone: Sequence[Stored]) -> None:
+def delete_thumbnails(database: Database, gone: Sequence[StoredPhoto]) -> None:
     if pictures := {photo.picture for photo in gone}:
         with database.reading() as snapshot:
             shared = snapshot.photos(f"key IS NOT NULL AND {among('picture', pictures)}")

@@ -17,7 +17,7 @@ from fwt_index.records import (
     Docs,
     Floats,
     OwnWord,
-    Record,
+    PhotoRecord,
     Root,
     Skipped,
     WordMatches,
@@ -38,14 +38,14 @@ T = TypeVar("T")
 BLOCK = 65_536
 """Docs that are loaded together. Their indices fill 16 bits, which NumPy sorts in linear time."""
 
-_RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(Record))
+_RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(PhotoRecord))
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredPhoto:
     """A photo as the catalog has it."""
 
-    record: Record
+    record: PhotoRecord
     doc: int
     picture: int
     generation: int
@@ -193,17 +193,17 @@ class Snapshot:
         query = f"SELECT coalesce(path, {ID_AS_TEXT}), unnest(problems) FROM photos WHERE len(problems) > 0 ORDER BY 1"
         return [Skipped(*row) for row in self.sql.rows(query)]
 
-    def photos(self, condition: str, *parameters: Any) -> list[Stored]:
+    def photos(self, condition: str, *parameters: Any) -> list[StoredPhoto]:
         query = f"SELECT doc, picture, generation, {_RECORD_COLUMNS} FROM photos WHERE {condition} ORDER BY doc"
-        return [Stored(Record(*row[3:]), *row[:3]) for row in self.sql.rows(query, *parameters)]
+        return [StoredPhoto(PhotoRecord(*row[3:]), *row[:3]) for row in self.sql.rows(query, *parameters)]
 
-    def with_ids(self, ids: Sequence[PhotoId]) -> dict[PhotoId, Stored]:
+    def with_ids(self, ids: Sequence[PhotoId]) -> dict[PhotoId, StoredPhoto]:
         numbers = [number for number in map(file_number, ids) if number]
         keys = [key_of(given) for given in ids if not file_number(given)]
         files = self.photos(f"key IS NULL AND {among('id', numbers)}") if numbers else []
         return {photo.record.photo_id: photo for photo in (*files, *self.with_keys(keys))}
 
-    def with_keys(self, keys: list[str]) -> list[Stored]:
+    def with_keys(self, keys: list[str]) -> list[StoredPhoto]:
         chosen = keys and hashed.KEY.among(self, self.state.next_doc, keys)
         return self.photos(chosen, keys) if chosen else []
 

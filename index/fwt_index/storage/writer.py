@@ -4,12 +4,12 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
-from fwt_index.records import Entry, ModelInfo, Root, Skipped, Table
+from fwt_index.records import AnnotatedPhoto, ModelInfo, Root, Skipped, Table
 from fwt_index.storage import damage, removal
 from fwt_index.storage.database import Database
 from fwt_index.storage.own import OwnWriter
 from fwt_index.storage.putting import put_photos
-from fwt_index.storage.snapshot import Stored
+from fwt_index.storage.snapshot import StoredPhoto
 from fwt_index.storage.sql import STRINGS, among, quote_name
 from fwt_index.storage.text_upkeep import TextUpkeep
 from fwt_index.text.lexicon import Lexicon
@@ -48,11 +48,11 @@ class Writer:
         with self._transaction() as sql:
             sql.run("UPDATE state SET model = ?", json.dumps(asdict(model)))
 
-    def put(self, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
+    def put(self, entries: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
         """Add or replace photos that the model `identity` annotated. Returns the picture of each fingerprint."""
         return put_photos(self._database, entries, identity)
 
-    def erase(self, photos: Sequence[Stored]) -> None:
+    def erase(self, photos: Sequence[StoredPhoto]) -> None:
         """Take photos out for good."""
         with self._transaction() as sql:
             removal.delete_photos(sql, among("doc", (photo.doc for photo in photos)))

@@ -9,7 +9,7 @@ from enum import IntEnum, StrEnum
 from functools import lru_cache
 from itertools import chain
 
-from fwt_index.records import Record
+from fwt_index.records import PhotoRecord
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.negation import affirmed, negates
 from fwt_index.text.tokens import Tokens, contains, stem, term_tokens, tokenize
@@ -64,7 +64,7 @@ class PhotoText:
     negating: list[Tokens]
 
     @classmethod
-    def of(cls, record: Record) -> PhotoText:
+    def of(cls, record: PhotoRecord) -> PhotoText:
         keywords, sentences = (*record.all_keywords, *record.people), record.sentences
         negating = [tokenize(text) for text in (*keywords, *sentences) if negates(text)]
         return cls(_affirmed_tokens(keywords), _affirmed_tokens(sentences), _name_tokens(record), negating)
@@ -92,7 +92,7 @@ def _affirmed_tokens(texts: Iterable[str]) -> list[Tokens]:
     return [term_tokens(piece) for text in texts for piece in affirmed(text)]
 
 
-def _name_tokens(record: Record) -> list[Tokens]:
+def _name_tokens(record: PhotoRecord) -> list[Tokens]:
     """Names as they are written and as they were split, so that both `mcdonald` and `donald` find `McDonald.jpg`."""
     below_root = record.path.removeprefix(record.root or "").split(os.sep) if record.path else []
     written = list(map(_name, below_root))

@@ -8,19 +8,19 @@ from itertools import count
 import numpy as np
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, Entry, ModelInfo, probability_steps
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, ModelInfo, probability_steps
 from fwt_index.storage import checksums, postings
 from fwt_index.storage.damage import invalidate_missing_vectors
 from fwt_index.storage.database import Database
 from fwt_index.storage.removal import delete_photos, delete_thumbnails
-from fwt_index.storage.snapshot import Snapshot, Stored
+from fwt_index.storage.snapshot import Snapshot, StoredPhoto
 from fwt_index.storage.sql import STRINGS, Sql, among, blob, quote_name
 from fwt_index.storage.vectors import VectorFile
 from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import write_segment
 
 
-def put_photos(database: Database, entries: Sequence[Entry], identity: str) -> dict[bytes, int]:
+def put_photos(database: Database, entries: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
     """The caller holds the write lock. Returns the picture of each fingerprint."""
     invalidate_missing_vectors(database)  # Rows that are written beyond lost ones would hide the loss.
     with database.reading() as snapshot:
@@ -72,7 +72,7 @@ def put_photos(database: Database, entries: Sequence[Entry], identity: str) -> d
     return picture_of
 
 
-def _settled(snapshot: Snapshot, entries: Sequence[Entry]) -> tuple[list[Entry], list[Stored]]:
+def _settled(snapshot: Snapshot, entries: Sequence[AnnotatedPhoto]) -> tuple[list[AnnotatedPhoto], list[StoredPhoto]]:
     """The entries that still count, each key with its photo's id; and the photos that those with keys displace."""
     current = [entry for entry in entries if entry.revises is None or snapshot.present[entry.revises]]
     keyed = {entry.record.key: entry for entry in current if entry.record.key is not None}
@@ -84,7 +84,7 @@ def _settled(snapshot: Snapshot, entries: Sequence[Entry]) -> tuple[list[Entry],
 
 
 def _vector_rows(
-    snapshot: Snapshot, model: ModelInfo, by_picture: Mapping[int, Entry], coded: set[int]
+    snapshot: Snapshot, model: ModelInfo, by_picture: Mapping[int, AnnotatedPhoto], coded: set[int]
 ) -> dict[VectorFile, dict[int, bytes]]:
     """What to write to each file. A new picture's perceptual hash is blank."""
     layout, state = snapshot.layout, snapshot.state
@@ -95,7 +95,7 @@ def _vector_rows(
     }
 
 
-def _put_rows(sql: Sql, photos: Sequence[Mapping[str, object]], entries: Sequence[Entry]) -> None:
+def _put_rows(sql: Sql, photos: Sequence[Mapping[str, object]], entries: Sequence[AnnotatedPhoto]) -> None:
     if replaced := [entry.record.id for entry in entries if entry.record.id]:
         delete_photos(sql, among("id", replaced))
         sql.run(f"DELETE FROM vanished WHERE {among('id', replaced)}")
@@ -113,7 +113,7 @@ def _put_pictures(sql: Sql, fingerprints: Mapping[int, bytes], code_identity: st
     sql.insert("pictures", rows)
 
 
-def _put_annotation_tables(sql: Sql, docs: range, entries: Sequence[Entry]) -> None:
+def _put_annotation_tables(sql: Sql, docs: range, entries: Sequence[AnnotatedPhoto]) -> None:
     parts = defaultdict(list)
     for doc, entry in zip(docs, entries, strict=True):
         for name, table in entry.annotation.tables.items():

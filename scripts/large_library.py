@@ -118,7 +118,7 @@ def put_as_indexer(writer: Writer, entries: list[AnnotatedPhoto], identity: str)
     started, longest = time.process_time(), 0.0
     for batch in range(0, len(entries), _COMMIT):
         before = time.process_time()
-        writer.put(entries[batch : batch + _COMMIT], identity)
+        writer.save_photos(entries[batch : batch + _COMMIT], identity)
         writer.text.merge()
         longest = max(longest, time.process_time() - before)
     cost = 1000 * (time.process_time() - started) / len(entries)
@@ -146,7 +146,7 @@ def build(
                 cost = put_as_indexer(writer, entries, model.identity)
                 print(f"Photos {numbers.start:,} to {numbers.stop:,}: {cost}", flush=True)
             else:
-                writer.put(entries, model.identity)
+                writer.save_photos(entries, model.identity)
         writer.tidy()
     store.close()
 

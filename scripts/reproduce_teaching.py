@@ -47,7 +47,7 @@ def library_of(labels: Path, folder: Path, keyworded: Collection[int] = ()) -> L
             record = PhotoRecord(key=key_of(row), keywords=keywords, width=image.width, height=image.height)
         entries.append(replace(entry, record=record))
     with store.writing() as writer:
-        writer.put(entries, model.identity)
+        writer.save_photos(entries, model.identity)
     store.close()
     return Library(folder)
 

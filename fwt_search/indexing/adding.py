@@ -22,7 +22,7 @@ from fwt_search.base.lookup import find_added
 from fwt_search.base.parallel import run_in_order
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import AddReport, Rejected
-from fwt_search.indexing.commits import catch_up, commit_as_done, put, tidy
+from fwt_search.indexing.commits import catch_up, commit_as_done, commit_photos, tidy
 from fwt_search.indexing.jobs import annotate, decode, encode, record_of
 from fwt_search.models.interface import Annotator
 from fwt_search.models.library_model import LibraryModel
@@ -46,7 +46,7 @@ class Adder:
     def add(self, new: NewPhoto) -> None:
         record, photo = _read(new)
         model = self.models.for_adding()
-        put(self.store, [self._encode(record, photo, model)], model)
+        commit_photos(self.store, [self._encode(record, photo, model)], model)
         tidy(self.store, model)
 
     def add_many(self, items: Iterable[NewPhoto | Sequence[Any]], threads: int | None, progress: Progress) -> AddReport:
@@ -61,9 +61,9 @@ class Adder:
                 faults.append(error)
 
         def commit(outcomes: list[Outcome]) -> None:
-            entries = [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]
-            put(self.store, entries, model)
-            report.added += len(entries)
+            photos = [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]
+            commit_photos(self.store, photos, model)
+            report.added += len(photos)
             report.rejected += [outcome for outcome in outcomes if isinstance(outcome, Rejected)]
 
         progress(Step("Adding photos", 0, None))
@@ -123,8 +123,8 @@ class Adder:
 
     def _encode(self, record: PhotoRecord, photo: Photo, model: Annotator) -> AnnotatedPhoto:
         image = decode(photo, model)
-        entry = encode(record, photo.fingerprint, image, model)
-        return replace(entry, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else entry
+        annotated = encode(record, photo.fingerprint, image, model)
+        return replace(annotated, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else annotated
 
 
 def _changes(text: str | None, keywords: str | Iterable[str] | None, taken: date | str | None) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.base.parallel import chunked, run_in_order
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import CheckReport
-from fwt_search.indexing.commits import commit_as_done, put, tidy
+from fwt_search.indexing.commits import commit_as_done, commit_photos, tidy
 from fwt_search.indexing.jobs import annotate, decode, encode
 from fwt_search.indexing.survey import CHUNK
 from fwt_search.models.interface import Annotator
@@ -46,8 +46,8 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
             model = models.current()
 
             def commit(mended: list[list[AnnotatedPhoto]]) -> None:
-                put(store, [entry for entries in mended for entry in entries], model)
-                report.decoded += sum(any(entry.perceptual_hash for entry in entries) for entries in mended)
+                commit_photos(store, [photo for copies in mended for photo in copies], model)
+                report.decoded += sum(any(photo.perceptual_hash for photo in copies) for copies in mended)
                 report.reannotated += sum(map(len, mended))
 
             progress(Step(_STAGE, 0, len(pictures)))

@@ -40,19 +40,19 @@ def commit_as_done(
                 commit(batch)
 
 
-def put(store: Store, entries: Sequence[AnnotatedPhoto], model: Annotator) -> dict[bytes, int]:
+def commit_photos(store: Store, photos: Sequence[AnnotatedPhoto], model: Annotator) -> dict[bytes, int]:
     """Returns the picture of each fingerprint."""
-    if not entries:
+    if not photos:
         return {}
     with store.writing() as writer:
-        pictures = writer.save_photos(entries, model.identity)
+        pictures = writer.save_photos(photos, model.identity)
         catch_up(store, writer, model, final=False)
         writer.text.merge()
     return pictures
 
 
 def tidy(store: Store, model: Annotator) -> None:
-    """After the last `put` of a run."""
+    """After the last `commit_photos` of a run."""
     with store.writing() as writer:
         catch_up(store, writer, model, final=True)
         writer.tidy()

@@ -107,8 +107,8 @@ def encode(
     record: PhotoRecord, fingerprint: bytes, image: Image, model: Annotator, revises: int | None = None
 ) -> AnnotatedPhoto:
     """Annotate a photo from its pixels and its text."""
-    entry = annotate(record, fingerprint, model.encode(image).tobytes(), model, revises)
-    return replace(entry, perceptual_hash=perceptual_hash(image))
+    annotated = annotate(record, fingerprint, model.encode(image).tobytes(), model, revises)
+    return replace(annotated, perceptual_hash=perceptual_hash(image))
 
 
 def is_as_surveyed(file: PhotoFile) -> bool:

@@ -58,8 +58,8 @@ class KnownCodes:
         assert picture is not None
         return self._file.read(picture)
 
-    def add(self, entry: AnnotatedPhoto) -> None:
-        self._uncommitted[entry.fingerprint] = entry.code
+    def add(self, photo: AnnotatedPhoto) -> None:
+        self._uncommitted[photo.fingerprint] = photo.code
 
     def committed(self, pictures: Mapping[bytes, int]) -> None:
         self.stored = self.stored.extended(pictures)

@@ -18,13 +18,13 @@ class Origin:
     supplied_text: str | None
 
 
-def find_origins(store: Store, entries: Sequence[AnnotatedPhoto]) -> dict[str, Origin]:
+def find_origins(store: Store, photos: Sequence[AnnotatedPhoto]) -> dict[str, Origin]:
     """By new path: a photo with the same picture whose own file has gone. While that file is there, this is a copy."""
-    new = [entry for entry in entries if entry.record.id is None]
+    new = [photo for photo in photos if photo.record.id is None]
     if not new:
         return {}
     with store.reading() as snapshot:
-        known = snapshot.pictures(entry.fingerprint for entry in new)
+        known = snapshot.pictures(photo.fingerprint for photo in new)
         fingerprints = {picture: fingerprint for fingerprint, (picture, _) in known.items()}
         selection = (
             f"picture, id, path, supplied_text FROM {{}} WHERE path IS NOT NULL AND {among('picture', fingerprints)}"
@@ -35,8 +35,8 @@ def find_origins(store: Store, entries: Sequence[AnnotatedPhoto]) -> dict[str, O
     for picture, *origin in (*vanished, *(row for row in present if not os.path.lexists(row[2]))):
         candidates[fingerprints[picture]].append(Origin(*origin))
     origins = {}
-    for entry in new:
-        if (path := entry.record.path) and (choices := candidates[entry.fingerprint]):
+    for photo in new:
+        if (path := photo.record.path) and (choices := candidates[photo.fingerprint]):
             origins[path] = max(choices, key=lambda origin: _shared_ending(origin.path, path))
             choices.remove(origins[path])
     return origins

@@ -17,7 +17,7 @@ from fwt_search.base.parallel import chunked
 from fwt_search.base.paths import AnyPath, PathNormaliser
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import IndexReport
-from fwt_search.indexing.commits import commit_as_done, put, tidy
+from fwt_search.indexing.commits import commit_as_done, commit_photos, tidy
 from fwt_search.indexing.executors import Executor, open_executor
 from fwt_search.indexing.jobs import Coded, Failure, Job, Outcome, Outcomes, annotate
 from fwt_search.indexing.known_codes import KnownCodes
@@ -167,7 +167,7 @@ class _Run:
                     yield Coded(record, fingerprints[photo.picture], codes.read(photo.picture), photo.doc)
 
         if len(docs):
-            self._work("Annotating photos again", jobs(), len(docs), self._put)
+            self._work("Annotating photos again", jobs(), len(docs), self._commit_annotated)
             self.report.changed += int(retexted.sum())
             self.report.reannotated += int((~retexted).sum())
 
@@ -194,12 +194,12 @@ class _Run:
         commit_as_done(outcomes(), commit, lambda done: self._progress(Step(stage, done, total)))
 
     def _commit_files(self, outcomes: list[Outcome]) -> None:
-        entries = [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]
-        for entry in entries:
-            self.report.reannotated += entry.record.id in self._survey.undecoded
-            self.report.changed += entry.record.id is not None and entry.record.id not in self._survey.undecoded
-            self.report.with_problems += bool(entry.record.problems)
-        self._put(self._follow_moves(entries))
+        photos = [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]
+        for photo in photos:
+            self.report.reannotated += photo.record.id in self._survey.undecoded
+            self.report.changed += photo.record.id is not None and photo.record.id not in self._survey.undecoded
+            self.report.with_problems += bool(photo.record.problems)
+        self._commit_annotated(self._follow_moves(photos))
         if failures := [outcome for outcome in outcomes if isinstance(outcome, Failure)]:
             # After a fault that may pass, the photo stays as it was last read.
             lost = [fail.task.id for fail in failures if fail.task.id and fail.skipped.signature is not None]
@@ -209,34 +209,34 @@ class _Run:
                 writer.skip([failure.skipped for failure in failures])
             self.report.skipped += len(failures)
 
-    def _follow_moves(self, entries: list[AnnotatedPhoto]) -> list[AnnotatedPhoto]:
+    def _follow_moves(self, photos: list[AnnotatedPhoto]) -> list[AnnotatedPhoto]:
         """Give each new file that is an old photo that photo's id and supplied text."""
-        origins = find_origins(self._store, entries)
+        origins = find_origins(self._store, photos)
         texts: dict[str, str | None] = {}
         followed = []
-        for entry in entries:
-            path = entry.record.path or ""
+        for photo in photos:
+            path = photo.record.path or ""
             origin = origins.get(path)
             if origin is None or origin.path == path:
-                self.report.added += entry.record.id is None
+                self.report.added += photo.record.id is None
             else:
                 self.report.moved += 1
                 self.report.removed -= origin.id in self._survey.gone
             if origin is not None:
-                entry = replace(entry, record=replace(entry.record, id=origin.id))
-                if origin.supplied_text and origin.path != path and not entry.record.supplied_text:
+                photo = replace(photo, record=replace(photo.record, id=origin.id))
+                if origin.supplied_text and origin.path != path and not photo.record.supplied_text:
                     texts[path] = origin.supplied_text
-                    record = replace(entry.record, supplied_text=origin.supplied_text)
-                    annotated = annotate(record, entry.fingerprint, entry.code, self._model)
-                    entry = replace(annotated, perceptual_hash=entry.perceptual_hash)
-            followed.append(entry)
+                    record = replace(photo.record, supplied_text=origin.supplied_text)
+                    annotated = annotate(record, photo.fingerprint, photo.code, self._model)
+                    photo = replace(annotated, perceptual_hash=photo.perceptual_hash)
+            followed.append(photo)
         if texts:
             with self._store.writing() as writer:
                 writer.supply_texts(dict.fromkeys(origins[path].path for path in texts) | texts)
         return followed
 
-    def _put(self, outcomes: Sequence[Outcome]) -> None:
-        if entries := [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]:
-            pictures = put(self._store, entries, self._model)
+    def _commit_annotated(self, outcomes: Sequence[Outcome]) -> None:
+        if photos := [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]:
+            pictures = commit_photos(self._store, photos, self._model)
             if self._codes:
                 self._codes.committed(pictures)

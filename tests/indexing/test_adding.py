@@ -13,7 +13,7 @@ from PIL import Image
 from strips import StripModel, counts, paint
 
 import fwt_search as fwt
-from fwt_index.storage.own import put_corrections
+from fwt_index.storage.own import set_corrections
 from fwt_search import Library, NewPhoto
 
 
@@ -268,7 +268,7 @@ def test_facets_equal_the_totals_of_searches(library, photos, image, model):
     with library._store.reading() as snapshot:
         fingerprints = snapshot.fingerprints([0, 2])
     with library._store.catalog.transaction() as sql:
-        put_corrections(sql, "tiger", {fingerprints[0]: False, fingerprints[2]: True})
+        set_corrections(sql, "tiger", {fingerprints[0]: False, fingerprints[2]: True})
     for threshold in (0.5, 0.25):
         facets = library.search("-lion", limit=1, threshold=threshold, facets=True).facets
         words = model.vocabulary.words

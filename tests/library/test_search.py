@@ -4,7 +4,7 @@ from xml.sax.saxutils import escape
 import pytest
 from strips import StripModel, names, paint
 
-from fwt_index.storage.own import put_corrections
+from fwt_index.storage.own import set_corrections
 from fwt_search import Library, LibraryError, ModelError, QueryError, UnknownPhotoError
 
 NAMESPACES = {
@@ -188,7 +188,7 @@ def test_corrections_decide_and_follow_the_content(library, photos, text_csv):
     with library._store.reading() as snapshot:
         a, _, c = snapshot.fingerprints(range(3)).values()
     with library._store.catalog.transaction() as sql:
-        put_corrections(sql, "Tigers", {a: False, c: True})
+        set_corrections(sql, "Tigers", {a: False, c: True})
     (photos / "a.png").rename(photos / "z.png")
     library.index()
     assert names(library.search("tiger", threshold=0)) == ["c", "b"]

@@ -50,15 +50,15 @@ def die_after(fatal_step, delay):
 
 def index(folder, scale, fatal_step, delay):
     """`committed` lists what has been stored."""
-    put = Writer.put
+    save = Writer.save_photos
 
-    def noted_put(writer, entries, identity):
-        pictures = put(writer, entries, identity)
+    def noted_save(writer, entries, identity):
+        pictures = save(writer, entries, identity)
         with (folder / "committed").open("a") as file:
             file.writelines(f"{entry.record.path}\n" for entry in entries)
         return pictures
 
-    Writer.put, commits.LARGEST_COMMIT = noted_put, 4
+    Writer.save_photos, commits.LARGEST_COMMIT = noted_save, 4
     die_after(fatal_step, delay)
     Library(folder / "library", threads=1).index(folder / "photos", model=StripModel(scale=scale))
 

@@ -25,7 +25,7 @@ def keyworded(seeing, siglip):
             record = replace(photo.record, keywords=keywords, people=("Eileen",) * (subject == "pilot"))
             entries.append(annotate(record, fingerprints[photo.picture], codes[photo.picture].tobytes(), siglip))
     with seeing._store.writing() as writer:
-        writer.put(entries, siglip.identity)
+        writer.save_photos(entries, siglip.identity)
     return seeing
 
 

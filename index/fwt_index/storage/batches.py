@@ -20,50 +20,50 @@ from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import write_segment
 
 
-def put_photos(database: Database, entries: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
+def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
     """The caller holds the write lock. Returns the picture of each fingerprint."""
     invalidate_missing_vectors(database)  # Rows that are written beyond lost ones would hide the loss.
     with database.reading() as snapshot:
         state, lexicon, vocabulary = snapshot.state, snapshot.model_lexicon, snapshot.word_ids
-        entries, displaced = _settled(snapshot, entries)
-        known = snapshot.pictures(entry.fingerprint for entry in entries)
+        photos, displaced = _settled(snapshot, photos)
+        known = snapshot.pictures(photo.fingerprint for photo in photos)
     if (model := state.model) is None or model.identity != identity:
         raise LibraryError("the library's model was changed meanwhile: try again")
-    if not entries:
+    if not photos:
         return {}
 
     new_pictures, new_ids = count(state.next_picture), count(state.next_id)
     picture_of = {
         fingerprint: known[fingerprint][0] if fingerprint in known else next(new_pictures)
-        for fingerprint in dict.fromkeys(entry.fingerprint for entry in entries)
+        for fingerprint in dict.fromkeys(photo.fingerprint for photo in photos)
     }
     coded = {picture for picture, code_identity in known.values() if code_identity == model.code_identity}
-    vectors = _vector_rows(snapshot, model, {picture_of[entry.fingerprint]: entry for entry in entries}, coded)
-    hashes = {picture_of[x.fingerprint]: x.perceptual_hash for x in entries if x.perceptual_hash}
+    vectors = _vector_rows(snapshot, model, {picture_of[photo.fingerprint]: photo for photo in photos}, coded)
+    hashes = {picture_of[x.fingerprint]: x.perceptual_hash for x in photos if x.perceptual_hash}
     vectors[database.layout.perceptual_hashes] |= hashes
     for file, rows in vectors.items():
         file.write(rows)
-    database.layout.thumbnails.write({entry.fingerprint: entry.thumbnail for entry in entries if entry.thumbnail})
+    database.layout.thumbnails.write({photo.fingerprint: photo.thumbnail for photo in photos if photo.thumbnail})
 
-    docs = range(state.next_doc, state.next_doc + len(entries))
-    texts = [PhotoText.of(entry.record) for entry in entries]
+    docs = range(state.next_doc, state.next_doc + len(photos))
+    texts = [PhotoText.of(photo.record) for photo in photos]
     written = [text.written(lexicon) for text in texts]
-    words = postings.postings_of(docs.start, [entry.annotation for entry in entries], written, vocabulary)
+    words = postings.postings_of(docs.start, [photo.annotation for photo in photos], written, vocabulary)
     spelling = {id_: word for word, id_ in vocabulary.items()}
     segment = write_segment(database.layout.text, zip(docs, texts, strict=True), docs, words, spelling)
 
-    photos = [
-        vars(entry.record)
-        | {"id": entry.record.id or next(new_ids), "doc": doc}
-        | {"picture": picture_of[entry.fingerprint], "generation": state.generation}
-        for doc, entry in zip(docs, entries, strict=True)
+    new_rows = [
+        vars(photo.record)
+        | {"id": photo.record.id or next(new_ids), "doc": doc}
+        | {"picture": picture_of[photo.fingerprint], "generation": state.generation}
+        for doc, photo in zip(docs, photos, strict=True)
     ]
     encoded = {picture: fingerprint for fingerprint, picture in picture_of.items() if picture not in coded}
     with database.catalog.transaction() as sql:
-        _put_rows(sql, photos, entries)
-        _put_pictures(sql, encoded, model.code_identity, first_new=state.next_picture)
-        postings.put(sql, words)
-        _put_annotation_tables(sql, docs, entries)
+        _replace_photos(sql, new_rows, photos)
+        _replace_pictures(sql, encoded, model.code_identity, first_new=state.next_picture)
+        postings.insert(sql, words)
+        _append_annotation_tables(sql, docs, photos)
         sql.insert("text_segments", [asdict(segment)])
         checksums.record(sql, vectors)
         counters = (next(new_ids), next(new_pictures), docs.stop)
@@ -72,15 +72,15 @@ def put_photos(database: Database, entries: Sequence[AnnotatedPhoto], identity: 
     return picture_of
 
 
-def _settled(snapshot: Snapshot, entries: Sequence[AnnotatedPhoto]) -> tuple[list[AnnotatedPhoto], list[StoredPhoto]]:
-    """The entries that still count, each key with its photo's id; and the photos that those with keys displace."""
-    current = [entry for entry in entries if entry.revises is None or snapshot.present[entry.revises]]
-    keyed = {entry.record.key: entry for entry in current if entry.record.key is not None}
+def _settled(snapshot: Snapshot, photos: Sequence[AnnotatedPhoto]) -> tuple[list[AnnotatedPhoto], list[StoredPhoto]]:
+    """The photos that still count, each key with its photo's id; and the photos that those with keys displace."""
+    current = [photo for photo in photos if photo.revises is None or snapshot.present[photo.revises]]
+    keyed = {photo.record.key: photo for photo in current if photo.record.key is not None}
     displaced = snapshot.with_keys(list(keyed))
     for old in displaced:
-        entry = keyed[key := old.record.key or ""]
-        keyed[key] = replace(entry, record=replace(entry.record, id=old.record.id))
-    return [*(entry for entry in current if entry.record.key is None), *keyed.values()], displaced
+        photo = keyed[key := old.record.key or ""]
+        keyed[key] = replace(photo, record=replace(photo.record, id=old.record.id))
+    return [*(photo for photo in current if photo.record.key is None), *keyed.values()], displaced
 
 
 def _vector_rows(
@@ -95,15 +95,15 @@ def _vector_rows(
     }
 
 
-def _put_rows(sql: Sql, photos: Sequence[Mapping[str, object]], entries: Sequence[AnnotatedPhoto]) -> None:
-    if replaced := [entry.record.id for entry in entries if entry.record.id]:
+def _replace_photos(sql: Sql, rows: Sequence[Mapping[str, object]], photos: Sequence[AnnotatedPhoto]) -> None:
+    if replaced := [photo.record.id for photo in photos if photo.record.id]:
         delete_photos(sql, among("id", replaced))
         sql.run(f"DELETE FROM vanished WHERE {among('id', replaced)}")
-    sql.insert("photos", photos)
-    sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [entry.record.path for entry in entries])
+    sql.insert("photos", rows)
+    sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [photo.record.path for photo in photos])
 
 
-def _put_pictures(sql: Sql, fingerprints: Mapping[int, bytes], code_identity: str, *, first_new: int) -> None:
+def _replace_pictures(sql: Sql, fingerprints: Mapping[int, bytes], code_identity: str, *, first_new: int) -> None:
     if known := [picture for picture in fingerprints if picture < first_new]:
         sql.run(f"DELETE FROM pictures WHERE {among('picture', known)}")
     rows = [
@@ -113,10 +113,10 @@ def _put_pictures(sql: Sql, fingerprints: Mapping[int, bytes], code_identity: st
     sql.insert("pictures", rows)
 
 
-def _put_annotation_tables(sql: Sql, docs: range, entries: Sequence[AnnotatedPhoto]) -> None:
+def _append_annotation_tables(sql: Sql, docs: range, photos: Sequence[AnnotatedPhoto]) -> None:
     parts = defaultdict(list)
-    for doc, entry in zip(docs, entries, strict=True):
-        for name, table in entry.annotation.tables.items():
+    for doc, photo in zip(docs, photos, strict=True):
+        for name, table in photo.annotation.tables.items():
             parts[name].append({"doc": np.full(len(next(iter(table.values()))), doc, np.int32), **table})
     for name, tables in parts.items():
         columns = {column: np.concatenate([table[column] for table in tables]) for column in tables[0]}

@@ -29,7 +29,7 @@ class OwnWriter:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def put(self, words: Sequence[Scored], examples: Sequence[Example] = (), drop: Collection[str] = ()) -> None:
+    def save_words(self, words: Sequence[Scored], examples: Sequence[Example] = (), drop: Collection[str] = ()) -> None:
         """Database some words, and drop others with their corrections."""
         with self._database.reading() as snapshot:
             terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]

@@ -35,7 +35,7 @@ def postings_of(
     return Postings((keys % size).astype(np.int32), (keys // size + first_doc).astype(np.int32), seen, fused, hows)
 
 
-def put(sql: Sql, postings: Postings) -> None:
+def insert(sql: Sql, postings: Postings) -> None:
     # Rows that text has not touched lie together, where their zeros take no room.
     word, doc, seen, fused, written = postings.sorted_by(2 * postings.written + (postings.seen != postings.fused))
     sql.append("postings", {"word": word, "doc": doc, "fused": fused, "change": fused ^ seen, "written": written})

@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 from fwt_index.records import AnnotatedPhoto, ModelInfo, Root, Skipped, Table
 from fwt_index.storage import damage, removal
+from fwt_index.storage.batches import write_batch
 from fwt_index.storage.database import Database
 from fwt_index.storage.own import OwnWriter
-from fwt_index.storage.putting import put_photos
 from fwt_index.storage.snapshot import StoredPhoto
 from fwt_index.storage.sql import STRINGS, among, quote_name
 from fwt_index.storage.text_upkeep import TextUpkeep
@@ -28,7 +28,7 @@ class Writer:
         self.own = OwnWriter(database)
 
     def adopt(self, model: ModelInfo, words: Sequence[str], lexicon: Lexicon, tables: Mapping[str, Table]) -> None:
-        """Make this the library's model. A photo keeps its old words until it is put again."""
+        """Make this the library's model. A photo keeps its old words until it is saved again."""
         with self._transaction() as sql:
             ids = dict(sql.rows("SELECT word, id FROM words"))
             for word in words:
@@ -48,9 +48,9 @@ class Writer:
         with self._transaction() as sql:
             sql.run("UPDATE state SET model = ?", json.dumps(asdict(model)))
 
-    def put(self, entries: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
+    def save_photos(self, photos: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
         """Add or replace photos that the model `identity` annotated. Returns the picture of each fingerprint."""
-        return put_photos(self._database, entries, identity)
+        return write_batch(self._database, photos, identity)
 
     def erase(self, photos: Sequence[StoredPhoto]) -> None:
         """Take photos out for good."""
@@ -78,7 +78,7 @@ class Writer:
             sql.insert("roots", [asdict(root) for root in roots])
 
     def supply_texts(self, texts: Mapping[str, str | None]) -> None:
-        """Set the text for each path, or drop it. It counts from when the photo is next put."""
+        """Set the text for each path, or drop it. It counts from when the photo is next saved."""
         with self._transaction() as sql:
             sql.run(f"DELETE FROM supplied_texts WHERE path IN {STRINGS}", list(texts))
             sql.insert("supplied_texts", [{"path": path, "text": text} for path, text in texts.items() if text])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import PhotoDetails, Root, Skipped
+from fwt_index.records import Metadata, Root, Skipped
 from fwt_index.storage.snapshot import Snapshot
 from fwt_search.base.errors import FwtSearchError
 
@@ -86,7 +86,7 @@ class AddReport:
 
 
 @dataclass(frozen=True)
-class PhotoInfo(PhotoDetails):
+class PhotoInfo(Metadata):
     """One photo's metadata and words."""
 
     id: PhotoId = field(kw_only=True)

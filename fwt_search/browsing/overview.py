@@ -7,7 +7,7 @@ import numpy as np
 from fwt_index.ids import photo_id
 from fwt_index.query.filters.conditions import with_themes
 from fwt_index.query.matching.facets import count_words
-from fwt_index.records import MATCH_PROBABILITY, MATCH_STEPS, PhotoDetails
+from fwt_index.records import MATCH_PROBABILITY, MATCH_STEPS, Metadata
 from fwt_index.storage.snapshot import Snapshot, StoredPhoto
 from fwt_index.text.tokens import tokenize
 from fwt_search.base.reports import PhotoInfo, Topic
@@ -18,7 +18,7 @@ _TOPIC_EXAMPLES = 6
 
 
 def photo_info(snapshot: Snapshot, stored: StoredPhoto) -> PhotoInfo:
-    described = {part.name: getattr(stored.record, part.name) for part in fields(PhotoDetails)}
+    described = {part.name: getattr(stored.record, part.name) for part in fields(Metadata)}
     described["places"] = address(stored.record.places)
     return PhotoInfo(**described, id=stored.record.photo_id, annotations=snapshot.annotations(stored.doc))
 

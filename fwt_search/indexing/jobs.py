@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Container, Generator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL.Image import Image
@@ -16,8 +16,6 @@ from fwt_search.photos.names import name_words
 from fwt_search.photos.perceptual_hash import LEAST_SIZE, perceptual_hash
 from fwt_search.photos.read import Photo, read_photo
 from fwt_search.photos.walk import PhotoFile
-
-_RECORD_FIELDS = frozenset(field.name for field in fields(PhotoRecord))
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome
             path=path,
             root=job.root,
             signature=job.signature,
-            names=(*name_words(path, job.root), *photo.metadata.marks),
+            names=name_words(path, job.root),
             supplied_text=job.supplied_text,
         )
         if photo.fingerprint in known:
@@ -120,8 +118,7 @@ def is_as_surveyed(file: PhotoFile) -> bool:
 
 
 def record_of(photo: Photo) -> PhotoRecord:
-    metadata = {name: value for name, value in vars(photo.metadata).items() if name in _RECORD_FIELDS}
-    return PhotoRecord(problems=photo.problems, names=photo.metadata.marks, **metadata)
+    return PhotoRecord(**vars(photo.metadata) | {"problems": photo.problems})
 
 
 def annotate(

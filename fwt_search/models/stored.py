@@ -9,6 +9,7 @@ import numpy as np
 
 from fwt_index.query.matching.scan import Scanner
 from fwt_index.records import Floats, PhotoRecord
+from fwt_index.sources import Source
 from fwt_index.storage.vectors import Rows
 from fwt_index.text.negation import affirmed
 from fwt_search.base.errors import ModelError
@@ -42,5 +43,6 @@ def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Sca
 def text_of(record: PhotoRecord) -> Text:
     """The text that is evidence of what a photo shows."""
     keywords = tuple(piece for keyword in record.all_keywords for piece in affirmed(keyword))
-    sentences = tuple(", ".join(pieces) for sentence in record.sentences if (pieces := affirmed(sentence)))
-    return Text(keywords, sentences, (*record.name_words, *record.places))
+    prose = record.texts(Source.TEXT, for_model=True)
+    sentences = tuple(", ".join(pieces) for sentence in prose if (pieces := affirmed(sentence)))
+    return Text(keywords, sentences, (*record.names, *record.texts(Source.NAME, for_model=True)))

@@ -1,40 +1,9 @@
-"""What is known about a photo besides its pixels."""
+"""Uniting what several sources say about one photo."""
 
-from dataclasses import dataclass, fields
-from datetime import datetime
+from dataclasses import fields
 from typing import Any
 
-from fwt_index.records import FAVORITE, MARK
-
-
-@dataclass(frozen=True)
-class Metadata:
-    width: int = 0  # As displayed.
-    height: int = 0
-    taken: datetime | None = None  # Local time, without a zone.
-    lat: float | None = None
-    lon: float | None = None
-    keywords: tuple[str, ...] = ()
-    hierarchical: tuple[str, ...] = ()  # "Places|France|Paris"; the last parts are among the keywords.
-    people: tuple[str, ...] = ()  # Among the keywords only where the file has them there too.
-    title: str | None = None
-    caption: str | None = None
-    headline: str | None = None
-    page_text: tuple[str, ...] = ()  # Caption files, pages that show the photo, and other loose text.
-    creator: str | None = None
-    credit: str | None = None
-    copyright: str | None = None
-    camera: str | None = None
-    rating: int | None = None  # -1 (rejected) to 5.
-    places: tuple[str, ...] = ()
-    favorite: bool | None = None  # Starred or picked, which is apart from its rating.
-    twin_type: str | None = None  # The extension of the RAW file of the same shot.
-
-    @property
-    def marks(self) -> tuple[str, ...]:
-        """For `Record.names`."""
-        return (*([FAVORITE] if self.favorite else ()), *([MARK + self.twin_type] if self.twin_type else ()))
-
+from fwt_index.records import Metadata as Metadata
 
 _FIELDS = fields(Metadata)
 

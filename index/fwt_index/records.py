@@ -7,14 +7,16 @@ by copies. Its `doc` stands for one annotation of it: a doc never changes, so an
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.ids import PhotoId, photo_id
+from fwt_index.sources import SOURCE_WEIGHTS, Source
 
 Table = Mapping[str, NDArray[Any]]
 Docs = NDArray[np.int64]
@@ -28,10 +30,6 @@ PROBABILITY_STEPS = 4_000
 MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
 
 PERCEPTUAL_HASH_BYTES = 124
-
-MARK = "."
-"""In `PhotoRecord.names`, it starts a fact that has no column: the extension of a RAW twin, or `FAVORITE`."""
-FAVORITE = f"{MARK}favorite"
 
 
 def probability_steps(probabilities: Floats) -> NDArray[np.uint16]:
@@ -51,6 +49,12 @@ def least_steps(threshold: float) -> int:
 _STEP_PROBABILITIES = step_probabilities(np.arange(PROBABILITY_STEPS + 1, dtype=np.uint16))
 
 
+def backed_scores(probability: Floats, source: NDArray[np.uint8]) -> Floats:
+    """The score of each probability, with the `Source` that backs it."""
+    doubt_left, base, slope = SOURCE_WEIGHTS.take(source, axis=1)
+    return np.where(probability >= MATCH_PROBABILITY, 1 - (1 - probability) * doubt_left, base + slope * probability)
+
+
 class Postings(NamedTuple):
     """One row for each word of each doc."""
 
@@ -60,7 +64,7 @@ class Postings(NamedTuple):
     seen: NDArray[np.uint16]
     fused: NDArray[np.uint16]
     written: NDArray[np.uint8]
-    """A `Written`, or 0."""
+    """The `Source.code` of the text that has the word, or 0."""
 
     def sorted_by(self, keys: NDArray[np.integer]) -> Postings:
         """Rows with the same key keep their order. NumPy sorts keys of up to 16 bits in linear time."""
@@ -76,72 +80,91 @@ class WordMatches(NamedTuple):
     """The probability in each of `docs`, which are those in which it reaches the floor."""
     in_text: Docs
     written: NDArray[np.unsignedinteger]
-    """A `Written` for each of `in_text`."""
+    """A `Source.code` for each of `in_text`."""
+
+
+def _text(default: Any, source: Source, *, for_model: bool = True, split: str = "") -> Any:
+    """A field that is searched. Text that is not `for_model` says nothing of what a photo shows."""
+    return field(default=default, metadata={"source": source, "for_model": for_model, "split": split})
 
 
 @dataclass(frozen=True)
-class PhotoDetails:
-    """What is known of a photo besides its pixels."""
+class Metadata:
+    """What is known of a photo besides its pixels. Each field is a column of the catalog, and needs a migration."""
 
-    path: str | None = None
-    """None for a photo that has no file."""
-    root: str | None = None
-    """The outermost indexed folder that holds the file."""
-    supplied_text: str | None = None
+    path: str | None = None  # None for a photo that has no file.
+    root: str | None = None  # The outermost indexed folder that holds the file.
     problems: tuple[str, ...] = ()
-    width: int = 0
+    width: int = 0  # As displayed.
     height: int = 0
-    taken: datetime | None = None
+    taken: datetime | None = None  # Local time, without a zone.
     lat: float | None = None
     lon: float | None = None
-    keywords: tuple[str, ...] = ()
-    hierarchical: tuple[str, ...] = ()
-    """Keywords with their ancestors, joined by `|`."""
-    people: tuple[str, ...] = ()
-    title: str | None = None
-    caption: str | None = None
-    headline: str | None = None
-    page_text: tuple[str, ...] = ()
-    creator: str | None = None
-    credit: str | None = None
-    copyright: str | None = None
+    keywords: tuple[str, ...] = _text((), Source.KEYWORD)
+    hierarchical: tuple[str, ...] = _text((), Source.KEYWORD, split="|")  # "Places|France|Paris"
+    people: tuple[str, ...] = _text((), Source.KEYWORD, for_model=False)
+    title: str | None = _text(None, Source.TEXT)
+    headline: str | None = _text(None, Source.TEXT)
+    caption: str | None = _text(None, Source.TEXT)
+    supplied_text: str | None = _text(None, Source.TEXT)
+    page_text: tuple[str, ...] = _text((), Source.TEXT)  # Caption files, pages that show it, and other loose text.
+    creator: str | None = _text(None, Source.NAME, for_model=False)
+    credit: str | None = _text(None, Source.NAME, for_model=False)
+    copyright: str | None = _text(None, Source.NAME, for_model=False)
     camera: str | None = None
-    rating: int | None = None
-    places: tuple[str, ...] = ()
+    rating: int | None = None  # -1 (rejected) to 5.
+    places: tuple[str, ...] = _text((), Source.NAME)
+    favorite: bool | None = None  # Starred or picked, which is apart from its rating.
+    twin_type: str | None = None  # The extension of the RAW file of the same shot.
+
+    def texts(self, source: Source, *, for_model: bool = False) -> tuple[str, ...]:
+        """Each text of one kind once, in the order of the fields."""
+        found: list[str] = []
+        for name, split in text_fields(source, for_model).items():
+            for text in [value] if isinstance(value := getattr(self, name) or (), str) else value:
+                found += text.split(split) if split else [text]
+        return tuple(dict.fromkeys(filter(None, found)))
 
     @property
     def all_keywords(self) -> tuple[str, ...]:
         """The assigned keywords and their ancestors."""
-        levels = (level for keyword in self.hierarchical for level in keyword.split("|"))
-        return tuple(dict.fromkeys((*self.keywords, *levels)))
+        return self.texts(Source.KEYWORD, for_model=True)
 
     @property
     def sentences(self) -> tuple[str, ...]:
-        """The prose that describes the photo."""
-        texts = (self.title, self.headline, self.caption, self.supplied_text, *self.page_text)
-        return tuple(dict.fromkeys(text for text in texts if text))
+        return self.texts(Source.TEXT)
+
+
+@cache
+def text_fields(source: Source, for_model: bool = False) -> dict[str, str]:
+    """The names of the fields of one kind, with what each is split at."""
+    chosen = (x for x in fields(Metadata) if x.metadata.get("source") is source)
+    return {x.name: x.metadata["split"] for x in chosen if x.metadata["for_model"] or not for_model}
 
 
 @dataclass(frozen=True)
-class PhotoRecord(PhotoDetails):
+class PhotoRecord(Metadata):
     """One photo's row in the catalog."""
 
     id: int | None = None
     """The catalog's own number, which callers never see bare. None until the photo is stored."""
     key: str | None = None
     """A host application's id for a photo that has no file, as `ids.key_of` spells it."""
-    signature: int = 0
+    signature: int = field(default=0, metadata={"column": "BIGINT"})
     """Changes whenever the file has to be read again."""
     names: tuple[str, ...] = ()
-    """The words of the file's name and of its folders, and marks."""
-
-    @property
-    def name_words(self) -> tuple[str, ...]:
-        return tuple(name for name in self.names if not name.startswith(MARK))
+    """The words of the file's name and of its folders."""
 
     @property
     def photo_id(self) -> PhotoId:
         return photo_id(self.id, self.key)
+
+
+def record_columns() -> str:
+    """The fields of a `PhotoRecord`, as SQL defines columns."""
+    types = {"int": "INTEGER", "float": "DOUBLE", "str": "VARCHAR", "bool": "BOOLEAN", "datetime": "TIMESTAMP"}
+    types |= {f"{name} | None": kind for name, kind in types.items()} | {"tuple[str, ...]": "VARCHAR[]"}
+    return ", ".join(f'"{x.name}" {x.metadata.get("column") or types[str(x.type)]}' for x in fields(PhotoRecord))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from whoosh import index, query
 from fwt_index.errors import DamagedTextIndexError
 from fwt_index.records import MATCH_STEPS, PROBABILITY_STEPS, PhotoRecord, Postings
 from fwt_index.text import word_lists
-from fwt_index.text.fields import Field, PhotoText
+from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import OpenSegments, TextIndex, write_segment
 
 SPELLING = {word: f"w{word}" for word in range(7)}
@@ -38,7 +38,7 @@ def rows_of(docs, chance):
 def segment_of(folder, docs, rows, captions=None):
     kinds = (np.int32, np.int32, np.uint16, np.uint16, np.uint8)
     postings = Postings(*(np.array([row[n] for row in rows], kind) for n, kind in enumerate(kinds)))
-    texts = [(doc, PhotoText.of(PhotoRecord(caption=caption))) for doc, caption in (captions or {}).items()]
+    texts = [(doc, PhotoText(PhotoRecord(caption=caption))) for doc, caption in (captions or {}).items()]
     return write_segment(folder, texts, docs, postings, SPELLING)
 
 
@@ -96,7 +96,7 @@ def test_whoosh_as_it_comes_reads_a_segment(tmp_path):
 
         for phrase in (("red",), ("bus",), ("102",), ("red", "car"), ("bus", "bus"), ("car", "bus"), ("car", "red")):
             assert searched(query.Phrase("sentences", phrase)) == expected[phrase] != set()
-            assert set(text.with_phrase(Field.SENTENCES, phrase).tolist()) == expected[phrase]
+            assert set(text.with_phrase("sentences", phrase).tolist()) == expected[phrase]
         for word, spelled in SPELLING.items():
             matching = {doc for other, doc, _, fused, _ in rows if other == word and fused >= MATCH_STEPS}
             assert searched(query.Term("annotated", spelled)) == matching

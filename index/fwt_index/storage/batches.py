@@ -46,7 +46,7 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
     database.layout.thumbnails.write({photo.fingerprint: photo.thumbnail for photo in photos if photo.thumbnail})
 
     docs = range(state.next_doc, state.next_doc + len(photos))
-    texts = [PhotoText.of(photo.record) for photo in photos]
+    texts = [PhotoText(photo.record) for photo in photos]
     written = [text.written(lexicon) for text in texts]
     words = postings.postings_of(docs.start, [photo.annotation for photo in photos], written, vocabulary)
     spelling = {id_: word for word, id_ in vocabulary.items()}

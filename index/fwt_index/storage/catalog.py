@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 
 from fwt_index.errors import LibraryError
+from fwt_index.records import record_columns
 from fwt_index.storage.locks import Locks
 from fwt_index.storage.sql import LazySql, Sql, quote
 from fwt_index.storage.state import new_version, record_version
@@ -67,7 +68,8 @@ class Catalog:
         self._path.unlink(missing_ok=True)
         Path(f"{self._path}.wal").unlink(missing_ok=True)
         with self._changing(_FILE_OPTIONS) as connection:
-            connection.execute(Path(__file__).with_name("schema.sql").read_text("utf-8"))
+            schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
+            connection.execute(schema.replace("{record}", record_columns()))
             connection.execute("UPDATE state SET migrations = ?::JSON::VARCHAR[]", [json.dumps(migrations)])
 
     @contextmanager

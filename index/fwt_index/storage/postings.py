@@ -6,13 +6,12 @@ import numpy as np
 
 from fwt_index.records import Annotation, Postings, probability_steps
 from fwt_index.storage.sql import Sql
-from fwt_index.text.fields import Written
 
 
 def postings_of(
     first_doc: int,
     annotations: Sequence[Annotation],
-    written: Sequence[Mapping[str, Written]],
+    written: Sequence[Mapping[str, int]],
     vocabulary: Mapping[str, int],
 ) -> Postings:
     """Of neighbouring docs. `vocabulary` gives the id of each word, in the model's order."""

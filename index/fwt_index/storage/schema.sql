@@ -20,16 +20,8 @@ CREATE TABLE pictures (picture INTEGER, fingerprint BLOB, code_identity VARCHAR)
 -- The CRC-32 of each row that was written to a file in `vectors/`.
 CREATE TABLE checksums (file VARCHAR, picture INTEGER, checksum UINTEGER);
 
--- The photos that searches find, in order of `doc`.
-CREATE TABLE photos (
-    doc INTEGER, picture INTEGER, generation INTEGER,
-    id INTEGER, path VARCHAR, key VARCHAR, root VARCHAR, signature BIGINT,
-    names VARCHAR[], supplied_text VARCHAR, problems VARCHAR[],
-    width INTEGER, height INTEGER, taken TIMESTAMP, lat DOUBLE, lon DOUBLE,
-    keywords VARCHAR[], hierarchical VARCHAR[], people VARCHAR[],
-    title VARCHAR, caption VARCHAR, headline VARCHAR, page_text VARCHAR[],
-    creator VARCHAR, credit VARCHAR, copyright VARCHAR, camera VARCHAR, rating INTEGER, places VARCHAR[]
-);
+-- The photos that searches find, in order of `doc`. `records.py` declares the other columns.
+CREATE TABLE photos (doc INTEGER, picture INTEGER, generation INTEGER, {record});
 CREATE TABLE vanished (id INTEGER, picture INTEGER, path VARCHAR, supplied_text VARCHAR);
 
 -- Keyed by content and by spelling, so that they outlast moves and models.

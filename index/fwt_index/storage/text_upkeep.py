@@ -57,7 +57,7 @@ class TextUpkeep:
             spelling = dict(snapshot.sql.rows("SELECT id, word FROM words"))
         if not photos:
             return []
-        texts = ((photo.doc, PhotoText.of(photo.record)) for photo in photos)
+        texts = ((photo.doc, PhotoText(photo.record)) for photo in photos)
         return [write_segment(self._folder, texts, range(photos[0].doc, photos[-1].doc + 1), words, spelling)]
 
     def _delete_unused(self) -> None:

@@ -11,7 +11,7 @@ import duckdb
 
 from fwt_index.errors import QueryError
 from fwt_index.ids import ID_AS_TEXT
-from fwt_index.records import PROBABILITY_STEPS, PhotoDetails
+from fwt_index.records import PROBABILITY_STEPS, Metadata
 from fwt_index.storage.sql import from_stored, quote, quote_name, to_stored
 from fwt_index.storage.store import Store
 
@@ -68,7 +68,7 @@ def select(
 
 
 def _create_views(connection: duckdb.DuckDBPyConnection) -> None:
-    described = ", ".join(quote_name(field.name) for field in fields(PhotoDetails))
+    described = ", ".join(quote_name(field.name) for field in fields(Metadata))
     views = {
         "photos": f"SELECT {_WHICH_PHOTO}, {described} FROM library.main.photos",
         "annotations": f"""

@@ -20,7 +20,7 @@ from xxhash import xxh3_64
 from fwt_index.errors import DamagedTextIndexError
 from fwt_index.records import Docs, Postings, WordMatches
 from fwt_index.text import word_lists
-from fwt_index.text.fields import Field, PhotoText
+from fwt_index.text.fields import PhotoText
 
 FULL_SEGMENT = 16_384
 """A segment of this many docs is merged no further, which bounds the pause that a merge causes."""
@@ -148,7 +148,7 @@ class TextIndex:
                 raise DamagedTextIndexError(segment.name) from error
         return reader.matches()
 
-    def with_any(self, field: Field, terms: Iterable[str]) -> Docs:
+    def with_any(self, field: str, terms: Iterable[str]) -> Docs:
         from fwt_index.text.whoosh_files import numbers
 
         terms = list(terms)
@@ -158,7 +158,7 @@ class TextIndex:
                 found += [segment.start + numbers(reader, field, term) for term in terms]
         return np.concatenate(found)
 
-    def with_phrase(self, field: Field, terms: Sequence[str]) -> Docs:
+    def with_phrase(self, field: str, terms: Sequence[str]) -> Docs:
         from fwt_index.text.whoosh_files import phrase_numbers
 
         if len(terms) == 1:
@@ -169,10 +169,10 @@ class TextIndex:
                 found.append(segment.start + phrase_numbers(reader, field, terms))
         return np.concatenate(found)
 
-    def starting_with(self, field: Field, prefix: str) -> set[str]:
+    def starting_with(self, field: str, prefix: str) -> set[str]:
         terms: set[str] = set()
         for segment in self.segments:
             with self.opened.reader(segment) as reader:
-                if field.value in reader.indexed_field_names():
-                    terms.update(term.decode() for term in reader.expand_prefix(field.value, prefix))
+                if field in reader.indexed_field_names():
+                    terms.update(term.decode() for term in reader.expand_prefix(field, prefix))
         return terms

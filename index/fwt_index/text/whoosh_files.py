@@ -9,13 +9,11 @@ from whoosh import fields, formats
 from whoosh.filedb.filestore import FileStorage
 
 from fwt_index.records import Docs
-from fwt_index.text.fields import STEM_FIELDS, Field
+from fwt_index.text.fields import SPELLINGS, STEM_FIELDS
 
 SCHEMA = fields.Schema(
-    **{
-        field.value: fields.FieldType(formats.Positions() if field in STEM_FIELDS else formats.Existence(), None)
-        for field in Field
-    }
+    **{field: fields.FieldType(formats.Positions(), None) for field in STEM_FIELDS},
+    **{field: fields.FieldType(formats.Existence(), None) for field in (SPELLINGS, "annotated", "tagged", "mentioned")},
 )
 LONGEST_TERM = 200  # Whoosh's key table cannot hold terms of any length.
 
@@ -27,14 +25,14 @@ def open_reader(path: Path) -> Any:
     return FileStorage(str(path), supports_mmap=False).open_index(schema=SCHEMA).reader()
 
 
-def numbers(reader: Any, field: Field, term: str) -> Docs:
-    if (key := (field.value, term[:LONGEST_TERM])) not in reader:
+def numbers(reader: Any, field: str, term: str) -> Docs:
+    if (key := (field, term[:LONGEST_TERM])) not in reader:
         return _NO_DOCS
     return np.fromiter(reader.postings(*key).all_ids(), np.int64)
 
 
-def phrase_numbers(reader: Any, field: Field, terms: Sequence[str]) -> Docs:
-    keys = [(field.value, term[:LONGEST_TERM]) for term in terms]
+def phrase_numbers(reader: Any, field: str, terms: Sequence[str]) -> Docs:
+    keys = [(field, term[:LONGEST_TERM]) for term in terms]
     if not all(key in reader for key in keys):
         return _NO_DOCS
     # The rarest terms first, so that the long postings of the commonest are seldom read.

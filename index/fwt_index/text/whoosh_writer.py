@@ -24,7 +24,8 @@ from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC
 
 from fwt_index.records import MATCH_STEPS, Postings
-from fwt_index.text.fields import STEM_FIELDS, Field, PhotoText, Written
+from fwt_index.sources import Source
+from fwt_index.text.fields import STEM_FIELDS, PhotoText
 from fwt_index.text.whoosh_files import LONGEST_TERM, SCHEMA
 
 _NAME = "MAIN"
@@ -47,8 +48,8 @@ class _Memory(io.BytesIO):
 class WhooshWriter:
     def __init__(self, docs: range) -> None:
         self._docs = docs
-        self._numbers: dict[Field, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        self._positions: dict[Field, dict[str, list[bytes]]] = defaultdict(lambda: defaultdict(list))
+        self._numbers: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._positions: dict[str, dict[str, list[bytes]]] = defaultdict(lambda: defaultdict(list))
 
     def add_texts(self, texts: Iterable[tuple[int, PhotoText]]) -> int:
         """Returns how many there were."""
@@ -68,9 +69,9 @@ class WhooshWriter:
     def add_words(self, postings: Postings, spelling: Mapping[int, str]) -> None:
         """The postings come by word."""
         for field, chosen in (
-            (Field.ANNOTATED, postings.fused >= MATCH_STEPS),
-            (Field.TAGGED, postings.written == Written.TAGGED),
-            (Field.MENTIONED, postings.written == Written.MENTIONED),
+            ("annotated", postings.fused >= MATCH_STEPS),
+            ("tagged", postings.written == Source.KEYWORD.code),
+            ("mentioned", postings.written == Source.TEXT.code),
         ):
             words, numbers = postings.word[chosen], (postings.doc[chosen] - self._docs.start).tolist()
             for first, stop in pairwise(np.flatnonzero(np.diff(words, prepend=-1, append=-1)).tolist()):
@@ -82,7 +83,7 @@ class WhooshWriter:
         terms_file, postings_file = _Memory(), _Memory()
         table = OrderedHashWriter(StructFile(terms_file))
         fields = sorted(self._numbers)
-        table.extras["fieldmap"] = {field.value: index for index, field in enumerate(fields)}
+        table.extras["fieldmap"] = {field: index for index, field in enumerate(fields)}
         for index, field in enumerate(fields):
             prefix, positions = index.to_bytes(2), self._positions[field]
             for term, numbers in sorted(self._numbers[field].items()):

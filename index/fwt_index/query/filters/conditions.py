@@ -39,11 +39,9 @@ def _topic_condition(value: str) -> str:
 
 
 def _is_condition(value: str) -> str:
-    from fwt_index.records import FAVORITE
-
     keywords = "list_transform(keywords, lambda keyword: replace(lower(keyword), 'favourite', 'favorite'))"
     conditions = {
-        "favorite": f"rating = 5 OR '{FAVORITE}' IN names OR list_has_any({keywords}, ['favorite', 'favorites'])",
+        "favorite": f"rating = 5 OR favorite OR list_has_any({keywords}, ['favorite', 'favorites'])",
         "landscape": f"width > height * {_NEARLY_SQUARE}",
         # An upright picture of twice its width is a phone's screen.
         "panorama": "width >= height * 2 OR height >= width * 3",
@@ -57,15 +55,12 @@ def _is_condition(value: str) -> str:
 
 def _type_condition(value: str) -> str:
     """A RAW file and its JPEG are one photo, which has both types."""
-    from fwt_index.records import MARK
-
     extension = value.lower().removeprefix(".")
     if extension in RAW and extension != "raw":
         extensions = [extension]
     elif not (extensions := next((list(same) for same in FILE_TYPES.values() if extension in same), [])):
         raise QueryError(f"expected one of {', '.join(FILE_TYPES)}, or the extension of a RAW file such as dng")
-    marks = [MARK + extension for extension in extensions]
-    return f"lower(regexp_extract(path, '[^.]*$')) IN {extensions} OR list_has_any(names, {marks})"
+    return f"lower(regexp_extract(path, '[^.]*$')) IN {extensions} OR twin_type IN {extensions}"
 
 
 def with_themes(sql: Sql) -> str:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fwt_index.query.matching.evidence import ELSEWHERE, Evidence, Source, gather
+from fwt_index.query.matching.evidence import ELSEWHERE, Evidence, gather
 from fwt_index.query.tree import Scope, Term
 from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
+from fwt_index.sources import Source
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.languages import Role
 from fwt_index.text.phrase import parts_of

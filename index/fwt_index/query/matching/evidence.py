@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import TypeVar
 
 import numpy as np
@@ -12,45 +11,19 @@ from fwt_index.query.names.atlas import Fame, fame_of
 from fwt_index.query.names.cameras import cameras_named
 from fwt_index.query.names.places import Addresses, at_addresses
 from fwt_index.query.tree import Term
-from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, OwnWord, WordMatches, least_steps, step_probabilities
+from fwt_index.records import Docs, Floats, OwnWord, WordMatches, backed_scores, least_steps, step_probabilities
+from fwt_index.sources import SOURCE_OF_CODE, Source
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import STRINGS
-from fwt_index.text.fields import NAMES_BUT_PLACES, STEM_FIELDS, Field, spelled_in
+from fwt_index.text.fields import AFFIRMED_FIELDS, NAMES_BUT_PLACES, STEM_FIELDS, spelled_in
 from fwt_index.text.negation import negates
 from fwt_index.text.tokens import Tokens, contains, fold, stem, term_tokens, tokenize
 
 T = TypeVar("T", bound=np.generic)
 
-
-class Source(IntEnum):
-    """The strongest kind of evidence. All but the pixels match at any threshold."""
-
-    PIXELS = 0
-    NAME = 1
-    TEXT = 2
-    KEYWORD = 3
-    CAMERA = 4
-    PLACE = 5
-    CORRECTION = 6
-
-
-# By source. Where the pixels agree, text removes a share of the doubt that they leave. Where they do not, a name or
-# a sentence ranks just under everything that the pixels confirm.
-_DOUBT_LEFT = np.array([1, 0.7, 0.5, 0.01, 0, 0, 0], np.float32)
-_UNCONFIRMED_BASE = np.array([0, 0.45, 0.48, 0.99, 1, 1, 1], np.float32)
-_UNCONFIRMED_SLOPE = np.array([1, 0.02, 0.02, 0.01, 0, 0, 0], np.float32)
 _STEMMED_FACTOR = np.float32(0.97)
 _RULED_OUT = -1  # Under every threshold.
 ELSEWHERE = np.finfo(np.float32).tiny  # Not 0, which leaves the pixels to decide.
-_WRITTEN_SOURCES = np.array([Source.PIXELS, Source.TEXT, Source.KEYWORD], np.uint8)  # By `Written`.
-
-_AFFIRMED_FIELDS = tuple(field for field in STEM_FIELDS if field is not Field.NEGATING)
-_FIELD_SOURCES = {
-    Field.NAMES: Source.NAME,
-    Field.NEGATING: Source.TEXT,
-    Field.SENTENCES: Source.TEXT,
-    Field.KEYWORDS: Source.KEYWORD,
-}
 
 
 @dataclass(frozen=True)
@@ -96,7 +69,7 @@ class PostingsEvidence:
 
     def scores(self, docs: Docs) -> Floats:
         steps = self._spread(self.found.docs, self.found.steps).take(docs)
-        source = self._spread(self.found.in_text, _WRITTEN_SOURCES.take(self.found.written)).take(docs)
+        source = self._spread(self.found.in_text, SOURCE_OF_CODE.take(self.found.written)).take(docs)
         return _scores(step_probabilities(steps), source, np.zeros(len(docs), bool))
 
     def _spread(self, docs: Docs, values: NDArray[T]) -> NDArray[T]:
@@ -108,12 +81,7 @@ class PostingsEvidence:
 def _scores(probability: Floats, source: NDArray[np.uint8], stemmed: NDArray[np.bool_]) -> Floats:
     scores: Floats = np.maximum(probability, 0)
     backed = np.flatnonzero(source > 0)
-    probability, source = scores[backed], source[backed]
-    scores[backed] = np.where(stemmed[backed], _STEMMED_FACTOR, 1) * np.where(
-        probability >= MATCH_PROBABILITY,
-        1 - (1 - probability) * _DOUBT_LEFT[source],
-        _UNCONFIRMED_BASE[source] + _UNCONFIRMED_SLOPE[source] * probability,
-    )
+    scores[backed] = np.where(stemmed[backed], _STEMMED_FACTOR, 1) * backed_scores(scores[backed], source[backed])
     return scores
 
 
@@ -155,9 +123,9 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
         _add_words(evidence, snapshot, [word], seen=term.scope == "seen")
     elif term.scope != "seen":
         # A phrase that is itself a negation, such as "no parking", is looked for in the negated spans too.
-        fields = STEM_FIELDS if term.scope == "text" or negates(term.text) else _AFFIRMED_FIELDS
-        for field in fields:
-            evidence.credit(snapshot.text.with_phrase(field, [stem(token) for token in tokens]), _FIELD_SOURCES[field])
+        fields = STEM_FIELDS if term.scope == "text" or negates(term.text) else AFFIRMED_FIELDS
+        for field, source in fields.items():
+            evidence.credit(snapshot.text.with_phrase(field, [stem(token) for token in tokens]), source)
         _mark_stemmed(evidence, snapshot, tokens)
     if own:
         _apply_own_word(evidence, snapshot, own, scanned)
@@ -215,7 +183,7 @@ def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *
     evidence.probability[docs] = probabilities = step_probabilities(steps)
     if len(words) > 1:
         np.maximum.at(evidence.probability, docs, probabilities)
-    np.maximum.at(evidence.source, in_text, _WRITTEN_SOURCES.take(written))
+    np.maximum.at(evidence.source, in_text, SOURCE_OF_CODE.take(written))
 
 
 def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> None:
@@ -224,7 +192,7 @@ def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> Non
             evidence.stemmed[~_spelled(snapshot, spelled_in(token), [token])] = True
 
 
-def _spelled(snapshot: Snapshot, fields: Collection[Field], tokens: Collection[str]) -> NDArray[np.bool_]:
+def _spelled(snapshot: Snapshot, fields: Collection[str], tokens: Collection[str]) -> NDArray[np.bool_]:
     return snapshot.mask(np.concatenate([snapshot.text.with_any(field, tokens) for field in fields]))
 
 
@@ -247,7 +215,7 @@ def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Toke
     if term.scope != "seen":
         # A stem is shared with forms that do not start so.
         spelled = _spelled(snapshot, spelled_in(start), completions)
-        for field in STEM_FIELDS if term.scope == "text" else _AFFIRMED_FIELDS:
+        for field, source in (STEM_FIELDS if term.scope == "text" else AFFIRMED_FIELDS).items():
             for ending in set(map(stem, completions)):
                 docs = text.with_phrase(field, [*map(stem, head), ending])
-                evidence.credit(docs[spelled[docs]], _FIELD_SOURCES[field])
+                evidence.credit(docs[spelled[docs]], source)

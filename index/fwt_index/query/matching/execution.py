@@ -14,7 +14,7 @@ from fwt_index.query.filters.conditions import filtered_docs
 from fwt_index.query.matching import algebra
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.matching.descriptions import PhraseEvidence, phrase_evidence
-from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, Source, gather, needs_scan, postings_evidence
+from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, gather, needs_scan, postings_evidence
 from fwt_index.query.matching.facets import count_facets
 from fwt_index.query.matching.phrases import PhraseSet
 from fwt_index.query.matching.scan import Scan
@@ -24,6 +24,7 @@ from fwt_index.query.parsing.suggestions import respelled
 from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
 from fwt_index.records import Docs, Floats
+from fwt_index.sources import Source
 from fwt_index.storage.listing import page_rows
 from fwt_index.storage.snapshot import Snapshot
 

@@ -6,7 +6,7 @@ from typing import Protocol
 from fwt_index.query.names.kinds import NameKind, name_kind
 from fwt_index.records import MATCH_STEPS
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import Field, spelled_in
+from fwt_index.text.fields import SPELLINGS, spelled_in
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import Tokens
 
@@ -46,7 +46,7 @@ class LibraryKnowledge:
 
     def written_with_start(self, start: str) -> set[str]:
         """With those of removed photos."""
-        return self.snapshot.text.starting_with(Field.SPELLINGS, start)
+        return self.snapshot.text.starting_with(SPELLINGS, start)
 
     def has_photos(self, word: str) -> bool:
         found, present = self.snapshot.word_matches([word], seen=False), self.snapshot.present

@@ -9,11 +9,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fwt_search.base.arrays import Array, largest, logsumexp, normalized, sigmoid, softmax
+from fwt_search.base.arrays import Array, logsumexp, normalized, sigmoid, softmax
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
-from fwt_search.models.topics import candidate_columns, expected_words, fold_in_topics, smoothed, tag_match, topic_table
+from fwt_search.models.topics import (
+    above_last_candidate,
+    expected_words,
+    smoothed,
+    tag_match,
+    topic_table,
+    topics_of_candidates,
+)
 
 ROUNDS = 10
 TAG_WEIGHT = 1.0
@@ -71,7 +78,7 @@ class PaperTopics:
     def infer(self, scores: Array, text: TextEvidence | None = None) -> Inference:
         xp = scores.__array_namespace__()
         weights = self.weigh(scores)
-        topics = self._topics(weights) if text is None else self._topics_with_text(weights, text)
+        topics = self._topics(weights, text)
         expected = expected_words(topics, self.word_given_topic)
         return Inference(self._rerank(weights, smoothed(expected, xp.asarray(self.word_prior))), topics)
 
@@ -80,10 +87,7 @@ class PaperTopics:
         xp = scores.__array_namespace__()
         logs = self.sharpness * scores
         likelihoods = softmax(logs - xp.asarray(np.log(self.word_prior)) if self.posterior else logs)
-        if self.candidates >= len(self.word_prior):  # Equation 8 would take from a small vocabulary one of its words.
-            return likelihoods
-        least = xp.min(xp.take(likelihoods, largest(likelihoods, self.candidates)))
-        return normalized(xp.clip(likelihoods - least, 0.0, None))
+        return normalized(above_last_candidate(likelihoods, self.candidates))
 
     def alone(self, scores: Floats) -> Floats:
         return np.asarray(self._rerank(self.weigh(scores), self.word_prior))
@@ -98,21 +102,15 @@ class PaperTopics:
             tables["tag_given_topic"] = {"tag": np.array(self.tags)[rows.pop("word")], **rows}
         return tables
 
-    def _topics(self, weights: Array) -> Array:
-        xp = weights.__array_namespace__()
-        words = largest(weights, min(self.candidates, len(self.word_prior)))
-        columns = candidate_columns(words, self.word_given_topic, self.word_prior)
-        return fold_in_topics(xp.take(weights, words), columns, ROUNDS)
-
-    def _topics_with_text(self, weights: Floats, text: TextEvidence) -> Array:
+    def _topics(self, weights: Array, text: TextEvidence | None) -> Array:
         """Section 7.5: the text's tags, and the words that it names, join the candidates."""
-        weights = weights + TAG_WEIGHT * text.mentions
-        words = np.flatnonzero(weights)
-        weights, columns = weights[words], candidate_columns(words, self.word_given_topic, self.word_prior)
-        if tags := [number for number, tag in enumerate(self.tags) if tag in text.tokens]:
-            weights = np.append(weights, np.full(len(tags), TAG_WEIGHT, np.float32))
-            columns = np.hstack([columns, self.tag_given_topic[:, tags]])
-        return fold_in_topics(weights, columns, ROUNDS) if len(weights) else self._topics(text.mentions)
+        count, tags = self.candidates, None
+        if text is not None:
+            weights, tags = weights + TAG_WEIGHT * text.mentions, self.tag_given_topic[:, text.among(self.tags)]
+            count += int(np.count_nonzero(text.mentions))
+        return topics_of_candidates(
+            weights, count, self.word_given_topic, self.word_prior, ROUNDS, tags=tags, tag_weight=TAG_WEIGHT
+        )
 
     def _rerank(self, weights: Array, expected: Array) -> Array:
         """Equation 11, from ψ and Σ p(word | topic) p(topic | photo)."""

@@ -1,6 +1,6 @@
 """The two replaceable parts that follow the features. Their inference is written once, against the array API."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -19,6 +19,10 @@ class TextEvidence:
     """(words,): how far the text's meaning points to each word, from 0 to 1. Zero without a text tower."""
     tokens: frozenset[str]
     """Every word of the text, folded and singular."""
+
+    def among(self, tags: Sequence[str]) -> list[int]:
+        """The indices of the tags that the text has."""
+        return [number for number, tag in enumerate(tags) if tag in self.tokens]
 
 
 @dataclass(frozen=True)

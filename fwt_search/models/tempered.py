@@ -12,7 +12,7 @@ from fwt_search.base.arrays import Array, largest, normalized, sigmoid
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
-from fwt_search.models.topics import candidate_columns, expected_words, fold_in_topics, smoothed, topic_table
+from fwt_search.models.topics import expected_words, smoothed, topic_table, topics_of_candidates
 
 CANDIDATES = 100
 MAIN_TOPICS = 16
@@ -53,9 +53,9 @@ class TemperedTopics:
     def _main_topics(self, weights: Array) -> tuple[Array, Array]:
         """ψ (words,) → the likeliest topics, and p(topic | photo) among them."""
         xp = weights.__array_namespace__()
-        candidates = largest(weights, CANDIDATES)
-        columns = candidate_columns(candidates, self.word_given_topic, self.word_prior, _SMOOTHING)
-        topics = fold_in_topics(xp.take(weights, candidates), columns, _ROUNDS)
+        topics = topics_of_candidates(
+            weights, CANDIDATES, self.word_given_topic, self.word_prior, _ROUNDS, smoothing=_SMOOTHING
+        )
         main = largest(topics, MAIN_TOPICS)
         return main, normalized(xp.take(topics, main))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fwt_search.base.arrays import Array, normalized
+from fwt_search.base.arrays import Array, largest, normalized
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -75,10 +75,36 @@ def smoothed(probabilities: Array, prior: Array, share: float = _SMOOTHING) -> A
     return (1 - share) * probabilities + share * prior
 
 
-def candidate_columns(words: Array, word_given_topic: Floats, prior: Floats, share: float = _SMOOTHING) -> Array:
-    """(topics, candidates): the smoothed p(word | topic) of these words, for `fold_in_topics`."""
-    xp = words.__array_namespace__()
-    return smoothed(xp.take(xp.asarray(word_given_topic), words, axis=1), xp.take(xp.asarray(prior), words), share)
+def above_last_candidate(weights: Array, count: int) -> Array:
+    """Equations 7–8: (words,) less the weight of the last candidate, and zero from there down."""
+    if count >= weights.shape[0]:  # It would take from a small vocabulary one of its words.
+        return weights
+    xp = weights.__array_namespace__()
+    return xp.clip(weights - xp.min(xp.take(weights, largest(weights, count))), 0.0, None)
+
+
+def topics_of_candidates(
+    weights: Array,
+    count: int,
+    word_given_topic: Floats,
+    prior: Floats,
+    rounds: int,
+    *,
+    smoothing: float = _SMOOTHING,
+    tags: Floats | None = None,
+    tag_weight: float = 1.0,
+) -> Array:
+    """ψ (words,) → p(topic | photo), from the `count` heaviest words.
+
+    Section 7.5: the photo's tags join them, each with `tag_weight`. `tags` is their p(tag | topic), (topics, tags).
+    """
+    xp, words = weights.__array_namespace__(), largest(weights, min(count, len(prior)))
+    columns = xp.take(xp.asarray(word_given_topic), words, axis=1)
+    weights, columns = xp.take(weights, words), smoothed(columns, xp.take(xp.asarray(prior), words), smoothing)
+    if tags is not None and tags.size:
+        weights = np.append(weights, np.full(tags.shape[1], tag_weight, np.float32))
+        columns = np.hstack([columns, tags])
+    return fold_in_topics(weights, columns, rounds)
 
 
 def expected_words(topics: Array, word_given_topic: Array) -> Array:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fwt_search.base.arrays import Array, largest, sigmoid
+from fwt_search.base.arrays import Array, sigmoid
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
 from fwt_search.models.parts import Inference, TextEvidence
-from fwt_search.models.topics import candidate_columns, fold_in_topics, smoothed, tag_match, topic_table
+from fwt_search.models.topics import above_last_candidate, smoothed, tag_match, topic_table, topics_of_candidates
 
 _ROUNDS = 5
 _TAG_WEIGHT = 1.0
@@ -32,19 +32,15 @@ class Topics:
 
     def infer(self, scores: Array, text: TextEvidence | None = None) -> Array:
         """Log-odds → p(topic | photo), by equations 8–10."""
-        xp, size = scores.__array_namespace__(), len(self.word_prior)
-        weights = sigmoid(scores[:size])
+        size = len(self.word_prior)
+        weights, said = sigmoid(scores[:size]), []
         if text is not None:
-            weights = xp.maximum(weights, text.mentions[:size])
-        words = largest(weights, min(self.candidates, size))
-        weights = xp.take(weights, words)
-        if self.candidates < size:
-            weights = weights - xp.min(weights)
-        columns = candidate_columns(words, self.word_given_topic, self.word_prior)
-        if text is not None and (tags := [number for number, tag in enumerate(self.tags) if tag in text.tokens]):
-            weights = np.append(weights, np.full(len(tags), _TAG_WEIGHT / len(tags), np.float32))
-            columns = np.hstack([columns, self.tag_given_topic[:, tags]])
-        return fold_in_topics(weights, columns, _ROUNDS)
+            weights, said = np.maximum(weights, text.mentions[:size]), text.among(self.tags)
+        weights = above_last_candidate(weights, self.candidates)
+        tags, each = self.tag_given_topic[:, said], _TAG_WEIGHT / max(len(said), 1)
+        return topics_of_candidates(
+            weights, self.candidates, self.word_given_topic, self.word_prior, _ROUNDS, tags=tags, tag_weight=each
+        )
 
     def lift(self, topics: Array) -> Array:
         """(..., topics) → (..., words): log p(word | topics) / p(word)."""

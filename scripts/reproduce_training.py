@@ -11,14 +11,16 @@ from pathlib import Path
 import numpy as np
 
 import fwt_paper
+from fwt_index.records import PhotoRecord
 from fwt_search.evaluation.run import evaluate_on, scores_and_truth
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.model import Model
+from fwt_search.models.stored import text_of
 from fwt_search.training import metrics
 from fwt_search.training.examples import Examples, encode_examples, load_examples
-from fwt_search.training.labels import Labelled, as_text
+from fwt_search.training.labels import Labelled
 from fwt_search.training.options import TopicOptions, TrainingOptions
 from fwt_search.training.regions import fit_examples, with_context
 from fwt_search.training.run import train_on
@@ -77,7 +79,9 @@ def default_training(data: Path) -> None:
     compare("Corel5k", *(load_examples(data / "corel5k" / name, features) for name in ("train.csv", "test.csv")))
     photos = load_examples(scenes, features)
     compare("ADE20K, 700 + 300 photos", *map(photos.subset, split_rows(photos.labels, 300, seed=0)))
-    with_and_without_text(replace(photos, texts=tuple(as_text([text]) for text in PhotoSet.read(scenes).texts)))
+    with_and_without_text(
+        replace(photos, texts=tuple(text_of(PhotoRecord(caption=text)) for text in PhotoSet.read(scenes).texts))
+    )
 
 
 if __name__ == "__main__":

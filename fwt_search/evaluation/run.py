@@ -13,7 +13,7 @@ from fwt_search.evaluation.correspondence import correspondence
 from fwt_search.evaluation.frequent_words import frequent20
 from fwt_search.evaluation.masks import Masks
 from fwt_search.evaluation.terms import NO_WORD, term_of, truth_by_column
-from fwt_search.features.interface import Floats
+from fwt_search.features.interface import Floats, Records
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
@@ -73,21 +73,14 @@ def scores_and_truth(
         options.warn(f"Left out the words that the model does not know: {quoted(others)}")
         others = []
 
-    def annotate(photo: int) -> Floats:
-        scores = model.scorer.score(examples.bag(photo).vectors)["scores"]
-        evidence = model.read(examples.texts[photo]) if text else None
-        return np.asarray(model.infer(scores, evidence).probabilities[list(known.values())])
+    def annotate(photo: int) -> tuple[Floats, Records]:
+        said = model.annotate(np.array([examples.code(photo)]), [examples.texts[photo] if text else Text()])
+        return said.fused[:, list(known.values())], said.summaries
 
-    scores = np.array(list(options.map("Annotating photos", annotate, range(len(examples)))))
-    if others:
-        scores = np.hstack([scores, _scan(model, examples, others, options)])
+    annotated = options.map("Annotating photos", annotate, range(len(examples)))
+    scores, summaries = map(np.concatenate, zip(*annotated, strict=True))
+    if others:  # As a search would find them.
+        codes, scanners = examples.codes(), options.map("Looking for other words", model.scanner, others)
+        scores = np.column_stack([scores, *(scanner(codes, summaries) for scanner in scanners if scanner)])
     columns = {term: number for number, term in enumerate([*known, *others])}
     return scores, truth_by_column(examples.labels, (columns.get(term, NO_WORD) for term in terms), len(columns))
-
-
-def _scan(model: Model, examples: Examples, terms: list[str], options: TrainingOptions) -> Floats:
-    """(photos, terms): words outside the vocabulary, as a search would find them."""
-    codes = examples.codes()
-    summaries = np.concatenate([model.annotate(code, [Text()]).summaries for code in codes[:, None]])
-    scanners = options.map("Looking for other words", model.scanner, terms)
-    return np.column_stack([scanner(codes, summaries) for scanner in scanners if scanner])

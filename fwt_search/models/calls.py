@@ -1,5 +1,7 @@
 """What can be done with a model and no library. `model` is a model, the path of one, or None for the default."""
 
+import os
+
 import numpy as np
 
 from fwt_index.records import MATCH_PROBABILITY, PhotoRecord
@@ -9,9 +11,11 @@ from fwt_search.base.atomic import output_path
 from fwt_search.base.errors import InputError, UnreadablePhotoError
 from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.models.files import save_model
+from fwt_search.models.interface import Text
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
 from fwt_search.models.stored import text_of
+from fwt_search.photos.names import name_words
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 
@@ -27,7 +31,7 @@ def annotate(
 ) -> dict[str, float]:
     """A photo's likeliest words with their probabilities, best first. By default those that match, or the best one.
 
-    The photo's own keywords and captions are evidence too, unless `text` is false. Load a model once for many photos.
+    Unless `text` is false, its text is evidence as if its folder were indexed. Load a model once for many photos.
     """
     words = None if words is None else checked_count(words, "words")
     path, model = absolute(checked_path(photo, "a photo")), as_model(model)
@@ -36,10 +40,8 @@ def annotate(
         code = model.encode(read.decode(model.decode_size))
     except UnreadablePhotoError as error:
         raise InputError(f"{path}: {error}") from error
-    said = {name: getattr(read.metadata, name) for name in ("keywords", "hierarchical", "title", "headline", "caption")}
-    record = PhotoRecord(**said, page_text=read.metadata.page_text)
-    annotations = model.annotate(code, [text_of(record if text else PhotoRecord())])
-    probabilities = annotations.fused[0]
+    record = PhotoRecord(**vars(read.metadata), names=name_words(path, os.path.dirname(path)))
+    probabilities = model.annotate(code, [text_of(record) if text else Text()]).fused[0]
     best = largest(probabilities, words or max(int((probabilities >= MATCH_PROBABILITY).sum()), 1))
     return {model.vocabulary.words[word]: float(probabilities[word]) for word in best if probabilities[word] > 0}
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fwt_index.text.negation import affirmed
+from fwt_index.records import PhotoRecord
 from fwt_index.text.tokens import Tokens, tokenize
 from fwt_search.base.errors import InputError, UnreadablePhotoError
 from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.models.interface import Text
+from fwt_search.models.stored import text_of
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.tables import read_table
 from fwt_search.photos.walk import PhotoFile, Walk, walk
@@ -50,11 +51,6 @@ def as_words(keywords: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(as_word, keywords))))
 
 
-def as_text(sentences: Iterable[str | None]) -> Text:
-    """Without what a sentence negates."""
-    return Text(sentences=tuple(", ".join(pieces) for x in sentences if x and (pieces := affirmed(x))))
-
-
 def quoted(words: Sequence[str]) -> str:
     more = f" and {len(words) - _MOST_LISTED:,} more" if len(words) > _MOST_LISTED else ""
     return ", ".join(map(repr, words[:_MOST_LISTED])) + more
@@ -84,7 +80,8 @@ def _from_table(path: str) -> list[Labelled]:
         raise InputError(
             f"{path}: line {missing[0].line}: cannot find {missing[0].file}{others}; paths are relative to the CSV"
         )
-    return [Labelled(file, as_words(keywords[file]), as_text(dict.fromkeys(texts[file]))) for file in keywords]
+    said = {file: text_of(PhotoRecord(page_text=tuple(texts[file]))) for file in texts}
+    return [Labelled(file, as_words(keywords[file]), said[file]) for file in keywords]
 
 
 def _from_folder(root: str, options: TrainingOptions) -> list[Labelled]:
@@ -97,6 +94,7 @@ def _from_folder(root: str, options: TrainingOptions) -> list[Labelled]:
             options.warn(f"Left out {file.path}: {error}")
             return Labelled(file.path, (), Text())
         words = as_words(metadata.keywords or Path(file.path).relative_to(root).parts[:-1])
-        return Labelled(file.path, words, as_text((metadata.title, metadata.caption, *metadata.page_text)))
+        # Its keywords and the names in its path would give the labels away.
+        return Labelled(file.path, words, replace(text_of(PhotoRecord(**vars(metadata))), keywords=()))
 
     return [photo for photo in options.map("Reading labels", label, list(walk(root, Walk()))) if photo.words]

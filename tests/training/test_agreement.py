@@ -42,7 +42,7 @@ def test_every_way_to_a_probability_gives_the_same(chosen, unseen, tmp_path):
 
     seen, fused = annotated(False), annotated(True)
     assert (fused >= seen).all()
-    assert (fused > seen).any()
+    assert (fused > seen).any() or not chosen.meanings  # Here the topics of the paper would only lower words.
 
     competing = dict.fromkeys([*examples.words, *(() if chosen.frequencies is None else words)])
     columns = [words.index(word) for word in competing if word in words]

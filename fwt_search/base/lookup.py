@@ -4,9 +4,10 @@ import os
 from dataclasses import dataclass
 from numbers import Integral
 
-from fwt_index.ids import PhotoId, file_number, key_of
+from fwt_index.ids import PhotoId, file_number
 from fwt_index.query.results import Hit
-from fwt_index.storage.snapshot import Snapshot, StoredPhoto
+from fwt_index.records import StoredPhoto
+from fwt_index.storage.snapshot import Snapshot
 from fwt_search.base.arguments import checked_id, require
 from fwt_search.base.errors import InputError, UnknownPhotoError
 from fwt_search.base.paths import AnyPath, PathNormaliser, absolute, is_possible, real
@@ -28,11 +29,11 @@ def find(snapshot: Snapshot, photo: PhotoRef) -> StoredPhoto:
     if isinstance(photo, os.PathLike):
         return _at_path(snapshot, photo)
     wanted = _id_of(photo)
-    found = snapshot.with_ids([wanted]).get(wanted)
+    found = snapshot.photos.with_ids([wanted]).get(wanted)
     if isinstance(photo, str):
         if found is None:
             return _at_path(snapshot, photo)
-        if os.path.isabs(photo) and snapshot.photos("path = ?", photo):
+        if os.path.isabs(photo) and snapshot.photos.at_path(photo):
             raise InputError(f"{photo} is both an id and an indexed file: pass a hit, or a pathlib.Path for the file")
     if found is None:
         raise _unknown_id(snapshot, wanted)
@@ -42,7 +43,7 @@ def find(snapshot: Snapshot, photo: PhotoRef) -> StoredPhoto:
 def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[StoredPhoto]:
     """Photos that `add` stored. Here a string is never a path."""
     ids = list(map(_id_of, photos))
-    found = snapshot.with_ids(ids)
+    found = snapshot.photos.with_ids(ids)
     for wanted in ids:
         if wanted not in found:
             raise _unknown_id(snapshot, wanted)
@@ -58,11 +59,11 @@ def _id_of(photo: Hit | ById | PhotoId) -> PhotoId:
 def _at_path(snapshot: Snapshot, path: AnyPath) -> StoredPhoto:
     if not is_possible(path):
         raise _unknown_id(snapshot, os.fsdecode(path))
-    spelled = PathNormaliser(root.path for root in snapshot.roots()).normalise(path)
-    if found := snapshot.photos("path = ?", spelled) or snapshot.photos("path = ?", real(path)):
-        return found[0]
-    if skipped := snapshot.sql.rows("SELECT reason FROM skipped WHERE path = ?", spelled):
-        raise UnknownPhotoError(f"{absolute(path)} was skipped: {skipped[0][0]}")
+    spelled = PathNormaliser(root.path for root in snapshot.files.roots()).normalise(path)
+    if found := snapshot.photos.at_path(spelled) or snapshot.photos.at_path(real(path)):
+        return found
+    if skipped := [file for file in snapshot.files.skipped() if file.path == spelled]:
+        raise UnknownPhotoError(f"{absolute(path)} was skipped: {skipped[0].reason}")
     if os.path.isdir(path):
         raise UnknownPhotoError(f"{absolute(path)} is a folder: name photos, such as {os.path.join(path, '*.jpg')}")
     if isinstance(path, str) and not os.path.lexists(path) and os.sep not in path:
@@ -71,7 +72,7 @@ def _at_path(snapshot: Snapshot, path: AnyPath) -> StoredPhoto:
 
 
 def _unknown_id(snapshot: Snapshot, wanted: PhotoId) -> UnknownPhotoError:
-    alike = snapshot.photos("key[2:] = ?", key_of(wanted)[1:])
+    alike = snapshot.photos.with_id_text(str(wanted))
     return UnknownPhotoError(
         f"{wanted!r} is not in the library" + (f", though the id {alike[0].record.photo_id!r} is" if alike else "")
     )

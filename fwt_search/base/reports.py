@@ -126,15 +126,15 @@ class Status:
     def of(cls, snapshot: Snapshot) -> Self:
         model = snapshot.state.model
         return cls(
-            photos=snapshot.count(),
-            vanished=snapshot.sql.value("SELECT count(*) FROM vanished"),
-            outdated=snapshot.outdated,
+            photos=snapshot.photos.count(),
+            vanished=snapshot.files.count_vanished(),
+            outdated=snapshot.photos.outdated,
             model=model.identity if model else None,
             quality=model.quality or None if model else None,
-            roots={root: snapshot.count(root.path) for root in snapshot.roots()},
-            skipped=snapshot.skipped(),
-            problems=snapshot.problems(),
-            add_again=list(snapshot.undecodable),
+            roots={root: snapshot.photos.count(root.path) for root in snapshot.files.roots()},
+            skipped=snapshot.files.skipped(),
+            problems=snapshot.photos.problems(),
+            add_again=list(snapshot.photos.undecodable),
         )
 
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from fwt_index.records import PERCEPTUAL_HASH_BYTES, Docs, Floats
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
 from fwt_search.base.reports import Copy
 
@@ -21,8 +20,6 @@ _ALL_PAIRS = 4_000
 """More hashes than this are sorted into cells, and compared only within each."""
 _CELLS_EACH = 3
 _BLOCK = 1 << 21
-_BEST_FIRST = """width::BIGINT * height DESC, camera IS NULL, taken IS NULL, coalesce(rating, 0) DESC,
-                 len(keywords) DESC, id"""
 
 Indices = NDArray[np.intp]
 
@@ -40,10 +37,7 @@ class _Photos:
 
     @classmethod
     def read(cls, snapshot: Snapshot, docs: Docs | None) -> Self:
-        columns = snapshot.sql.arrays(
-            f"""SELECT doc, picture, ln(greatest(width, 1) / greatest(height, 1))::FLOAT,
-                       coalesce(floor(epoch(taken))::BIGINT, 0) FROM photos ORDER BY {_BEST_FIRST}"""
-        )
+        columns = snapshot.photos.best_first()
         chosen = slice(None) if docs is None else np.isin(columns[0], docs)
         return cls(*(column[chosen] for column in columns))
 
@@ -55,7 +49,7 @@ def duplicates(store: Store) -> list[list[Copy]]:
     indices = np.flatnonzero(sizes > 1)
     indices = indices[np.lexsort((leaders[indices], -sizes[indices]))]
     with store.reading() as snapshot:
-        found = {photo.doc: photo for photo in snapshot.photos(among("doc", photos.docs[indices]))}
+        found = {photo.doc: photo for photo in snapshot.photos.with_docs(photos.docs[indices])}
     groups = []
     for _, members in groupby(indices.tolist(), leaders.__getitem__):
         if len(group := [found[doc] for doc in photos.docs[list(members)] if doc in found]) > 1:

@@ -33,7 +33,7 @@ def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> 
     try:
         with store.reading() as snapshot:
             if isinstance(photo, str) and re.fullmatch("[0-9]{1,30}", photo):  # A query has no way to mark a number.
-                photo = next(iter(snapshot.with_ids([photo]) or snapshot.with_ids([int(photo)])), photo)
+                photo = next(iter(snapshot.photos.with_ids([photo]) or snapshot.photos.with_ids([int(photo)])), photo)
             stored = find(snapshot, photo)
             if stored.generation != snapshot.state.generation:
                 raise outdated_error(stored.record)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from fwt_index.records import MATCH_STEPS, Docs
+from fwt_index.records import Docs
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.storage.writer import Writer
@@ -13,12 +13,11 @@ from fwt_search.models.topics import fit_topics, smoothed, topic_table
 _MOST_PHOTOS = 3_000
 _MOST_TOPICS = 60
 _ROUNDS = 30
-_MATCHES = f"word_postings SEMI JOIN photos USING (doc) WHERE fused >= {MATCH_STEPS}"
 
 
 def refit_themes(store: Store, writer: Writer) -> None:
     with store.reading() as snapshot:
-        words = [word for (word,) in snapshot.sql.rows(f"SELECT DISTINCT word FROM {_MATCHES} ORDER BY word")]
+        words = snapshot.themes.matching_words()
         docs, counts = _counts(snapshot, words, 0)
     worded = np.flatnonzero(counts.sum(axis=1))
     if not len(worded):
@@ -34,9 +33,7 @@ def refit_themes(store: Store, writer: Writer) -> None:
 def assign_themes(store: Store, writer: Writer, start: int) -> None:
     """Give the docs from `start` on a theme each."""
     with store.reading() as snapshot:
-        words = [word for (word,) in snapshot.sql.rows("SELECT DISTINCT word FROM own_topics ORDER BY word")]
-        query = "SELECT topic, dense_rank() OVER (ORDER BY word) - 1, probability FROM own_topics"
-        topic, word, probability = snapshot.sql.arrays(query)
+        words, (topic, word, probability) = snapshot.themes.fitted()
         docs, counts = _counts(snapshot, words, start)
     writer.own.save_themes(docs, _main_topics(counts, csr_array((probability, (topic, word))).toarray()))
 
@@ -44,11 +41,7 @@ def assign_themes(store: Store, writer: Writer, start: int) -> None:
 def _counts(snapshot: Snapshot, words: list[str], start: int) -> tuple[Docs, csr_array]:
     """The docs from `start` on, and which of the words each has."""
     docs = start + np.flatnonzero(snapshot.present[start:])
-    rows, columns = snapshot.sql.arrays(
-        f"""SELECT doc, place - 1 FROM (FROM {_MATCHES} AND doc >= {start})
-            JOIN unnest(?::JSON::VARCHAR[]) WITH ORDINALITY AS listed(word, place) USING (word) ORDER BY ALL""",
-        words,
-    )
+    rows, columns = snapshot.themes.matches(words, start)
     return docs, csr_array((np.ones(len(rows)), (docs.searchsorted(rows), columns)), shape=(len(docs), len(words)))
 
 

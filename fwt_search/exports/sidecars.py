@@ -15,7 +15,6 @@ from pathlib import Path
 from PIL.ExifTags import Base as Tag
 
 from fwt_index.query.results import Hit
-from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_search.base.atomic import replacing
 from fwt_search.base.errors import InputError
@@ -52,7 +51,7 @@ def write_xmp(
     ids = {hit.path: str(hit.id) for hit in search() if hit.path}
     report = XmpReport()
     targets: dict[str, _Target] = {}
-    for root in (roots := store.read(Snapshot.roots)):
+    for root in (roots := store.read(lambda snapshot: snapshot.files.roots())):
         files = walk(root.path, Walk(), exclude=root.exclude, skip=[str(store.layout.folder), *(x.path for x in roots)])
         targets |= {target.photo: target for target in _targets(files) if target.photo in ids}
     report.failed = {f"{path}.xmp": "its photo is missing or offline" for path in ids if path not in targets}

@@ -91,7 +91,7 @@ class Adder:
                     raise LibraryError("the library's model was changed meanwhile: try again")
                 if stored.generation != generation:
                     raise outdated_error(stored.record)
-                fingerprint = snapshot.fingerprints([stored.picture])[stored.picture]
+                fingerprint = snapshot.pictures.fingerprint(stored.picture)
                 code = snapshot.vectors.codes[stored.picture].tobytes()
             writer.save_photos([annotate(replace(stored.record, **changes), fingerprint, code, model)], model.identity)
             catch_up(self.store, writer, model, final=True)

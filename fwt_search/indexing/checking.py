@@ -9,10 +9,7 @@ from functools import partial
 from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage.damage import DAMAGED
-from fwt_index.storage.snapshot import StoredPhoto
-from fwt_index.storage.sql import among
+from fwt_index.records import DAMAGED, AnnotatedPhoto, StoredPhoto
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.base.parallel import chunked, run_in_order
@@ -39,9 +36,7 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
         if report.without_thumbnail:
             report.damaged["thumbnails"] = len(report.without_thumbnail)
         with store.reading() as snapshot:
-            [pictures] = snapshot.sql.arrays(
-                f"SELECT DISTINCT picture FROM photos WHERE generation = {DAMAGED} ORDER BY picture"
-            )
+            pictures = snapshot.pictures.damaged()
         if len(pictures):
             model = models.current()
 
@@ -51,33 +46,32 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
                 report.reannotated += sum(map(len, mended))
 
             progress(Step(_STAGE, 0, len(pictures)))
-            outcomes = run_in_order(_jobs(store, pictures.tolist(), model), threads)
+            outcomes = run_in_order(_jobs(store, pictures, model), threads)
             commit_as_done(outcomes, commit, lambda done: progress(Step(_STAGE, done, len(pictures))))
             tidy(store, model)
         with store.reading() as snapshot:
-            waiting = snapshot.sql.rows(
-                f"SELECT path FROM photos WHERE generation = {DAMAGED} AND path IS NOT NULL ORDER BY path"
-            )
-            return replace(report, waiting=[path for (path,) in waiting], add_again=list(snapshot.undecodable))
+            copies = snapshot.photos.with_pictures(snapshot.pictures.damaged())
+            waiting = sorted(x.record.path for x in copies if x.record.path and x.generation == DAMAGED)
+            return replace(report, waiting=waiting, add_again=list(snapshot.photos.undecodable))
 
 
 def _drop_damaged_thumbnails(store: Store, progress: Progress) -> Iterator[PhotoId]:
     """Yields their photos. These have no files, so a thumbnail cannot be made again."""
     with store.reading() as snapshot:
-        [pictures] = snapshot.sql.arrays("SELECT DISTINCT picture FROM photos WHERE key IS NOT NULL ORDER BY picture")
+        pictures = snapshot.pictures.without_files()
     thumbnails = store.layout.thumbnails
-    for number, chunk in enumerate(chunked(pictures.tolist(), CHUNK)):
+    for number, chunk in enumerate(chunked(pictures, CHUNK)):
         progress(Step("Checking thumbnails", number * CHUNK, len(pictures)))
         with store.reading() as snapshot:
-            fingerprints = snapshot.fingerprints(chunk)
+            fingerprints = snapshot.pictures.fingerprints(chunk)
         if not (suspects := [x for x in fingerprints if _is_damaged(thumbnails.read(fingerprints[x]))]):
             continue
         with store.writing():  # Read again, since `add` may have replaced one meanwhile.
             damaged = [x for x in suspects if _is_damaged(thumbnails.read(fingerprints[x]))]
             thumbnails.delete(fingerprints[picture] for picture in damaged)
         with store.reading() as snapshot:
-            photos = snapshot.photos(f"key IS NOT NULL AND {among('picture', damaged)}")
-        yield from (photo.record.photo_id for photo in photos)
+            photos = snapshot.photos.with_pictures(damaged)
+        yield from (photo.record.photo_id for photo in photos if photo.record.key)
 
 
 def _is_damaged(jpeg: bytes | None) -> bool:
@@ -93,9 +87,9 @@ def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[C
     """One for each picture, so that copies are decoded once."""
     for chunk in chunked(pictures, CHUNK):
         with store.reading() as snapshot:
-            info, fingerprints = snapshot.state.model, snapshot.fingerprints(chunk)
-            known = snapshot.pictures(fingerprints.values())
-            photos = snapshot.photos(f"generation = {DAMAGED} AND {among('picture', chunk)}")
+            info, fingerprints = snapshot.state.model, snapshot.pictures.fingerprints(chunk)
+            known = snapshot.pictures.find(fingerprints.values())
+            photos = [x for x in snapshot.photos.with_pictures(chunk) if x.generation == DAMAGED]
         assert info is not None
         copies = defaultdict(list)
         for photo in photos:

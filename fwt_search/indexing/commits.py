@@ -64,9 +64,8 @@ def catch_up(store: Store, writer: Writer, model: Annotator, *, final: bool) -> 
         state = snapshot.state
         if state.model is None or state.model.identity != model.identity:
             return
-        behind = {key: word for key, word in snapshot.own_words.items() if not snapshot.is_scored(word)}
-        start = snapshot.sql.value("SELECT max(doc) + 1 FROM own_themes") or 0
-        lacks_themes = bool(snapshot.sql.rows("FROM own_topics LIMIT 1")) and snapshot.present[start:].any()
+        behind = {key: word for key, word in snapshot.taught.words.items() if not snapshot.taught.is_scored(word)}
+        start = snapshot.themes.first_unassigned()
     if behind:
         from fwt_search.teaching.fitting import refit
         from fwt_search.teaching.word_model import WordModel, score
@@ -82,7 +81,7 @@ def catch_up(store: Store, writer: Writer, model: Annotator, *, final: bool) -> 
                 scored.append(refit(store, model, word_model, {}))
         if scored:
             writer.own.save_words(scored)
-    if lacks_themes:
+    if start is not None:
         from fwt_search.browsing.themes import assign_themes
 
         assign_themes(store, writer, start)

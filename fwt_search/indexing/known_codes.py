@@ -43,8 +43,7 @@ class KnownCodes:
         model = snapshot.state.model
         assert model is not None
         self._file = snapshot.layout.codes(model)
-        query = "SELECT fingerprint, picture FROM pictures WHERE code_identity = ? ORDER BY fingerprint"
-        rows = np.fromiter(snapshot.sql.stream(query, model.code_identity), _ROW)
+        rows = np.fromiter(snapshot.pictures.with_code(model.code_identity), _ROW)
         self.stored = Pictures(rows["fingerprint"].copy(), rows["picture"].copy())
         self._uncommitted: dict[bytes, bytes] = {}
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage.sql import among
 from fwt_index.storage.store import Store
 
 
@@ -24,16 +23,12 @@ def find_origins(store: Store, photos: Sequence[AnnotatedPhoto]) -> dict[str, Or
     if not new:
         return {}
     with store.reading() as snapshot:
-        known = snapshot.pictures(photo.fingerprint for photo in new)
+        known = snapshot.pictures.find(photo.fingerprint for photo in new)
         fingerprints = {picture: fingerprint for fingerprint, (picture, _) in known.items()}
-        selection = (
-            f"picture, id, path, supplied_text FROM {{}} WHERE path IS NOT NULL AND {among('picture', fingerprints)}"
-        )
-        vanished = snapshot.sql.rows(f"SELECT {selection.format('vanished')} ORDER BY id")
-        present = snapshot.sql.rows(f"SELECT {selection.format('photos')} ORDER BY id")
+        vanished, present = (snapshot.files.with_pictures(fingerprints, vanished=x) for x in (True, False))
     candidates = defaultdict(list)
-    for picture, *origin in (*vanished, *(row for row in present if not os.path.lexists(row[2]))):
-        candidates[fingerprints[picture]].append(Origin(*origin))
+    for picture, number, old_path, text in (*vanished, *(row for row in present if not os.path.lexists(row[2]))):
+        candidates[fingerprints[picture]].append(Origin(number, old_path, text))
     origins = {}
     for photo in new:
         if (path := photo.record.path) and (choices := candidates[photo.fingerprint]):

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fwt_index.records import Root
-from fwt_index.storage.sql import below
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import InputError
 from fwt_search.base.paths import AnyPath, PathNormaliser, enclosing, is_within
@@ -61,10 +60,10 @@ def choose_scope(
 def forget_roots(store: Store, given: Sequence[AnyPath]) -> int:
     with store.indexing():
         with store.reading() as snapshot:
-            known = [root.path for root in snapshot.roots()]
+            known = [root.path for root in snapshot.files.roots()]
             folders = list(map(PathNormaliser(known).normalise_folder, given))
             for folder in folders:
-                if not snapshot.sql.rows(f"FROM roots WHERE {below([folder])}"):
+                if not any(is_within(root, folder) for root in known):
                     advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"
                     raise InputError(f"{folder} is not a root of this library: {advice}")
         with store.writing() as writer:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage.sql import STRINGS, among
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import InputError
 from fwt_search.base.parallel import chunked
@@ -53,8 +52,8 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
     ):
         # Every input is checked before the first change.
         with store.reading() as snapshot:
-            known_roots = snapshot.roots()
-            if not (known_roots or request.folders or snapshot.count()):
+            known_roots = snapshot.files.roots()
+            if not (known_roots or request.folders or snapshot.photos.count()):
                 raise InputError("this library has no folders yet: name one to index")
         scope = choose_scope(known_roots, request.folders, request.exclude, str(store.layout.folder))
         texts = {} if request.text is None else _read_texts(request.text, PathNormaliser(scope.roots))
@@ -76,7 +75,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         run.drop_unmatched_texts(list(texts))
         tidy(store, model)
         with store.reading() as snapshot:
-            return replace(run.report, photos=snapshot.count(), add_again=list(snapshot.undecodable))
+            return replace(run.report, photos=snapshot.photos.count(), add_again=list(snapshot.photos.undecodable))
 
 
 def _read_thesaurus(file: AnyPath | None) -> str | None:
@@ -135,7 +134,7 @@ class _Run:
         def jobs() -> Iterator[Job]:
             for tasks in survey.tasks:
                 with self._store.reading() as snapshot:
-                    texts = snapshot.supplied_texts([task.file.path for task in tasks])
+                    texts = snapshot.files.supplied_texts([task.file.path for task in tasks])
                 for task in tasks:
                     yield replace(task, id=survey.changed.get(task.file.path), supplied_text=texts.get(task.file.path))
 
@@ -146,20 +145,14 @@ class _Run:
         with self._store.reading() as snapshot:
             assert snapshot.state.model is not None
             codes = snapshot.layout.codes(snapshot.state.model)
-            docs, retexted = snapshot.sql.arrays(
-                f"""SELECT doc, path IS NOT NULL AND supplied_text IS DISTINCT FROM text AS retexted
-                    FROM photos LEFT JOIN supplied_texts USING (path)
-                    WHERE (retexted OR generation < {snapshot.state.generation})
-                    AND picture IN (SELECT picture FROM pictures WHERE code_identity = ?) ORDER BY doc""",
-                snapshot.state.model.code_identity,
-            )
+            docs, retexted = snapshot.photos.to_annotate_again(snapshot.state.model.code_identity)
 
         def jobs() -> Iterator[Job]:
             for chunk in chunked(docs, CHUNK):
                 with self._store.reading() as snapshot:
-                    photos = snapshot.photos(among("doc", chunk))
-                    fingerprints = snapshot.fingerprints(photo.picture for photo in photos)
-                    texts = snapshot.supplied_texts([photo.record.path for photo in photos if photo.record.path])
+                    photos = snapshot.photos.with_docs(chunk)
+                    fingerprints = snapshot.pictures.fingerprints(photo.picture for photo in photos)
+                    texts = snapshot.files.supplied_texts([photo.record.path for photo in photos if photo.record.path])
                 for photo in photos:
                     record = photo.record
                     if record.path is not None:
@@ -175,8 +168,8 @@ class _Run:
         if not paths:
             return
         with self._store.reading() as snapshot:
-            matched = {path for (path,) in snapshot.sql.rows(f"SELECT path FROM photos WHERE path IN {STRINGS}", paths)}
-            unreadable = {file.path for file in snapshot.skipped()}
+            matched = snapshot.files.indexed(paths)
+            unreadable = {file.path for file in snapshot.files.skipped()}
         self.report.unmatched_text = [path for path in paths if path not in matched]
         if dropped := set(self.report.unmatched_text) - unreadable:
             with self._store.writing() as writer:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from fwt_index.records import Root, Skipped
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.sql import among, below
 from fwt_index.storage.store import Store
 from fwt_search.base.parallel import chunked
 from fwt_search.base.paths import enclosing, is_within
@@ -78,13 +77,10 @@ class _Signatures:
 
     def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
         assert snapshot.state.model is not None
-        self._signatures, self._ids, self._has_code = snapshot.sql.arrays(
-            f"""SELECT signature, id, code_identity IS NOT DISTINCT FROM ? FROM photos JOIN pictures USING (picture)
-                WHERE {below(scope.folders)} ORDER BY signature""",
-            snapshot.state.model.code_identity,
-        )
+        identity = snapshot.state.model.code_identity
+        self._signatures, self._ids, self._has_code = snapshot.files.signatures(scope.folders, identity)
         self._met = np.zeros(len(self._ids), bool)
-        self._skipped = [file for file in snapshot.skipped() if scope.covers(file.path)]
+        self._skipped = [file for file in snapshot.files.skipped() if scope.covers(file.path)]
         self._unreadable = np.array([file.signature for file in self._skipped if file.signature is not None], np.int64)
         self._met_unreadable: set[int] = set()
 
@@ -125,9 +121,7 @@ def survey_folders(store: Store, scope: Scope, spool: Spool, progress: Progress)
             progress(Step(_STAGE, found.total(), None))
 
     with store.reading() as snapshot:
-        missing = dict(
-            snapshot.sql.rows(f"SELECT path, id FROM photos WHERE {among('id', signatures.unsettled_ids())}")
-        )
+        missing = snapshot.files.ids_by_path(signatures.unsettled_ids())
     for root in scope.walked_roots():
         if found[root.path] or scope.covers(root.path):
             its_photos = (path for path in missing if scope.owner(path) == root.path)

@@ -15,7 +15,7 @@ from fwt_index.ids import PhotoId
 from fwt_index.query.parsing.knowledge import Knowledge, LibraryKnowledge
 from fwt_index.query.parsing.parser import ParsedQuery, parse
 from fwt_index.query.results import Hit, Options, Sort
-from fwt_index.query.search import search
+from fwt_index.query.search import run_search
 from fwt_index.query.tree import Query, Term, all_of, check_size
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage.snapshot import Snapshot
@@ -177,7 +177,7 @@ class Library:
 
         options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique)
         resolver = LibraryResolver(self._store, self._model, read_files)
-        return results_of(search(self._store, read, options, resolver), self._viewer)
+        return results_of(run_search(self._store, read, options, resolver), self._viewer)
 
     def teach(
         self, word: str, photos: PhotoRef | Iterable[PhotoRef] = (), *, not_photos: PhotoRef | Iterable[PhotoRef] = ()

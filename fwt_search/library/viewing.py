@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from fwt_index.ids import PhotoId
 from fwt_index.query.results import Box
 from fwt_index.query.tree import Term
-from fwt_index.records import PhotoRecord
-from fwt_index.storage.snapshot import Snapshot, StoredPhoto
+from fwt_index.records import PhotoRecord, StoredPhoto
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_search.base.errors import ModelError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
@@ -64,7 +64,9 @@ class Viewer:
         """Without the photos that have gone, or in which the model cannot locate the word."""
 
         def choose(snapshot: Snapshot) -> list[StoredPhoto]:
-            return [one for one in snapshot.with_ids(ids).values() if one.generation == snapshot.state.generation]
+            return [
+                one for one in snapshot.photos.with_ids(ids).values() if one.generation == snapshot.state.generation
+            ]
 
         asked = self._term_in_photos(choose, word)
         locations = asked.locate() if asked.records else None
@@ -73,7 +75,7 @@ class Viewer:
     def thumbnail(self, photo: PhotoRef, size: int) -> bytes | None:
         with self.store.reading() as snapshot:
             stored = find(snapshot, photo)
-            fingerprint = snapshot.fingerprints([stored.picture])[stored.picture]
+            fingerprint = snapshot.pictures.fingerprint(stored.picture)
         return self.thumbnail_of(stored.record, fingerprint, size)
 
     def thumbnail_of(self, record: PhotoRecord, fingerprint: bytes, size: int) -> bytes | None:

@@ -47,7 +47,7 @@ class LibraryModel:
         """The library's model, ready to encode. Only an empty library takes on the one that it was opened with."""
         with self._choosing:
             with self._store.reading() as snapshot:
-                info, is_empty = snapshot.state.model, not snapshot.count()
+                info, is_empty = snapshot.state.model, not snapshot.photos.count()
             given = self._given
             if info is None or (is_empty and given is not None):
                 model = self.for_indexing(None)[0]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fwt_index.ids import PhotoId, photo_id
 from fwt_index.records import Example, OwnWord
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
@@ -22,7 +21,7 @@ from fwt_search.photos.plain_text import decode_text
 from fwt_search.photos.problems import reason
 from fwt_search.teaching.fitting import refit
 from fwt_search.teaching.teacher import checked_word
-from fwt_search.teaching.word_model import WordModel, verdicts_on
+from fwt_search.teaching.word_model import WordModel
 
 _FORMAT = "fwt-search words 1"
 
@@ -35,32 +34,28 @@ class _Exported:
 
 
 def taught_words(snapshot: Snapshot) -> list[TaughtWord]:
-    names: dict[bytes, PhotoId] = {}
-    query = """SELECT fingerprint, coalesce(photos.path, if(key IS NULL, examples.path, NULL)), id, key
-               FROM examples LEFT JOIN pictures USING (fingerprint) LEFT JOIN photos USING (picture) ORDER BY id DESC"""
-    for fingerprint, path, number, key in snapshot.sql.rows(query):
-        names[fingerprint] = path or (photo_id(number, key) if key else fingerprint.hex())
+    names = snapshot.taught.example_names()
 
     def describe(word: OwnWord) -> TaughtWord:
-        verdicts = verdicts_on(snapshot, word.word)
+        verdicts = snapshot.taught.verdicts(word.word)
         sides = ([names.get(x, x.hex()) for x in verdicts if verdicts[x] is side] for side in (True, False))
         shown, absent = (tuple(sorted(side, key=str)) for side in sides)
         return TaughtWord(word.word, shown, absent, word.learned)
 
-    return list(map(describe, snapshot.own_words.values()))
+    return list(map(describe, snapshot.taught.words.values()))
 
 
 def export_words(store: Store, file: AnyPath) -> int:
     with store.reading() as snapshot:
-        examples = {row[0]: Example(*row) for row in snapshot.sql.rows("FROM examples")}
         words = []
-        for word in snapshot.own_words.values():
+        for word in snapshot.taught.words.values():
             word_model = WordModel.read(snapshot, word)
             # The rest is fitted to the examples again, against the other library's photos.
             word_model = replace(word_model, detectors=word_model.from_keywords)
+            examples = snapshot.taught.examples(verdicts := snapshot.taught.verdicts(word.word))
             judged = [
                 vars(examples.get(key, Example(key, None, None, None))) | {"fingerprint": key.hex(), "shows": shows}
-                for key, shows in verdicts_on(snapshot, word.word).items()
+                for key, shows in verdicts.items()
             ]
             words.append({"word": word.word, "is_new": word.is_new, "examples": judged} | word_model.as_json())
     with draft_of(file, (".json",)) as draft:
@@ -88,7 +83,7 @@ def import_words(store: Store, model: Annotator, file: AnyPath) -> int:
 def _joined(snapshot: Snapshot, imported: WordModel) -> WordModel:
     """Under this library's spelling, with what it has learned itself unless the file brings that too."""
     word, name, lexicon = imported.word, imported.word.word, snapshot.lexicon
-    own = snapshot.own_words.get(lexicon.key(name))
+    own = snapshot.taught.words.get(lexicon.key(name))
     if own and (not word.is_new or lexicon.own_word(tokenize(name))):
         return replace(imported, word=replace(own, learned=True)) if word.learned else WordModel.read(snapshot, own)
     known = None if word.is_new else lexicon.word(tokenize(name))

@@ -9,13 +9,12 @@ import numpy as np
 from fwt_index.records import MATCH_PROBABILITY, Example
 from fwt_index.storage.own import Scored
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.sql import FINGERPRINTS
 from fwt_index.storage.store import Store
 from fwt_search.models.interface import Annotator, Scanner, Text
 from fwt_search.models.siglip_parts import SiglipParts
 from fwt_search.teaching.detector import Sample
 from fwt_search.teaching.few_shot import BACKGROUND, fit_shift, fit_word
-from fwt_search.teaching.word_model import Verdicts, WordModel, log_odds, score, verdicts_on
+from fwt_search.teaching.word_model import Verdicts, WordModel, log_odds, score
 
 _OWN_MEANING = 3
 """From so many examples on, a word outside the vocabulary means only what they show."""
@@ -37,9 +36,9 @@ def _fitted(
 ) -> WordModel:
     fit = fit.revised(model, taught=None, shift=None)
     with store.reading() as snapshot:
-        decided = verdicts_on(snapshot, fit.word.word) | dict(verdicts)
+        decided = snapshot.taught.verdicts(fit.word.word) | dict(verdicts)
         codes = _codes(snapshot, decided, examples)
-        named = [picture for picture, _ in snapshot.pictures(decided).values()]
+        named = [picture for picture, _ in snapshot.pictures.find(decided).values()]
         vectors = snapshot.vectors
     scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
     judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.
@@ -70,10 +69,9 @@ def _codes(snapshot: Snapshot, fingerprints: Iterable[bytes], new: Sequence[Exam
     """The present model's codes: from the library where it has the picture, or else as kept with the example."""
     info, wanted = snapshot.state.model, set(fingerprints)
     assert info is not None
-    rows = snapshot.sql.rows(f"FROM examples WHERE fingerprint IN {FINGERPRINTS}", [key.hex() for key in wanted])
-    kept = (x for x in (*(Example(*row) for row in rows), *new) if x.code_identity == info.code_kind)
+    kept = (x for x in (*snapshot.taught.examples(wanted).values(), *new) if x.code_identity == info.code_kind)
     codes = {x.fingerprint: base64.b64decode(x.code or "") for x in kept if x.fingerprint in wanted}
-    for fingerprint, (picture, identity) in snapshot.pictures(wanted).items():
+    for fingerprint, (picture, identity) in snapshot.pictures.find(wanted).items():
         if identity == info.code_identity:
             codes[fingerprint] = snapshot.layout.codes(info).read(picture)
     return {fingerprint: code for fingerprint, code in codes.items() if len(code) == info.code_bytes}

@@ -38,12 +38,7 @@ class Keyworded:
 
 def read_keywords(snapshot: Snapshot, *, people: bool) -> Keyworded:
     """Without `people`, a photo that has only names says nothing of what else it shows."""
-    rows = snapshot.sql.rows(
-        f"""SELECT min(doc), coalesce(min(epoch(taken::DATE))::BIGINT, 2 * picture + 1), flatten(list(keywords)),
-                   flatten(list(hierarchical)), flatten(list(people))
-            FROM photos WHERE generation = {snapshot.state.generation} AND len(keywords || hierarchical || people) > 0
-            GROUP BY picture ORDER BY 1"""
-    )
+    rows = snapshot.photos.keyworded()
     lexicon = snapshot.lexicon
     key = cache(lexicon.key)
     names = {key(name) for *_, tagged in rows for name in tagged}

@@ -23,7 +23,7 @@ from fwt_search.teaching.fitting import refit
 from fwt_search.teaching.keywords import Keyword, Keyworded, read_keywords
 from fwt_search.teaching.many_shot import Decoded, fit_keyword
 from fwt_search.teaching.teacher import LONGEST_WORD, word_for
-from fwt_search.teaching.word_model import WordModel, log_odds, verdicts_on
+from fwt_search.teaching.word_model import WordModel, log_odds
 from fwt_search.training import metrics
 
 _MOST_PHOTOS = 4_000
@@ -55,7 +55,7 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
             keyworded, vectors = read_keywords(snapshot, people=people), snapshot.vectors
             if not keyworded.keywords:
                 raise InputError("no photo of this library has a keyword to learn from")
-            built_in = snapshot.model_lexicon.forms
+            built_in = snapshot.words.lexicon.forms
             criteria_of = {x.key: _BUILT_IN_WORD if x.key in built_in else _NEW_WORD for x in keyworded.keywords}
             reasons = {x.key: _untried(x, len(keyworded.docs), people, criteria_of[x.key]) for x in keyworded.keywords}
             tried = [keyword for keyword in keyworded.keywords if not reasons[keyword.key]]
@@ -109,8 +109,8 @@ def _learn_word(
 def _without_learning(store: Store, model: Annotator, spared: set[str]) -> tuple[list[Scored], list[str]]:
     """The other learned words: those that were also taught, as teaching alone makes them, and those that go."""
     with store.reading() as snapshot:
-        words = [word for word in snapshot.own_words.values() if word.learned and word.word not in spared]
-        taught = [WordModel(replace(word, learned=False)) for word in words if verdicts_on(snapshot, word.word)]
+        words = [word for word in snapshot.taught.words.values() if word.learned and word.word not in spared]
+        taught = [WordModel(replace(word, learned=False)) for word in words if snapshot.taught.verdicts(word.word)]
     kept = [refit(store, model, word_model, {}) for word_model in taught]
     return kept, sorted({word.word for word in words} - {x.word.word for x in kept})
 
@@ -127,7 +127,7 @@ def _untried(keyword: Keyword, photos: int, people: bool, criteria: _Criteria) -
 
 
 def _word_model_for(snapshot: Snapshot, keyword: Keyword, keyworded: Keyworded) -> WordModel:
-    if own := snapshot.own_words.get(keyword.key):
+    if own := snapshot.taught.words.get(keyword.key):
         return WordModel.read(snapshot, own)
     if keyword.is_person:
         return WordModel(OwnWord(keyword.spelling, is_new=True))

@@ -8,8 +8,8 @@ import numpy as np
 
 from fwt_index.query.matching.evidence import gather
 from fwt_index.query.tree import Term
-from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord
-from fwt_index.storage.snapshot import Snapshot, StoredPhoto
+from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord, StoredPhoto
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.text.tokens import has_controls, tokenize
 from fwt_search.base.arguments import as_list, require
@@ -19,7 +19,7 @@ from fwt_search.base.reports import TeachReport
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.siglip_parts import SiglipParts
 from fwt_search.teaching.fitting import refit
-from fwt_search.teaching.word_model import WordModel, verdicts_on
+from fwt_search.teaching.word_model import WordModel
 
 LONGEST_WORD = 100
 _RARELY = 0.2
@@ -41,7 +41,7 @@ class Teacher:
                 found = {present: [find(snapshot, photo) for photo in side] for present, side in sides.items()}
                 verdicts, examples = _verdicts(snapshot, found)
                 word_model, note = _word_model_for(snapshot, name, found[True])
-                known = snapshot.lexicon.key(name) in snapshot.own_words or bool(note)
+                known = snapshot.lexicon.key(name) in snapshot.taught.words or bool(note)
             model = self.models.current()
             writer.own.save_words([refit(self.store, model, word_model, verdicts, examples)], examples)
         notes = [note] if note else []
@@ -53,13 +53,13 @@ class Teacher:
         name, chosen = checked_word(name), as_list(photos)
         with self.store.writing() as writer:
             with self.store.reading() as snapshot:
-                word = snapshot.own_words.get(snapshot.lexicon.key(name))
+                word = snapshot.taught.words.get(snapshot.lexicon.key(name))
                 if word is None:
                     raise InputError(f"'{name}' has not been taught: `fwt-search taught` lists the words that have")
-                earlier = verdicts_on(snapshot, word.word)
+                earlier = snapshot.taught.verdicts(word.word)
                 word_model, undone = WordModel.read(snapshot, word), set() if chosen else set(earlier)
                 for stored in (find(snapshot, photo) for photo in chosen):
-                    if (fingerprint := snapshot.fingerprints([stored.picture])[stored.picture]) not in earlier:
+                    if (fingerprint := snapshot.pictures.fingerprint(stored.picture)) not in earlier:
                         raise InputError(f"{_name_of(stored)} is no example for or against '{word.word}'")
                     undone.add(fingerprint)
             if not earlier or (undone == earlier.keys() and not word.learned):
@@ -70,7 +70,7 @@ class Teacher:
 
     def _report(self, word: str, known: bool, notes: list[str]) -> TeachReport:
         def read(snapshot: Snapshot) -> TeachReport:
-            verdicts = list(verdicts_on(snapshot, word).values())
+            verdicts = list(snapshot.taught.verdicts(word).values())
             matches = int((gather(snapshot, Term(word)).matches(MATCH_PROBABILITY) & snapshot.present).sum())
             return TeachReport(word, known, verdicts.count(True), verdicts.count(False), matches, tuple(notes))
 
@@ -89,7 +89,7 @@ def checked_word(name: str) -> str:
 
 def _word_model_for(snapshot: Snapshot, name: str, shown: Sequence[StoredPhoto]) -> tuple[WordModel, str | None]:
     """The word's model to add to, and what the user should know if the word exists."""
-    if own := snapshot.own_words.get(snapshot.lexicon.key(name)):
+    if own := snapshot.taught.words.get(snapshot.lexicon.key(name)):
         return WordModel.read(snapshot, own), f"'{own.word}' exists: these photos add to what it has from you"
     word = word_for(snapshot, name, [photo.doc for photo in shown])
     if (known := snapshot.lexicon.word(tokenize(name))) is None:
@@ -105,7 +105,7 @@ def word_for(snapshot: Snapshot, name: str, docs: Sequence[int] | Docs) -> OwnWo
     """The model's word of this name, unless it is a name: "Biscuit", with a capital, on photos of no biscuit."""
     word = snapshot.lexicon.word(tokenize(name))
     if word and len(docs) and name[0].isupper():
-        seen = np.isin(docs, snapshot.word_matches([word], seen=True).docs)
+        seen = np.isin(docs, snapshot.words.matches([word], seen=True).docs)
         word = word if seen.mean() > _RARELY else None
     return OwnWord(word) if word else OwnWord(name, is_new=True)
 
@@ -117,7 +117,7 @@ def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[StoredPhoto]]) -> tu
             copy = "" if other.doc == photo.doc else f", as its copy {_name_of(other)},"
             raise InputError(f"{_name_of(photo)} is named both as an example and{copy} as a counter-example")
     photos = {photo.picture: photo for side in found.values() for photo in side}
-    fingerprints, info = snapshot.fingerprints(photos), snapshot.state.model
+    fingerprints, info = snapshot.pictures.fingerprints(photos), snapshot.state.model
     assert info is not None, "a library with photos has a model"
     examples = []
     for picture, photo in photos.items():

@@ -13,7 +13,6 @@ from fwt_index.query.matching.scan import scan_from
 from fwt_index.records import OwnWord
 from fwt_index.storage.own import Scored, new_revision
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.sql import FINGERPRINTS
 from fwt_index.storage.store import Store
 from fwt_search.base.arrays import sigmoid
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Contributions, Location, Scanner
@@ -44,9 +43,7 @@ class WordModel:
 
     @classmethod
     def read(cls, snapshot: Snapshot, word: OwnWord) -> WordModel:
-        return cls.from_json(
-            word, json.loads(snapshot.sql.value("SELECT weights FROM own_words WHERE word = ?", word.word))
-        )
+        return cls.from_json(word, json.loads(snapshot.taught.weights(word)))
 
     @classmethod
     def from_json(cls, word: OwnWord, plain: Mapping[str, Any]) -> WordModel:
@@ -118,7 +115,7 @@ def log_odds(probabilities: Floats) -> Floats:
 
 
 def word_model_of(snapshot: Snapshot, term: str) -> WordModel | None:
-    return WordModel.read(snapshot, snapshot.own_words[term]) if term in snapshot.own_words else None
+    return WordModel.read(snapshot, snapshot.taught.words[term]) if term in snapshot.taught.words else None
 
 
 def scanner_of(store: Store, model: Annotator, term: str) -> Scanner | None:
@@ -133,10 +130,8 @@ def score(store: Store, model: Annotator, word_model: WordModel, verdicts: Verdi
     word = word_model.word
     with store.reading() as snapshot:
         vectors, state = snapshot.vectors, snapshot.state
-        decided = verdicts_on(snapshot, word.word) | dict(verdicts)
-        query = f"""SELECT fingerprint, doc FROM pictures JOIN photos USING (picture)
-                    WHERE doc >= {start} AND fingerprint IN {FINGERPRINTS}"""
-        named = snapshot.sql.rows(query, [key.hex() for key, present in decided.items() if present is not None])
+        decided = snapshot.taught.verdicts(word.word) | dict(verdicts)
+        named = snapshot.taught.docs_showing((key for key, present in decided.items() if present is not None), start)
     overlaid = None if word.learned else word_model.model_scanner(model)
     probabilities = before = np.zeros(state.next_doc - start, np.float32)
     if not overlaid or (word_model.detectors and word_model.code_identity == model.code_identity):
@@ -150,13 +145,3 @@ def score(store: Store, model: Annotator, word_model: WordModel, verdicts: Verdi
     word = replace(word, generation=state.generation, scored=state.next_doc)
     docs = np.flatnonzero(has_posting)
     return Scored(word, json.dumps(word_model.as_json()), start + docs, probabilities[docs], start, verdicts)
-
-
-def verdicts_on(snapshot: Snapshot, word: str) -> dict[bytes, bool]:
-    """By fingerprint, whether or not the pictures are in the library."""
-    terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]
-    # A word that is about to hide one of the model's does not inherit its corrections.
-    is_key = snapshot.lexicon.key(word) == word or word in terms
-    same = [term for term in terms if is_key and snapshot.lexicon.key(term) == snapshot.lexicon.key(word)]
-    query = "SELECT fingerprint, present FROM corrections WHERE term = ? ORDER BY fingerprint"
-    return {fingerprint: present for term in same for fingerprint, present in snapshot.sql.rows(query, term)}

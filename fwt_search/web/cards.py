@@ -66,8 +66,8 @@ def id_of(handle: str) -> PhotoId:
 def cards_of(library: Library, ids: Sequence[PhotoId]) -> dict[PhotoId, Card]:
     """Without the photos that have gone."""
     with snapshot_of(library) as snapshot:
-        found = snapshot.with_ids(ids)
-        fingerprints = snapshot.fingerprints(stored.picture for stored in found.values())
+        found = snapshot.photos.with_ids(ids)
+        fingerprints = snapshot.pictures.fingerprints(stored.picture for stored in found.values())
     return {photo_id: Card(stored.record, fingerprints[stored.picture]) for photo_id, stored in found.items()}
 
 

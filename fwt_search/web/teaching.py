@@ -54,8 +54,8 @@ def teach(library: Library, asked: TeachRequest) -> Json:
 def verdicts(library: Library, cards: Sequence[Card]) -> dict[str, dict[PhotoId, bool]]:
     """What the user has said of these photos, by the word's key."""
     with snapshot_of(library) as snapshot:
-        found = snapshot.with_ids([card.record.photo_id for card in cards])
-        corrections = snapshot.all_corrections
+        found = snapshot.photos.with_ids([card.record.photo_id for card in cards])
+        corrections = snapshot.taught.all_corrections
     ids = {stored.doc: photo_id for photo_id, stored in found.items()}
     said = {key: {ids[doc]: present for doc, present in docs if doc in ids} for key, docs in corrections.items()}
     return {key: photos for key, photos in said.items() if photos}

@@ -31,6 +31,9 @@ MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
 
 PERCEPTUAL_HASH_BYTES = 124
 
+DAMAGED = 0
+"""The generation of a photo whose code or summary has been lost."""
+
 
 def probability_steps(probabilities: Floats) -> NDArray[np.uint16]:
     """Rounded down, so that no word crosses a threshold that it did not reach."""
@@ -165,6 +168,16 @@ def record_columns() -> str:
     types = {"int": "INTEGER", "float": "DOUBLE", "str": "VARCHAR", "bool": "BOOLEAN", "datetime": "TIMESTAMP"}
     types |= {f"{name} | None": kind for name, kind in types.items()} | {"tuple[str, ...]": "VARCHAR[]"}
     return ", ".join(f'"{x.name}" {x.metadata.get("column") or types[str(x.type)]}' for x in fields(PhotoRecord))
+
+
+@dataclass(frozen=True)
+class StoredPhoto:
+    """A photo as the catalog has it."""
+
+    record: PhotoRecord
+    doc: int
+    picture: int
+    generation: int
 
 
 @dataclass(frozen=True)

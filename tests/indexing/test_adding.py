@@ -266,7 +266,7 @@ def test_facets_equal_the_totals_of_searches(library, photos, image, model):
     library.add(2, image(tiger=0.3, grass=1), text="kids but no dog", taken="2023-01-01")
     library.add(3, image(lion=1), taken="2023-01-01")
     with library._store.reading() as snapshot:
-        fingerprints = snapshot.fingerprints([0, 2])
+        fingerprints = snapshot.pictures.fingerprints([0, 2])
     with library._store.catalog.transaction() as sql:
         set_corrections(sql, "tiger", {fingerprints[0]: False, fingerprints[2]: True})
     for threshold in (0.5, 0.25):

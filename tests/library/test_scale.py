@@ -14,11 +14,11 @@ from fwt_search import Library
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in ("storage.snapshot", "storage.listing", "query.matching.facets"):
+    for module in ("storage.reads.read", "storage.listing", "query.matching.facets"):
         monkeypatch.setattr(f"fwt_index.{module}.BLOCK", 4)
     monkeypatch.setattr(scan, "_ROWS_IN_PLACE", 3)
     monkeypatch.setattr(scan, "_ROWS_COPIED", 2)
-    monkeypatch.setattr("fwt_index.storage.hashed._BLOCK", 2)
+    monkeypatch.setattr("fwt_index.storage.reads.hashed._BLOCK", 2)
 
 
 def test_what_an_open_library_keeps_stays_true_through_commits(small_blocks, library, model, photos, tmp_path):

@@ -186,7 +186,7 @@ def test_a_model_that_cannot_see_a_word_says_so(tmp_path, photos):
 def test_corrections_decide_and_follow_the_content(library, photos, text_csv):
     library.index(photos, text=text_csv({"photos/a.png": "a tiger"}))
     with library._store.reading() as snapshot:
-        a, _, c = snapshot.fingerprints(range(3)).values()
+        a, _, c = snapshot.pictures.fingerprints(range(3)).values()
     with library._store.catalog.transaction() as sql:
         set_corrections(sql, "Tigers", {a: False, c: True})
     (photos / "a.png").rename(photos / "z.png")

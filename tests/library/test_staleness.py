@@ -10,7 +10,8 @@ import pytest
 from strips import WORDS, StripModel, names, paint
 
 from fwt_index.query.matching import facets
-from fwt_index.storage import hashed, listing, snapshot
+from fwt_index.storage import listing
+from fwt_index.storage.reads import hashed, read
 from fwt_search import Library, LibraryError, Term, UnknownPhotoError
 
 overwrites = pytest.mark.skipif(sys.platform == "win32", reason="replaces files that are open")
@@ -18,7 +19,7 @@ overwrites = pytest.mark.skipif(sys.platform == "win32", reason="replaces files 
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    for module in (snapshot, listing, facets):
+    for module in (read, listing, facets):
         monkeypatch.setattr(module, "BLOCK", 2)
     monkeypatch.setattr(hashed, "_BLOCK", 2)
     monkeypatch.setattr(listing, "_PAGES_BEFORE_LOADING", 0)

@@ -14,8 +14,8 @@ from fwt_search.training.laplace import fit_posterior
 def keyworded(seeing, siglip):
     """Views 0 to 5 have keywords, and view 6 has none."""
     with seeing._store.reading() as snapshot:
-        photos, codes = snapshot.photos("true"), snapshot.vectors.codes
-        fingerprints = snapshot.fingerprints(photo.picture for photo in photos)
+        photos, codes = snapshot.photos.where("true"), snapshot.vectors.codes
+        fingerprints = snapshot.pictures.fingerprints(photo.picture for photo in photos)
     entries = []
     for photo in photos:
         subject, number = names([photo.record])[0].split("-")

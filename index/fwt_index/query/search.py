@@ -2,75 +2,79 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, partial
 
-from fwt_index.query.matching.execution import Execution, ScanKey
+from fwt_index.errors import DamagedTextIndexError
+from fwt_index.query.matching.execution import Execution, ScanKey, scan_key
+from fwt_index.query.matching.phrases import PhraseSet
 from fwt_index.query.matching.scan import Resolver, Scan
 from fwt_index.query.parsing.knowledge import Knowledge, LibraryKnowledge
 from fwt_index.query.parsing.parser import ParsedQuery
 from fwt_index.query.results import Options, Page
-from fwt_index.query.tree import Like
-from fwt_index.records import ModelInfo
+from fwt_index.query.tree import Like, leaves
+from fwt_index.records import Docs, ModelInfo
 from fwt_index.storage.cache import Cache
-from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import Vectors
 from fwt_index.text.segments import load_whoosh
 
-T = TypeVar("T")
-
+_MOST_REPAIRS = 2
 _PHRASE_SEARCHED = "phrase searched"
 
 
-def search(store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver) -> Page:
-    reads = _Reads(store, read_query, options, resolver)
-    outcome = reads.read(lambda execution: execution.phrases or (None if options.unique else execution.results()))
-    if isinstance(outcome, Page):
-        return outcome
-    if outcome:
-        outcome.matching()
-    spare = resolver.spare_copies(reads.read(Execution.matching)) if options.unique else None
-    return reads.read(lambda execution: execution.results(without=spare))
+def run_search(
+    store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver
+) -> Page:
+    """Reads until no slow step is left. Each read sees the latest commit, in which the query may need other scans."""
+    steps, repairs = _SlowSteps(store, resolver), 0
+    while True:
+        try:
+            with store.reading() as snapshot:
+                parsed = read_query(LibraryKnowledge(snapshot))
+                keys = {x: key for x in leaves(parsed.query) if (key := scan_key(snapshot, x[0], options.cut(x[1])))}
+                if (lacking := set(keys.values()) - steps.scans.keys()) and (model := snapshot.state.model):
+                    step = partial(steps.make_scans, lacking, model, snapshot.vectors)
+                else:
+                    execution = Execution(snapshot, parsed, options, keys, steps.scans)
+                    if not steps.has_scanned and execution.phrases:
+                        step = partial(steps.scan_phrases, execution.phrases)
+                    elif options.unique and steps.spare_copies is None:
+                        step = partial(steps.find_copies, execution.matching())
+                    else:
+                        return execution.results(without=steps.spare_copies)
+        except DamagedTextIndexError as error:
+            if (repairs := repairs + 1) > _MOST_REPAIRS:
+                raise
+            step = partial(store.repair_text, error)
+        step()
 
 
-@dataclass(frozen=True)
-class _Unresolved:
-    keys: set[ScanKey]
-    model: ModelInfo
-    vectors: Vectors
+class _SlowSteps:
+    """The work of one search that is done between its reads, and what has come of it."""
 
-
-class _Reads:
-    """The reads of one search. Each sees the latest commit, in which the query may need other scanners."""
-
-    def __init__(
-        self, store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver
-    ) -> None:
+    def __init__(self, store: Store, resolver: Resolver) -> None:
         self._store = store
-        self._read_query = read_query
-        self._options = options
         self._resolver = resolver
-        self._scans: dict[ScanKey, Scan | None] = {}
         self._likes = Cache()  # Not the store's, since a path may hold another picture next time.
+        self.scans: dict[ScanKey, Scan | None] = {}
+        self.has_scanned = False
+        self.spare_copies: Docs | None = None
 
-    def read(self, use: Callable[[Execution], T]) -> T:
-        def attempt(snapshot: Snapshot) -> T | _Unresolved:
-            execution = Execution(snapshot, self._read_query(LibraryKnowledge(snapshot)), self._options, self._scans)
-            if (keys := set(execution.keys.values()) - self._scans.keys()) and (model := snapshot.state.model):
-                return _Unresolved(keys, model, snapshot.vectors)
-            return use(execution)
+    def make_scans(self, keys: set[ScanKey], model: ModelInfo, vectors: Vectors) -> None:
+        with ThreadPoolExecutor(1, "fwt-search") as pool:
+            if any(key.is_phrase for key in keys):
+                pool.submit(load_whoosh)  # The text is searched next, and the model leaves a core idle.
+            for key in keys:
+                scan = self.scans[key] = self._scan(key, model)
+                if scan and not key.is_phrase:
+                    scan.over(vectors)
 
-        while isinstance(outcome := self._store.read(attempt), _Unresolved):
-            with ThreadPoolExecutor(1, "fwt-search") as pool:
-                if any(key.is_phrase for key in outcome.keys):
-                    pool.submit(load_whoosh)  # The text is searched next, and the model leaves a core idle.
-                for key in outcome.keys:
-                    scan = self._scans[key] = self._scan(key, outcome.model)
-                    if scan and not key.is_phrase:
-                        scan.over(outcome.vectors)
-        return outcome
+    def scan_phrases(self, phrases: PhraseSet) -> None:
+        phrases.matching()  # The scans remember their scores.
+        self.has_scanned = True
+
+    def find_copies(self, docs: Docs) -> None:
+        self.spare_copies = self._resolver.spare_copies(docs)
 
     def _scan(self, key: ScanKey, model: ModelInfo) -> Scan | None:
         if isinstance(key.sought, Like):

@@ -8,12 +8,12 @@ from itertools import count
 import numpy as np
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, ModelInfo, probability_steps
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, ModelInfo, StoredPhoto, probability_steps
 from fwt_index.storage import checksums, postings
 from fwt_index.storage.damage import invalidate_missing_vectors
 from fwt_index.storage.database import Database
 from fwt_index.storage.removal import delete_photos, delete_thumbnails
-from fwt_index.storage.snapshot import Snapshot, StoredPhoto
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import STRINGS, Sql, among, blob, quote_name
 from fwt_index.storage.vectors import VectorFile
 from fwt_index.text.fields import PhotoText
@@ -24,9 +24,9 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
     """The caller holds the write lock. Returns the picture of each fingerprint."""
     invalidate_missing_vectors(database)  # Rows that are written beyond lost ones would hide the loss.
     with database.reading() as snapshot:
-        state, lexicon, vocabulary = snapshot.state, snapshot.model_lexicon, snapshot.word_ids
+        state, lexicon, vocabulary = snapshot.state, snapshot.words.lexicon, snapshot.words.ids
         photos, displaced = _settled(snapshot, photos)
-        known = snapshot.pictures(photo.fingerprint for photo in photos)
+        known = snapshot.pictures.find(photo.fingerprint for photo in photos)
     if (model := state.model) is None or model.identity != identity:
         raise LibraryError("the library's model was changed meanwhile: try again")
     if not photos:
@@ -76,7 +76,7 @@ def _settled(snapshot: Snapshot, photos: Sequence[AnnotatedPhoto]) -> tuple[list
     """The photos that still count, each key with its photo's id; and the photos that those with keys displace."""
     current = [photo for photo in photos if photo.revises is None or snapshot.present[photo.revises]]
     keyed = {photo.record.key: photo for photo in current if photo.record.key is not None}
-    displaced = snapshot.with_keys(list(keyed))
+    displaced = snapshot.photos.with_keys(list(keyed))
     for old in displaced:
         photo = keyed[key := old.record.key or ""]
         keyed[key] = replace(photo, record=replace(photo.record, id=old.record.id))

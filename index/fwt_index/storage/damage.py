@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from fwt_index.records import PERCEPTUAL_HASH_BYTES
+from fwt_index.records import DAMAGED, PERCEPTUAL_HASH_BYTES
 from fwt_index.storage import checksums
 from fwt_index.storage.database import Database
 from fwt_index.storage.sql import Sql, among, quote
 from fwt_index.storage.text_upkeep import TextUpkeep
 from fwt_index.storage.vectors import VectorFile
-
-DAMAGED = 0
-"""The generation of a photo whose code or summary has been lost."""
 
 _WITHOUT_FILES = "SELECT picture FROM photos WHERE key IS NOT NULL"
 """These cannot be decoded again, so they are better off without a perceptual hash than without a code."""
@@ -61,7 +58,7 @@ def _read_catalog(database: Database) -> None:
 def _invalidate_bad_vectors(database: Database) -> dict[str, int]:
     with database.reading() as snapshot:
         model, generation = snapshot.state.model, snapshot.state.generation
-        [added] = snapshot.sql.arrays(_WITHOUT_FILES)
+        added = snapshot.pictures.without_files()
     if model is None:
         return {}
     layout, coded = database.layout, f"pictures WHERE code_identity = {quote(model.code_identity)}"
@@ -69,7 +66,7 @@ def _invalidate_bad_vectors(database: Database) -> dict[str, int]:
     hashes = _bad_pictures(database, layout.perceptual_hashes, coded)
     summaries = _bad_pictures(database, layout.summaries(model, generation), f"photos WHERE generation = {generation}")
     if codes or hashes or summaries:
-        blank = dict.fromkeys(hashes.intersection(added.tolist()), bytes(PERCEPTUAL_HASH_BYTES))
+        blank = dict.fromkeys(hashes.intersection(added), bytes(PERCEPTUAL_HASH_BYTES))
         layout.perceptual_hashes.write(blank)
         to_decode = codes | (hashes - blank.keys())
         with database.catalog.transaction() as sql:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from fwt_index.records import Docs
 from fwt_index.storage.cache import Cache
-from fwt_index.storage.snapshot import BLOCK, Snapshot
+from fwt_index.storage.reads.read import BLOCK
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import among, from_stored
 
 PageRow = tuple[str | None, str | None, datetime | None]

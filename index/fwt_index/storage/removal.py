@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from fwt_index.records import ModelInfo
+from fwt_index.records import ModelInfo, StoredPhoto
 from fwt_index.storage.database import Database
-from fwt_index.storage.snapshot import StoredPhoto
-from fwt_index.storage.sql import STRINGS, Sql, among, below
+from fwt_index.storage.sql import STRINGS, Sql, below
 
 
 def delete_photos(sql: Sql, condition: str) -> int:
@@ -36,8 +35,8 @@ def purge_dead_docs(sql: Sql) -> None:
 def delete_thumbnails(database: Database, gone: Sequence[StoredPhoto]) -> None:
     if pictures := {photo.picture for photo in gone}:
         with database.reading() as snapshot:
-            shared = snapshot.photos(f"key IS NOT NULL AND {among('picture', pictures)}")
-            unused = snapshot.fingerprints(pictures - {photo.picture for photo in shared})
+            shared = [photo for photo in snapshot.photos.with_pictures(pictures) if photo.record.key]
+            unused = snapshot.pictures.fingerprints(pictures - {photo.picture for photo in shared})
         database.layout.thumbnails.delete(unused.values())
 
 

@@ -52,7 +52,7 @@ class TextUpkeep:
 
     def _write(self, docs: range) -> list[Segment]:
         with self._database.reading() as snapshot:
-            photos = snapshot.photos(f"doc >= {docs.start} AND doc < {docs.stop}")
+            photos = snapshot.photos.where(f"doc >= {docs.start} AND doc < {docs.stop}")
             words = postings.of_photos(snapshot.sql, docs)
             spelling = dict(snapshot.sql.rows("SELECT id, word FROM words"))
         if not photos:

@@ -4,12 +4,11 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
-from fwt_index.records import AnnotatedPhoto, ModelInfo, Root, Skipped, Table
+from fwt_index.records import AnnotatedPhoto, ModelInfo, Root, Skipped, StoredPhoto, Table
 from fwt_index.storage import damage, removal
 from fwt_index.storage.batches import write_batch
 from fwt_index.storage.database import Database
 from fwt_index.storage.own import OwnWriter
-from fwt_index.storage.snapshot import StoredPhoto
 from fwt_index.storage.sql import STRINGS, among, quote_name
 from fwt_index.storage.text_upkeep import TextUpkeep
 from fwt_index.text.lexicon import Lexicon
@@ -103,7 +102,7 @@ class Writer:
     def tidy(self, *, dead_share: float = PURGE_SHARE) -> None:
         """Purge what nothing refers to any more, and merge what is small."""
         with self._database.reading() as snapshot:
-            state, photos, outdated = snapshot.state, snapshot.count(), snapshot.outdated
+            state, photos, outdated = snapshot.state, snapshot.photos.count(), snapshot.photos.outdated
         if state.dead_docs > dead_share * photos:
             self.text.purge(dead_share=dead_share)
             with self._transaction() as sql:

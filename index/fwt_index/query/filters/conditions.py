@@ -63,16 +63,6 @@ def _type_condition(value: str) -> str:
     return f"lower(regexp_extract(path, '[^.]*$')) IN {extensions} OR twin_type IN {extensions}"
 
 
-def with_themes(sql: Sql) -> str:
-    """A WITH clause for `themes`, each doc's main topic: among those fitted to the collection, or else the model's."""
-    if sql.rows("FROM own_topics LIMIT 1") or not sql.rows(
-        "FROM duckdb_tables() WHERE schema_name = 'annotations' AND table_name = 'topics'"
-    ):
-        return "WITH themes AS (FROM own_themes WHERE topic >= 0)"
-    main = "SELECT doc, arg_max(topic, (probability, -topic)) AS topic FROM annotations.topics GROUP BY doc"
-    return f"WITH themes AS ({main})"
-
-
 def _has_words(value: str) -> Callable[[str], bool]:
     phrase = tokenize(value)
     if not phrase:
@@ -154,6 +144,8 @@ def filtered_docs(sql: Sql, name: str, value: str) -> Docs:
         condition = at_addresses(addresses.within(tokens) | addresses.containing(tokens)[0])
     else:
         condition = _CONDITIONS[name](value)
+    from fwt_index.storage.reads.themes import with_themes  # Building a query must not load DuckDB.
+
     return sql.arrays(f"{with_themes(sql) if name == 'topic' else ''} SELECT doc FROM photos WHERE {condition}")[0]
 
 

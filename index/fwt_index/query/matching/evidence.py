@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,14 +89,15 @@ def postings_evidence(snapshot: Snapshot, term: Term) -> PostingsEvidence | None
     """For a term that needs no scan. None unless it is a vocabulary word that nothing else speaks of."""
     if term.prefix or term.scope == "text" or not (word := snapshot.lexicon.word(tokenize(term.text))):
         return None
-    if snapshot.lexicon.key(term.text) in snapshot.own_words or snapshot.corrections(term.text):
+    if snapshot.lexicon.key(term.text) in snapshot.taught.words or snapshot.taught.corrections(term.text):
         return None
     if term.scope == "any" and fame_of(tokenize(term.text)) == Fame.FAMOUS:
         return None
-    seen, size = term.scope == "seen", snapshot.state.next_doc
-    return snapshot.cached(
-        ("postings", word, seen), lambda: PostingsEvidence(snapshot.word_matches([word], seen=seen), size)
-    )
+    seen = term.scope == "seen"
+    if (evidence := snapshot.cache.get(key := ("postings", word, seen))) is None:
+        evidence = PostingsEvidence(snapshot.words.matches([word], seen=seen), snapshot.state.next_doc)
+        snapshot.cache.put(key, evidence)
+    return cast(PostingsEvidence, evidence)
 
 
 def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
@@ -104,8 +105,8 @@ def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
     model = snapshot.state.model
     if term.scope == "text" or term.prefix or model is None or not snapshot.state.next_doc:
         return False
-    if own := snapshot.own_words.get(snapshot.lexicon.key(term.text)):
-        return threshold < model.posting_floor or not snapshot.is_scored(own)
+    if own := snapshot.taught.words.get(snapshot.lexicon.key(term.text)):
+        return threshold < model.posting_floor or not snapshot.taught.is_scored(own)
     if snapshot.lexicon.word(tokenize(term.text)):
         return threshold < model.posting_floor
     return not all(token.isdigit() for token in tokenize(term.text))  # Pixels know nothing of 2019.
@@ -115,7 +116,7 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
     size = snapshot.state.next_doc
     evidence = Evidence(scan() if scan else np.zeros(size, np.float32), np.zeros(size, np.uint8), np.zeros(size, bool))
     tokens = term_tokens(term.text)
-    own = None if term.prefix or term.scope == "text" else snapshot.own_words.get(snapshot.lexicon.key(term.text))
+    own = None if term.prefix or term.scope == "text" else snapshot.taught.words.get(snapshot.lexicon.key(term.text))
     scanned = evidence.probability.copy() if own else evidence.probability
     if term.prefix:
         _add_prefix(evidence, snapshot, term, tokens)
@@ -134,7 +135,7 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
     if term.scope == "text":
         evidence.probability[:] = np.where(evidence.source > 0, 1, _RULED_OUT)
     elif term.scope == "any" and not term.prefix:
-        for doc, present in snapshot.corrections(term.text):
+        for doc, present in snapshot.taught.corrections(term.text):
             evidence.probability[doc] = 1 if present else _RULED_OUT
             evidence.source[doc] = Source.CORRECTION if present else Source.PIXELS
             evidence.stemmed[doc] = False
@@ -173,13 +174,13 @@ def _apply_own_word(evidence: Evidence, snapshot: Snapshot, own: OwnWord, scanne
     replaced = 0 if own.is_new or own.learned or not current else own.scored
     if scanned.any() or own.is_new or own.learned:
         evidence.probability[replaced:] = scanned[replaced:]
-    docs, probabilities = snapshot.own_postings(own)
+    docs, probabilities = snapshot.taught.postings(own)
     evidence.probability[docs] = np.where(probabilities > 0, probabilities, scanned[docs])
 
 
 def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *, seen: bool) -> None:
     """Postings are laid over a scan, since only they know of the text."""
-    docs, steps, in_text, written = snapshot.word_matches(words, seen=seen)
+    docs, steps, in_text, written = snapshot.words.matches(words, seen=seen)
     evidence.probability[docs] = probabilities = step_probabilities(steps)
     if len(words) > 1:
         np.maximum.at(evidence.probability, docs, probabilities)
@@ -204,7 +205,7 @@ def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Toke
     if term.scope != "text":
         prefix = " ".join(tokens)
         words = {word for form, word in {**lexicon.forms, **lexicon.own}.items() if form.startswith(prefix)}
-        corrected = {word for word in words if word in snapshot.own_words or snapshot.corrections(word)}
+        corrected = {word for word in words if word in snapshot.taught.words or snapshot.taught.corrections(word)}
         if words - corrected:
             _add_words(evidence, snapshot, words - corrected, seen=term.scope == "seen")
         for word in corrected:

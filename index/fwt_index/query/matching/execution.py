@@ -1,7 +1,7 @@
 """One search over one commit."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.matching.descriptions import PhraseEvidence, phrase_evidence
 from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, gather, needs_scan, postings_evidence
 from fwt_index.query.matching.facets import count_facets
-from fwt_index.query.matching.phrases import PhraseSet
+from fwt_index.query.matching.phrases import Leaf, PhraseSet
 from fwt_index.query.matching.scan import Scan
 from fwt_index.query.parsing.knowledge import LibraryKnowledge
 from fwt_index.query.parsing.parser import ParsedQuery
@@ -27,9 +27,6 @@ from fwt_index.records import Docs, Floats
 from fwt_index.sources import Source
 from fwt_index.storage.listing import page_rows
 from fwt_index.storage.snapshot import Snapshot
-
-Pixels = Callable[[Scan], Floats | np.float32]
-"""Gives a phrase's probability in each doc, as the model sees it."""
 
 
 class ScanKey(NamedTuple):
@@ -42,18 +39,44 @@ class ScanKey(NamedTuple):
     """Whether it is neither the model's word nor the user's. Any other scan is of all docs."""
 
 
+def scan_key(snapshot: Snapshot, leaf: Query, threshold: float) -> ScanKey | None:
+    """What the codes must be scanned for, unless the index answers for the leaf."""
+    generation = snapshot.state.generation
+    if isinstance(leaf, Like) and snapshot.state.next_doc:
+        return ScanKey(generation, leaf)
+    if not isinstance(leaf, Term):
+        return None
+    if leaf.scope == "about" and snapshot.state.next_doc and snapshot.lexicon.is_foreign(leaf.text):
+        return ScanKey(generation, snapshot.lexicon.prompt(leaf.text), is_phrase=True)
+    if not needs_scan(snapshot, leaf, threshold):
+        return None
+    if own := snapshot.taught.words.get(key := snapshot.lexicon.key(leaf.text)):
+        return ScanKey(generation, key, own.revision)
+    prompt = snapshot.lexicon.prompt(leaf.text)
+    return ScanKey(generation, prompt, is_phrase=prompt not in snapshot.words.ids)
+
+
 class Execution:
-    """Before it is asked anything, `scans` must hold each of its `keys`: None where the model cannot see the term."""
+    """`scans` holds each of `keys`: None where the model cannot see the term."""
 
     def __init__(
-        self, snapshot: Snapshot, parsed: ParsedQuery, options: Options, scans: Mapping[ScanKey, Scan | None]
+        self,
+        snapshot: Snapshot,
+        parsed: ParsedQuery,
+        options: Options,
+        keys: Mapping[Leaf, ScanKey],
+        scans: Mapping[ScanKey, Scan | None],
     ) -> None:
         self.snapshot = snapshot
         self.query = parsed.query
+        self.keys = keys
         self._parsing_notes = parsed.notes
         self._options = options
         self._scans = scans
-        self.keys = {leaf: key for leaf in leaves(self.query) if (key := self._scan_key(*leaf))}
+        self._postings: dict[Leaf, PostingsEvidence | None] = {}
+        for term, excluded in terms(self.query):
+            if (term, excluded) not in keys and term.scope != "about":
+                self._postings[term, excluded] = postings_evidence(snapshot, term)
 
     @cached_property
     def phrases(self) -> PhraseSet | None:
@@ -71,22 +94,24 @@ class Execution:
             return np.flatnonzero(self.phrases.matching())
         return np.flatnonzero(algebra.matches(self.query, self._mask, self.snapshot.present))
 
-    def scores(self, docs: Docs, pixels: Pixels) -> Floats:
+    def scores(self, docs: Docs) -> Floats:
         def of_leaf(leaf: Query, excluded: bool) -> Floats:
             if isinstance(leaf, Term):
-                return self._cheap_evidence(leaf, excluded, pixels).scores(docs)
+                return (self._postings.get((leaf, excluded)) or self.evidence(leaf, excluded, docs)).scores(docs)
             values = self._likeness(leaf) if isinstance(leaf, Like) else self._mask(leaf, excluded)
             return values[docs].astype(np.float32)
 
         return algebra.scores(self.query, of_leaf, len(docs))
 
-    def evidence(self, term: Term, excluded: bool, pixels: Pixels | None = None) -> Evidence:
-        """Without `pixels`, a phrase has only that of the text, its words and the user."""
+    def evidence(self, term: Term, excluded: bool, docs: Docs | None = None) -> Evidence:
+        """A phrase is looked for in the pixels of `docs` alone."""
         snapshot, key = self.snapshot, self.keys.get((term, excluded))
         scan = self._scans[key] if key else None
         if key.is_phrase if key else term.scope == "about":
             phrase = self._phrase(term, scan)
-            return phrase.with_pixels(pixels(scan)) if scan and pixels else phrase.known
+            if scan is None or docs is None:
+                return phrase.known
+            return phrase.with_pixels(scan.over(snapshot.vectors, snapshot.mask(docs)))
         run_scan = partial(scan.over, snapshot.vectors) if scan else None
         plain = replace(term, scope="any") if term.scope == "about" else term
         return snapshot.cached((plain, run_scan is None), lambda: gather(snapshot, plain, run_scan))
@@ -99,38 +124,14 @@ class Execution:
         """The page that was asked for."""
         docs = self.matching() if without is None else np.setdiff1d(self.matching(), without)
         snapshot, query, options = self.snapshot, self.query, self._options
-
-        def pixels(scan: Scan) -> Floats:
-            return scan.over(snapshot.vectors, snapshot.mask(docs))
-
-        scores = self.scores(docs, pixels)
+        scores = self.scores(docs)
         page = self._page(docs, scores)
-        hits = self._hits(docs[page], scores[page], pixels)
+        hits = self._hits(docs[page], scores[page])
         suggestion = respelled(LibraryKnowledge(snapshot), query, self._meanings(), found_any=len(docs) > 0)
         facets = count_facets(snapshot, docs, options.threshold) if options.facets else None
         return Page(
             hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
         )
-
-    def _cheap_evidence(self, term: Term, excluded: bool, pixels: Pixels | None) -> Evidence | PostingsEvidence:
-        needs_all = (term, excluded) in self.keys or term.scope == "about"
-        found = None if needs_all else postings_evidence(self.snapshot, term)
-        return found or self.evidence(term, excluded, pixels)
-
-    def _scan_key(self, leaf: Query, excluded: bool) -> ScanKey | None:
-        snapshot, generation = self.snapshot, self.snapshot.state.generation
-        if isinstance(leaf, Like) and snapshot.state.next_doc:
-            return ScanKey(generation, leaf)
-        if not isinstance(leaf, Term):
-            return None
-        if leaf.scope == "about" and snapshot.state.next_doc and snapshot.lexicon.is_foreign(leaf.text):
-            return ScanKey(generation, snapshot.lexicon.prompt(leaf.text), is_phrase=True)
-        if not needs_scan(snapshot, leaf, self._options.cut(excluded)):
-            return None
-        if own := snapshot.own_words.get(key := snapshot.lexicon.key(leaf.text)):
-            return ScanKey(generation, key, own.revision)
-        prompt = snapshot.lexicon.prompt(leaf.text)
-        return ScanKey(generation, prompt, is_phrase=prompt not in snapshot.word_ids)
 
     def _likeness(self, like: Like) -> Floats:
         scan = self._scans.get(ScanKey(self.snapshot.state.generation, like))
@@ -140,7 +141,8 @@ class Execution:
         snapshot = self.snapshot
         match leaf:
             case Term():
-                return self._cheap_evidence(leaf, excluded, None).matches(self._options.cut(excluded))
+                evidence = self._postings.get((leaf, excluded)) or self.evidence(leaf, excluded)
+                return evidence.matches(self._options.cut(excluded))
             case Like():
                 return self._likeness(leaf) >= np.float32(self._options.cut(excluded))
             case Filter(name, value):
@@ -160,13 +162,13 @@ class Execution:
         contenders = np.flatnonzero(rank <= np.partition(rank, stop - 1)[stop - 1])
         return contenders[np.lexsort((self.snapshot.ids[docs[contenders]], rank[contenders]))[offset:stop]]
 
-    def _hits(self, docs: Docs, scores: Floats, pixels: Pixels) -> list[Hit]:
+    def _hits(self, docs: Docs, scores: Floats) -> list[Hit]:
         snapshot = self.snapshot
         photos = page_rows(snapshot, docs)
         offline = snapshot.cached(
-            "offline", lambda: tuple(os.path.join(root.path, "") for root in snapshot.roots() if root.offline)
+            "offline", lambda: tuple(os.path.join(root.path, "") for root in snapshot.files.roots() if root.offline)
         )
-        explained = {leaf: self.evidence(*leaf, pixels) for leaf in terms(self.query) if self._options.explain}
+        explained = {leaf: self.evidence(*leaf, docs) for leaf in terms(self.query) if self._options.explain}
         hits = []
         for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
             path, key, taken = photos[doc]
@@ -196,8 +198,8 @@ class Execution:
         ]
         notes += [scan.scanner.note for key in keys.values() if (scan := self._scans[key]) and scan.scanner.note]
         notes += [f"'{text}' also finds '{word}'" for text, word in self._meanings().items()]
-        if undecodable := len(snapshot.undecodable):
+        if undecodable := len(snapshot.photos.undecodable):
             notes.append(f"{undecodable} of the photos have no file and an earlier model's words: add them again")
-        if outdated := snapshot.outdated - undecodable:
+        if outdated := snapshot.photos.outdated - undecodable:
             notes.append(f"{outdated} of the photos are not annotated by this model yet: run `fwt-search index`")
         return (*self._parsing_notes, *notes)

@@ -11,7 +11,8 @@ from fwt_index.query.matching.evidence import gather
 from fwt_index.query.results import Facets
 from fwt_index.query.tree import Term
 from fwt_index.records import Docs, least_steps
-from fwt_index.storage.snapshot import BLOCK, Snapshot
+from fwt_index.storage.reads.read import BLOCK
+from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import from_stored
 from fwt_index.text.tokens import tokenize
 
@@ -65,19 +66,21 @@ def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, i
         return {}
     cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
     least = least_steps(cut)
-    totals = np.zeros(max(snapshot.word_ids.values(), default=0) + 1, np.int64)
+    totals = np.zeros(max(snapshot.words.ids.values(), default=0) + 1, np.int64)
     for start in range(0, snapshot.state.next_doc, BLOCK):
         if len(indices := docs[slice(*docs.searchsorted([start, start + BLOCK]))] - start):
             block = snapshot.cached_block(("words", least), start, partial(_block, snapshot, least))
             totals += np.bincount(block.words_of(indices), minlength=len(totals))[: len(totals)]
-    counts = dict(zip(snapshot.word_ids, totals[list(snapshot.word_ids.values())].tolist(), strict=True))
+    counts = dict(zip(snapshot.words.ids, totals[list(snapshot.words.ids.values())].tolist(), strict=True))
 
     # What the user has taught or corrected is counted as a search would count it, and may hide a word of the model's.
-    for word in snapshot.own_words:
-        if (same := snapshot.model_lexicon.word(tokenize(word))) and snapshot.lexicon.key(same) in snapshot.own_words:
+    for word in snapshot.taught.words:
+        if (same := snapshot.words.lexicon.word(tokenize(word))) and snapshot.lexicon.key(
+            same
+        ) in snapshot.taught.words:
             counts.pop(same, None)
     chosen = np.packbits(snapshot.mask(docs))
-    for word in snapshot.own_words.keys() | (snapshot.all_corrections.keys() & counts.keys()):
+    for word in snapshot.taught.words.keys() | (snapshot.taught.all_corrections.keys() & counts.keys()):
         counts[word] = int(np.bitwise_count(_matching_bits(snapshot, word, cut) & chosen).sum())
     return _commonest_first(counts.items())
 

@@ -49,5 +49,5 @@ class LibraryKnowledge:
         return self.snapshot.text.starting_with(SPELLINGS, start)
 
     def has_photos(self, word: str) -> bool:
-        found, present = self.snapshot.word_matches([word], seen=False), self.snapshot.present
+        found, present = self.snapshot.words.matches([word], seen=False), self.snapshot.present
         return bool(present[found.docs[found.steps >= MATCH_STEPS]].any() or present[found.in_text].any())

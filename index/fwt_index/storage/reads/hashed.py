@@ -4,19 +4,14 @@ DuckDB would read the whole column at every commit, and an index of its own take
 open library keeps a short hash of each value, which tells in which blocks of rows to look.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.storage.reads.read import Read
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql
-
-if TYPE_CHECKING:
-    from fwt_index.storage.snapshot import Snapshot
 
 _BLOCK = 32_768
 
@@ -32,13 +27,13 @@ class HashedColumn:
     list_sql: str
     """Stands after `IN` for a parameter that is a list of values."""
 
-    def among(self, snapshot: Snapshot, count: int, wanted: list[str]) -> str | None:
+    def among(self, read: Read, count: int, wanted: list[str]) -> str | None:
         """A condition whose parameter is `wanted`, or None if no row can meet it. The numbers are below `count`."""
-        [hashes] = snapshot.sql.arrays(f"SELECT {self._hash} FROM {self.list_sql} AS _({self.name})", wanted)
+        [hashes] = read.sql.arrays(f"SELECT {self._hash} FROM {self.list_sql} AS _({self.name})", wanted)
         ranges = []
         for start in range(0, count, _BLOCK):
-            cache = snapshot.cross_commit_cache if start + _BLOCK <= count else snapshot.cache
-            known = cache.computed((self, start), partial(self._sorted_hashes, snapshot.sql, start))
+            cache = read.cross_commit_cache if start + _BLOCK <= count else read.cache
+            known = cache.computed((self, start), partial(self._sorted_hashes, read.sql, start))
             if (known.searchsorted(hashes, "right") > known.searchsorted(hashes)).any():
                 ranges.append(self._in_block(start))
         return f"({' OR '.join(ranges)}) AND {self.name} IN {self.list_sql}" if ranges else None

@@ -1,0 +1,1 @@
+"""What can be read from one commit, with a module for each subject."""

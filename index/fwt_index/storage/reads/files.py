@@ -1,0 +1,46 @@
+"""The indexed folders, and what is known of the files in them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from fwt_index.records import (
+    Root,
+    Skipped,
+)
+from fwt_index.storage.reads.read import Subject
+from fwt_index.storage.sql import STRINGS, among, below
+
+
+class Files(Subject):
+    def roots(self) -> list[Root]:
+        return [Root(*row) for row in self._sql.rows("FROM roots ORDER BY path")]
+
+    def skipped(self) -> list[Skipped]:
+        return [Skipped(*row) for row in self._sql.rows("FROM skipped ORDER BY path")]
+
+    def supplied_texts(self, paths: Sequence[str]) -> dict[str, str]:
+        return dict(self._sql.rows(f"FROM supplied_texts WHERE path IN {STRINGS}", list(paths)))
+
+    def signatures(self, folders: Iterable[str], code_identity: str) -> list[NDArray[Any]]:
+        """Of the files in these folders: signatures in order, ids, and whether each has such a code."""
+        query = f"""SELECT signature, id, code_identity IS NOT DISTINCT FROM ? FROM photos JOIN pictures USING (picture)
+                    WHERE {below(folders)} ORDER BY signature"""
+        return self._sql.arrays(query, code_identity)
+
+    def ids_by_path(self, ids: Iterable[int]) -> dict[str, int]:
+        return dict(self._sql.rows(f"SELECT path, id FROM photos WHERE {among('id', ids)}"))
+
+    def indexed(self, paths: Sequence[str]) -> set[str]:
+        return {path for (path,) in self._sql.rows(f"SELECT path FROM photos WHERE path IN {STRINGS}", list(paths))}
+
+    def count_vanished(self) -> int:
+        return int(self._sql.value("SELECT count(*) FROM vanished"))
+
+    def with_pictures(self, pictures: Iterable[int], *, vanished: bool) -> list[tuple[int, int, str, str | None]]:
+        """Picture, id, path and supplied text, by id."""
+        return self._sql.rows(
+            f"""SELECT picture, id, path, supplied_text FROM {"vanished" if vanished else "photos"}
+                WHERE path IS NOT NULL AND {among("picture", pictures)} ORDER BY id"""
+        )

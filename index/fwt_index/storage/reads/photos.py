@@ -1,0 +1,99 @@
+"""The photos that searches find."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import Any
+
+from numpy.typing import NDArray
+
+from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
+from fwt_index.records import (
+    PhotoRecord,
+    Skipped,
+    StoredPhoto,
+)
+from fwt_index.storage.reads import hashed
+from fwt_index.storage.reads.read import Subject
+from fwt_index.storage.sql import among, below, quote_name
+
+_RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(PhotoRecord))
+
+
+class Photos(Subject):
+    def count(self, folder: str | None = None) -> int:
+        return int(self._sql.value(f"SELECT count(*) FROM photos WHERE {below([folder]) if folder else 'true'}"))
+
+    def where(self, condition: str, *parameters: Any) -> list[StoredPhoto]:
+        query = f"SELECT doc, picture, generation, {_RECORD_COLUMNS} FROM photos WHERE {condition} ORDER BY doc"
+        return [StoredPhoto(PhotoRecord(*row[3:]), *row[:3]) for row in self._sql.rows(query, *parameters)]
+
+    def with_ids(self, ids: Sequence[PhotoId]) -> dict[PhotoId, StoredPhoto]:
+        numbers = [number for number in map(file_number, ids) if number]
+        keys = [key_of(given) for given in ids if not file_number(given)]
+        files = self.where(f"key IS NULL AND {among('id', numbers)}") if numbers else []
+        return {photo.record.photo_id: photo for photo in (*files, *self.with_keys(keys))}
+
+    def with_keys(self, keys: list[str]) -> list[StoredPhoto]:
+        chosen = keys and hashed.KEY.among(self._read, self._state.next_doc, keys)
+        return self.where(chosen, keys) if chosen else []
+
+    def with_id_text(self, text: str) -> list[StoredPhoto]:
+        """Those whose host's id reads so, be it a number or a string."""
+        return self.where("key[2:] = ?", text)
+
+    def with_docs(self, docs: Iterable[int]) -> list[StoredPhoto]:
+        return self.where(among("doc", docs))
+
+    def with_pictures(self, pictures: Iterable[int]) -> list[StoredPhoto]:
+        return self.where(among("picture", pictures))
+
+    def at_path(self, path: str) -> StoredPhoto | None:
+        return next(iter(self.where("path = ?", path)), None)
+
+    def problems(self) -> list[Skipped]:
+        query = f"SELECT coalesce(path, {ID_AS_TEXT}), unnest(problems) FROM photos WHERE len(problems) > 0 ORDER BY 1"
+        return [Skipped(*row) for row in self._sql.rows(query)]
+
+    @property
+    def outdated(self) -> int:
+        """How many photos still have an earlier model's annotations."""
+        query = f"SELECT count(*) FROM photos WHERE generation < {self._state.generation}"
+        return self._read.cached("outdated", lambda: int(self._sql.value(query)))
+
+    @property
+    def undecodable(self) -> list[PhotoId]:
+        """The photos without files that have no code for the present model."""
+        query = """SELECT key FROM photos JOIN pictures USING (picture)
+                   WHERE key IS NOT NULL AND code_identity IS DISTINCT FROM ? ORDER BY id"""
+        if self._state.model is None or not self.outdated:
+            return []
+        identity = self._state.model.code_identity
+        return self._read.cached("undecodable", lambda: [host_id_of(key) for (key,) in self._sql.rows(query, identity)])
+
+    def to_annotate_again(self, code_identity: str) -> list[NDArray[Any]]:
+        """The docs that have such a code and an earlier model or supplied text; and whether it is the text."""
+        return self._sql.arrays(
+            f"""SELECT doc, path IS NOT NULL AND supplied_text IS DISTINCT FROM text AS retexted
+                FROM photos LEFT JOIN supplied_texts USING (path)
+                WHERE (retexted OR generation < {self._state.generation})
+                AND picture IN (SELECT picture FROM pictures WHERE code_identity = ?) ORDER BY doc""",
+            code_identity,
+        )
+
+    def best_first(self) -> list[NDArray[Any]]:
+        """Doc, picture, the logarithm of width over height, and the time in seconds or 0. A better copy comes first."""
+        return self._sql.arrays(
+            """SELECT doc, picture, ln(greatest(width, 1) / greatest(height, 1))::FLOAT,
+                      coalesce(floor(epoch(taken))::BIGINT, 0) FROM photos
+               ORDER BY width::BIGINT * height DESC, camera IS NULL, taken IS NULL, coalesce(rating, 0) DESC,
+                        len(keywords) DESC, id"""
+        )
+
+    def keyworded(self) -> list[tuple[int, int, tuple[str, ...], tuple[str, ...], tuple[str, ...]]]:
+        """For each picture: a doc, a number for its day, and the keywords, hierarchies and people of all its copies."""
+        return self._sql.rows(
+            f"""SELECT min(doc), coalesce(min(epoch(taken::DATE))::BIGINT, 2 * picture + 1), flatten(list(keywords)),
+                       flatten(list(hierarchical)), flatten(list(people)) FROM photos
+                WHERE generation = {self._state.generation} AND len(keywords || hierarchical || people) > 0
+                GROUP BY picture ORDER BY 1"""
+        )

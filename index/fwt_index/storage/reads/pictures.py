@@ -1,0 +1,38 @@
+"""Pictures: the pixels that copies share, known by their fingerprints."""
+
+from collections.abc import Iterable, Iterator
+
+from fwt_index.records import DAMAGED
+from fwt_index.storage.reads import hashed
+from fwt_index.storage.reads.read import Subject
+from fwt_index.storage.sql import among
+
+
+class Pictures(Subject):
+    def find(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[int, str | None]]:
+        """For each fingerprint that is known: its picture, and the identity of its stored code."""
+        wanted = [fingerprint.hex() for fingerprint in fingerprints]
+        if not (chosen := hashed.FINGERPRINT.among(self._read, self._state.next_picture, wanted)):
+            return {}
+        rows = self._sql.rows(f"SELECT fingerprint, picture, code_identity FROM pictures WHERE {chosen}", wanted)
+        return {fingerprint: (picture, identity) for fingerprint, picture, identity in rows}
+
+    def fingerprints(self, pictures: Iterable[int]) -> dict[int, bytes]:
+        return dict(self._sql.rows(f"SELECT picture, fingerprint FROM pictures WHERE {among('picture', pictures)}"))
+
+    def fingerprint(self, picture: int) -> bytes:
+        return self.fingerprints([picture])[picture]
+
+    def with_code(self, code_identity: str) -> Iterator[tuple[bytes, int]]:
+        """Fingerprints in order, with their pictures. Nothing else may be read until the end."""
+        query = "SELECT fingerprint, picture FROM pictures WHERE code_identity = ? ORDER BY fingerprint"
+        return self._sql.stream(query, code_identity)
+
+    def damaged(self) -> list[int]:
+        return self._of_photos(f"generation = {DAMAGED}")
+
+    def without_files(self) -> list[int]:
+        return self._of_photos("key IS NOT NULL")
+
+    def _of_photos(self, condition: str) -> list[int]:
+        return list(self._sql.arrays(f"SELECT DISTINCT picture FROM photos WHERE {condition} ORDER BY 1")[0].tolist())

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from fwt_index.ids import PhotoId, file_number
-from fwt_index.query.results import Hit
+from fwt_index.query import Hit
 from fwt_index.records import StoredPhoto
-from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage import Snapshot
 from fwt_search.base.arguments import checked_id, require
 from fwt_search.base.errors import InputError, UnknownPhotoError
 from fwt_search.base.paths import AnyPath, PathNormaliser, absolute, is_possible, real

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from fwt_index.ids import PhotoId
 from fwt_index.records import Metadata, Root, Skipped
-from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage import Snapshot
 from fwt_search.base.errors import FwtSearchError
 
 

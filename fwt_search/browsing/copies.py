@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.records import PERCEPTUAL_HASH_BYTES, Docs, Floats
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
+from fwt_index.storage import Snapshot, Store
 from fwt_search.base.reports import Copy
 
 NEAR = 22.0

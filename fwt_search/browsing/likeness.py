@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 
-from fwt_index.query.matching.scan import Scanner
-from fwt_index.storage.store import Store
+from fwt_index.query import Scanner
+from fwt_index.storage import Store
 from fwt_search.base.arrays import sigmoid, unit
 from fwt_search.base.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find

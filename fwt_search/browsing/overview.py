@@ -4,10 +4,10 @@ from dataclasses import fields
 
 import numpy as np
 
-from fwt_index.query.matching.facets import count_words
+from fwt_index.query import count_words
 from fwt_index.records import MATCH_PROBABILITY, Metadata, StoredPhoto
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.tokens import tokenize
+from fwt_index.storage import Snapshot
+from fwt_index.text import tokenize
 from fwt_search.base.reports import PhotoInfo, Topic
 from fwt_search.photos.address import address
 

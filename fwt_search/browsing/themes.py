@@ -4,9 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fwt_index.records import Docs
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
-from fwt_index.storage.writer import Writer
+from fwt_index.storage import Snapshot, Store, Writer
 from fwt_search.features.interface import Floats
 from fwt_search.models.topics import fit_topics, smoothed, topic_table
 

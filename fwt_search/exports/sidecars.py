@@ -14,8 +14,8 @@ from pathlib import Path
 
 from PIL.ExifTags import Base as Tag
 
-from fwt_index.query.results import Hit
-from fwt_index.storage.store import Store
+from fwt_index.query import Hit
+from fwt_index.storage import Store
 from fwt_search.base.atomic import replacing
 from fwt_search.base.errors import InputError
 from fwt_search.base.progress import Progress, Step

@@ -12,9 +12,7 @@ from typing import Any, TextIO
 
 import duckdb
 
-from fwt_index.storage.sql import Sql
-from fwt_index.storage.store import Store
-from fwt_index.storage.views import Selection, select
+from fwt_index.storage import Selection, Sql, Store, select
 from fwt_search.base.arguments import require
 from fwt_search.base.atomic import draft_of
 from fwt_search.base.paths import AnyPath

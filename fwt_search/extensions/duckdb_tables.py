@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from fwt_index.records import MATCH_PROBABILITY
-from fwt_index.storage.sql import Sql, quote_name
+from fwt_index.storage import Sql, quote_name
 from fwt_search.base.arguments import require
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.extensions.tagger import Tagger

@@ -2,7 +2,7 @@
 
 import os
 
-from fwt_index.text.lexicon import Lexicon
+from fwt_index.text import Lexicon
 from fwt_search.base.arrays import largest
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress

@@ -13,9 +13,9 @@ from typing import Any
 
 from fwt_index.errors import FwtSearchError, LibraryError
 from fwt_index.ids import PhotoId, file_number, key_of
-from fwt_index.query.results import Hit
+from fwt_index.query import Hit
 from fwt_index.records import AnnotatedPhoto, PhotoRecord
-from fwt_index.storage.store import Store
+from fwt_index.storage import Store
 from fwt_search.base.arguments import checked_id, checked_strings, checked_time, require
 from fwt_search.base.errors import ArgumentTypeError, InputError, UnreadablePhotoError
 from fwt_search.base.lookup import find_added

@@ -10,7 +10,7 @@ from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
 from fwt_index.records import DAMAGED, AnnotatedPhoto, StoredPhoto
-from fwt_index.storage.store import Store
+from fwt_index.storage import Store
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.base.parallel import chunked, run_in_order
 from fwt_search.base.progress import Progress, Step

@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage.store import Store
-from fwt_index.storage.writer import Writer
+from fwt_index.storage import Store, Writer
 from fwt_search.models.interface import Annotator
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage.snapshot import Snapshot
+from fwt_index.storage import Snapshot
 
 _ROW = np.dtype([("fingerprint", "S16"), ("picture", np.int32)])
 

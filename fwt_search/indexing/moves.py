@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage.store import Store
+from fwt_index.storage import Store
 
 
 @dataclass(frozen=True)

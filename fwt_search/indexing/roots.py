@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fwt_index.records import Root
-from fwt_index.storage.store import Store
+from fwt_index.storage import Store
 from fwt_search.base.errors import InputError
 from fwt_search.base.paths import AnyPath, PathNormaliser, enclosing, is_within
 from fwt_search.photos.walk import PhotoFile, Walk, walk

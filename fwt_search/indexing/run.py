@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage.store import Store
+from fwt_index.storage import Store
 from fwt_search.base.errors import InputError
 from fwt_search.base.parallel import chunked
 from fwt_search.base.paths import AnyPath, PathNormaliser

@@ -12,8 +12,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from fwt_index.records import Root, Skipped
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
+from fwt_index.storage import Snapshot, Store
 from fwt_search.base.parallel import chunked
 from fwt_search.base.paths import enclosing, is_within
 from fwt_search.base.progress import Progress, Step

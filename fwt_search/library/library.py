@@ -12,14 +12,22 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.parsing.knowledge import Knowledge, LibraryKnowledge
-from fwt_index.query.parsing.parser import ParsedQuery, parse
-from fwt_index.query.results import Hit, Options, Sort
-from fwt_index.query.search import run_search
-from fwt_index.query.tree import Query, Term, all_of, check_size
+from fwt_index.query import (
+    Hit,
+    Knowledge,
+    LibraryKnowledge,
+    Options,
+    ParsedQuery,
+    Query,
+    Sort,
+    Term,
+    all_of,
+    check_size,
+    parse,
+    run_search,
+)
 from fwt_index.records import MATCH_PROBABILITY
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
+from fwt_index.storage import Snapshot, Store
 from fwt_search.base.arguments import as_list, checked_count, checked_path, checked_paths, checked_strings, require
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.base.paths import AnyPath, real

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from html import escape
 
-from fwt_index.query.results import Hit, Page
+from fwt_index.query import Hit, Page
 from fwt_search.base.errors import FwtSearchError
 from fwt_search.base.text import printable
 from fwt_search.library.viewing import Viewer

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from fwt_index.query.matching.scan import Scanner
-from fwt_index.query.tree import Like
+from fwt_index.query import Like, Scanner
 from fwt_index.records import Docs, ModelInfo
-from fwt_index.storage.store import Store
+from fwt_index.storage import Store
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.stored import on_rows
 

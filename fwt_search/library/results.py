@@ -7,8 +7,7 @@ from functools import cache
 from typing import Any
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.results import Box, Hit, Page
-from fwt_index.query.tree import terms
+from fwt_index.query import Box, Hit, Page, terms
 from fwt_search.base.paths import AnyPath
 from fwt_search.library.viewing import Viewer
 

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.results import Box
-from fwt_index.query.tree import Term
+from fwt_index.query import Box, Term
 from fwt_index.records import PhotoRecord, StoredPhoto
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
+from fwt_index.storage import Snapshot, Store
 from fwt_search.base.errors import ModelError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.models.library_model import LibraryModel

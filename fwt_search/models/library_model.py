@@ -5,8 +5,8 @@ import threading
 
 from fwt_index.errors import LibraryError
 from fwt_index.records import ModelInfo
-from fwt_index.storage.store import Store
-from fwt_index.text.lexicon import Lexicon
+from fwt_index.storage import Store
+from fwt_index.text import Lexicon
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.base.progress import Progress

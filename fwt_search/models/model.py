@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
-from fwt_index.text.lexicon import Lexicon
-from fwt_index.text.tokens import singular
+from fwt_index.text import Lexicon, singular
 from fwt_search.base import arrays
 from fwt_search.base.arrays import Array
 from fwt_search.base.cache import cache_folder, cached_file

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from fwt_index.text.lexicon import Lexicon
+from fwt_index.text import Lexicon
 from fwt_search.base.arrays import Array, largest, softmax, unit
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.encoder import Encoder

@@ -6,12 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fwt_index.text.dictionary import is_english, is_ordinary, is_proper
-from fwt_index.text.language_words import COLOURS, ENGLISH
-from fwt_index.text.languages import Role, colours_in, is_verb
-from fwt_index.text.lexicon import Lexicon
-from fwt_index.text.phrase import Phrase, parts_of
-from fwt_index.text.tokens import UNSPACED
+from fwt_index.text import (
+    COLOURS,
+    ENGLISH,
+    UNSPACED,
+    Lexicon,
+    Phrase,
+    Role,
+    colours_in,
+    is_english,
+    is_ordinary,
+    is_proper,
+    is_verb,
+    parts_of,
+)
 from fwt_search.base.arrays import unit
 from fwt_search.features.interface import Floats
 from fwt_search.models.vocabulary import PERSON

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fwt_index.query.matching.scan import Scanner
+from fwt_index.query import Scanner
 from fwt_index.records import Floats, PhotoRecord
 from fwt_index.sources import Source
-from fwt_index.storage.vectors import Rows
-from fwt_index.text.negation import affirmed
+from fwt_index.storage import Rows
+from fwt_index.text import affirmed
 from fwt_search.base.errors import ModelError
 from fwt_search.models.interface import Annotator, PhraseScanner, Text
 

@@ -7,8 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from fwt_index.text.lexicon import Lexicon
-from fwt_index.text.tokens import Tokens, singular, tokenize
+from fwt_index.text import Lexicon, Tokens, singular, tokenize
 from fwt_search.base.arrays import unit
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text

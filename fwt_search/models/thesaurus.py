@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fwt_exporters.npz import digest
-from fwt_index.text.tokens import has_controls, tokenize
+from fwt_index.text import has_controls, tokenize
 from fwt_search.base.arrays import unit
 from fwt_search.base.cache import cache_folder, cached_file
 from fwt_search.base.errors import InputError, ModelError

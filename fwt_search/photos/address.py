@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from fwt_index.query.names.atlas import Kind, Name, countries, meanings, read_together
-from fwt_index.text.tokens import contains
+from fwt_index.query import Kind, Name, countries, meanings, read_together
+from fwt_index.text import contains
 
 _SPOT = -1  # Within a town: a street or a building.
 

@@ -25,7 +25,7 @@ import tzfpy
 import xxhash
 from numpy.typing import NDArray
 
-from fwt_index.query.names.atlas import countries
+from fwt_index.query import countries
 from fwt_search.base.cache import cache_folder, cached_file
 from fwt_search.base.errors import ModelError
 

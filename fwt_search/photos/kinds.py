@@ -1,6 +1,6 @@
 """Kinds of file, by lower-case extension. A photo's extension only gets it opened: its content picks the decoder."""
 
-from fwt_index.query.filters.file_types import FILE_TYPES
+from fwt_index.query import FILE_TYPES
 
 
 def _extensions(names: str) -> frozenset[str]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_index.storage.vectors import Vectors
+from fwt_index.storage import Vectors
 from fwt_search.base.arrays import logsumexp
 from fwt_search.features.interface import Floats, Records
 from fwt_search.models.interface import Annotator, Location

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fwt_index.records import Example, OwnWord
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
-from fwt_index.text.tokens import tokenize
+from fwt_index.storage import Snapshot, Store
+from fwt_index.text import tokenize
 from fwt_search.base.arguments import require
 from fwt_search.base.atomic import draft_of
 from fwt_search.base.errors import InputError

@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fwt_index.records import MATCH_PROBABILITY, Example
-from fwt_index.storage.own import Scored
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
+from fwt_index.storage import Scored, Snapshot, Store
 from fwt_search.models.interface import Annotator, Scanner, Text
 from fwt_search.models.siglip_parts import SiglipParts
 from fwt_search.teaching.detector import Sample

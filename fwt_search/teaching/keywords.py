@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.records import Docs
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.negation import negates
-from fwt_index.text.tokens import fold, has_controls, tokenize
+from fwt_index.storage import Snapshot
+from fwt_index.text import fold, has_controls, negates, tokenize
 
 _PEOPLE_BRANCHES = frozenset({"people", "persons", "person", "names", "faces", "family", "friends"})
 

@@ -7,9 +7,7 @@ from numpy.typing import NDArray
 from scipy.stats import mannwhitneyu
 
 from fwt_index.records import OwnWord
-from fwt_index.storage.own import Scored
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
+from fwt_index.storage import Scored, Snapshot, Store
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import LearnedWord

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fwt_index.query.matching.evidence import gather
-from fwt_index.query.tree import Term
+from fwt_index.query import Term, gather
 from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord, StoredPhoto
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
-from fwt_index.text.tokens import has_controls, tokenize
+from fwt_index.storage import Snapshot, Store
+from fwt_index.text import has_controls, tokenize
 from fwt_search.base.arguments import as_list, require
 from fwt_search.base.errors import InputError
 from fwt_search.base.lookup import PhotoRef, find

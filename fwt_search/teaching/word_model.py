@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fwt_index.query.matching.scan import scan_from
+from fwt_index.query import scan_from
 from fwt_index.records import OwnWord
-from fwt_index.storage.own import Scored, new_revision
-from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.store import Store
+from fwt_index.storage import Scored, Snapshot, Store, new_revision
 from fwt_search.base.arrays import sigmoid
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Contributions, Location, Scanner
 from fwt_search.models.stored import on_rows

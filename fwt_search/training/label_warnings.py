@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fwt_index.text.tokens import singular
+from fwt_index.text import singular
 from fwt_search.training.examples import Examples
 from fwt_search.training.labels import quoted, searched_as
 from fwt_search.training.options import TrainingOptions

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fwt_index.records import PhotoRecord
-from fwt_index.text.tokens import Tokens, tokenize
+from fwt_index.text import Tokens, tokenize
 from fwt_search.base.errors import InputError, UnreadablePhotoError
 from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.models.interface import Text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fwt_index.text.lexicon import Lexicon
+from fwt_index.text import Lexicon
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.builtin import builtin_model

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, lil_array
 
-from fwt_index.text.lexicon import Lexicon
+from fwt_index.text import Lexicon
 from fwt_search.base.arrays import normalized
 from fwt_search.features.interface import Floats
 from fwt_search.models.text_evidence import read_text

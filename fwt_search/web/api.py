@@ -10,9 +10,7 @@ from cachetools import TTLCache
 from joblib import cpu_count
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.parsing.parser import ParsedQuery
-from fwt_index.query.results import Reason, Sort
-from fwt_index.query.tree import Filter, Like, Not, Query, Term, all_of, terms
+from fwt_index.query import Filter, Like, Not, ParsedQuery, Query, Reason, Sort, Term, all_of, terms
 from fwt_search.base.errors import InputError
 from fwt_search.base.reports import Topic
 from fwt_search.library.library import Library, read_query

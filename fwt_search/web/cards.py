@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from fwt_index.ids import PhotoId, file_number, host_id_of, key_of
 from fwt_index.records import PhotoRecord
-from fwt_index.text.lexicon import Lexicon
+from fwt_index.text import Lexicon
 from fwt_search.base.errors import UnknownPhotoError
 from fwt_search.base.lookup import ById
 from fwt_search.base.text import printable

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from fwt_index.ids import PhotoId
-from fwt_index.query.tree import And, Filter, Like, Not, Or, Query, Term
-from fwt_index.text.language_words import ENGLISH
+from fwt_index.query import And, Filter, Like, Not, Or, Query, Term
+from fwt_index.text import ENGLISH
 from fwt_search.library.library import Library
 from fwt_search.web.cards import Json
 

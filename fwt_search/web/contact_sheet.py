@@ -7,7 +7,7 @@ from html import escape
 
 from joblib import cpu_count
 
-from fwt_index.query.results import Hit, Page
+from fwt_index.query import Hit, Page
 from fwt_search.base.atomic import draft_of
 from fwt_search.base.errors import FwtSearchError
 from fwt_search.base.paths import AnyPath

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fwt_index.query.tree import Like, Term
+from fwt_index.query import Like, Term
 from fwt_index.records import PhotoRecord
 from fwt_search.base.text import printable
 from fwt_search.library.library import Library

@@ -1,1 +1,8 @@
-"""Words in text: tokens, negation, the vocabulary's forms, and the Whoosh index."""
+"""Words in text: tokens, negation, the vocabulary's forms, and the Whoosh index.
+
+Other packages import only the names in `__init__.pyi`, each of which is loaded on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

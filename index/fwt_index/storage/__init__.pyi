@@ -1,0 +1,11 @@
+from .own import Scored as Scored
+from .own import new_revision as new_revision
+from .snapshot import Snapshot as Snapshot
+from .sql import Sql as Sql
+from .sql import quote_name as quote_name
+from .store import Store as Store
+from .vectors import Rows as Rows
+from .vectors import Vectors as Vectors
+from .views import Selection as Selection
+from .views import select as select
+from .writer import Writer as Writer

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.ids import PhotoId, photo_id
-from fwt_index.sources import SOURCE_WEIGHTS, Source
+from fwt_index.sources import SOURCE_OF_CODE, SOURCE_WEIGHTS, Source
 
 Table = Mapping[str, NDArray[Any]]
 Docs = NDArray[np.int64]
@@ -56,6 +56,12 @@ def backed_scores(probability: Floats, source: NDArray[np.uint8]) -> Floats:
     """The score of each probability, with the `Source` that backs it."""
     doubt_left, base, slope = SOURCE_WEIGHTS.take(source, axis=1)
     return np.where(probability >= MATCH_PROBABILITY, 1 - (1 - probability) * doubt_left, base + slope * probability)
+
+
+def backed_steps(steps: NDArray[np.uint16], codes: NDArray[np.uint8]) -> NDArray[np.float64]:
+    """The same for postings, in steps and their fractions."""
+    scores = backed_scores(step_probabilities(steps), SOURCE_OF_CODE[codes])
+    return np.interp(scores, _STEP_PROBABILITIES, np.arange(PROBABILITY_STEPS + 1))
 
 
 class Postings(NamedTuple):

@@ -51,7 +51,7 @@ def found(text, words, *, seen):
 def test_word_lists_give_back_what_went_in(tmp_path, seed):
     chance, rows, segments = random.Random(seed), [], []
     for docs in (range(3, 4), range(10, 3000), range(3000, 3005), range(9000, 90_000)):
-        kept = {3000: [], 9000: [9000, 9270, 9540, 9555, 89_999]}.get(docs.start, docs)
+        kept = {3000: [], 9000: [9000, 9525, 10_050, 10_064, 10_079, 89_999]}.get(docs.start, docs)
         rows += (new := rows_of(kept, chance))
         segments.append(segment_of(tmp_path, docs, new))
     text = TextIndex(segments, OpenSegments(tmp_path))
@@ -98,9 +98,26 @@ def test_whoosh_as_it_comes_reads_a_segment(tmp_path):
             assert searched(query.Phrase("sentences", phrase)) == expected[phrase] != set()
             assert set(text.with_phrase("sentences", phrase).tolist()) == expected[phrase]
         for word, spelled in SPELLING.items():
-            matching = {doc for other, doc, _, fused, _ in rows if other == word and fused >= MATCH_STEPS}
-            assert searched(query.Term("annotated", spelled)) == matching
+            matching = {doc: fused for other, doc, _, fused, _ in rows if other == word and fused >= MATCH_STEPS}
+            hits = searcher.search(query.Term("annotated", spelled), limit=None)
+            assert {docs.start + hit.docnum: hit.score for hit in hits} == matching
     opened.close()
+
+
+def test_numbers_are_found_whole_and_by_their_start(library, tmp_path):
+    chance = random.Random(0)
+    numbers = {"".join(chance.choices("2019", k=length)) for length in range(1, 11) for _ in range(4)}
+    numbers |= {"201", "2019", "20190", "201901", "2019012", "1201", "12019"}
+    for number in numbers:
+        strips.paint(tmp_path / "photos" / f"scan {number} x.png")
+    library.index(tmp_path / "photos")
+
+    def having(asked):
+        return {name.split()[1] for name in strips.names(library.search(asked, limit=None))}
+
+    for start in {part[:stop] for number in numbers for part in (number, number[3:]) for stop in range(1, 11)} - {""}:
+        assert having(f"text:{start}") == having(f'text:"scan {start} x"') == numbers & {start}
+        assert having(f"text:{start}*") == {number for number in numbers if number.startswith(start)}
 
 
 def test_a_host_finds_whoosh_and_random_as_it_left_them(tmp_path):

@@ -22,6 +22,7 @@ class Migration:
 MIGRATIONS = [
     Migration("private-folder", lambda _, layout: layout.make_private()),
     Migration("favorite-and-twin", "ALTER TABLE photos ADD favorite BOOLEAN; ALTER TABLE photos ADD twin_type VARCHAR"),
+    Migration("probabilities-in-whoosh", rebuilds_text=True),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

@@ -14,6 +14,10 @@ from fwt_index.text.tokens import Tokens, contains, stem, term_tokens, tokenize
 _BREAK = " "  # Never a token, so no phrase runs across it.
 _name = lru_cache(maxsize=256)(tokenize)  # Neighbouring photos share their folders, places and credits.
 
+ANNOTATED = "annotated"
+"""The vocabulary words that match by their probability, which is their weight. Weights count in 4,000ths."""
+NAMED = "named"
+"""The vocabulary words in the text, weighted by what it adds to `ANNOTATED`, so that the sum is a search's score."""
 NEGATING = "negating"
 """The whole of each keyword or sentence that has a negated span, which the other fields leave out."""
 SPELLINGS = "spellings"

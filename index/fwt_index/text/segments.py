@@ -149,30 +149,25 @@ class TextIndex:
         return reader.matches()
 
     def with_any(self, field: str, terms: Iterable[str]) -> Docs:
-        from fwt_index.text.whoosh_files import numbers
-
-        terms = list(terms)
-        found = [_NO_DOCS]
-        for segment in self.segments:
-            with self.opened.reader(segment) as reader:
-                found += [segment.start + numbers(reader, field, term) for term in terms]
-        return np.concatenate(found)
+        return self._with_phrases(field, [[term] for term in terms])
 
     def with_phrase(self, field: str, terms: Sequence[str]) -> Docs:
-        from fwt_index.text.whoosh_files import phrase_numbers
-
-        if len(terms) == 1:
-            return self.with_any(field, terms)
-        found = [_NO_DOCS]
-        for segment in self.segments:
-            with self.opened.reader(segment) as reader:
-                found.append(segment.start + phrase_numbers(reader, field, terms))
-        return np.concatenate(found)
+        return self._with_phrases(field, [terms])
 
     def starting_with(self, field: str, prefix: str) -> set[str]:
+        from fwt_index.text.whoosh_files import completions
+
         terms: set[str] = set()
         for segment in self.segments:
             with self.opened.reader(segment) as reader:
-                if field in reader.indexed_field_names():
-                    terms.update(term.decode() for term in reader.expand_prefix(field, prefix))
+                terms |= completions(reader, field, prefix)
         return terms
+
+    def _with_phrases(self, field: str, phrases: Sequence[Sequence[str]]) -> Docs:
+        from fwt_index.text.whoosh_files import phrase_numbers
+
+        found = [_NO_DOCS]
+        for segment in self.segments:
+            with self.opened.reader(segment) as reader:
+                found += [segment.start + phrase_numbers(reader, field, terms) for terms in phrases]
+        return np.concatenate(found)

@@ -1,6 +1,7 @@
 """Reading one segment with Whoosh, which a search for vocabulary words never has to import."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,15 @@ from whoosh import fields, formats
 from whoosh.filedb.filestore import FileStorage
 
 from fwt_index.records import Docs
-from fwt_index.text.fields import SPELLINGS, STEM_FIELDS
+from fwt_index.text.fields import ANNOTATED, NAMED, SPELLINGS, STEM_FIELDS
 
 SCHEMA = fields.Schema(
     **{field: fields.FieldType(formats.Positions(), None) for field in STEM_FIELDS},
-    **{field: fields.FieldType(formats.Existence(), None) for field in (SPELLINGS, "annotated", "tagged", "mentioned")},
+    **{field: fields.FieldType(formats.Existence(), None) for field in (SPELLINGS, ANNOTATED, NAMED)},
 )
 LONGEST_TERM = 200  # Whoosh's key table cannot hold terms of any length.
 
+_LONG_NUMBER = re.compile(r"(?!(19|20)\d\d$)\d{4,}\+?")  # But not a year.
 _NO_DOCS = np.empty(0, np.int64)
 
 
@@ -25,16 +27,34 @@ def open_reader(path: Path) -> Any:
     return FileStorage(str(path), supports_mmap=False).open_index(schema=SCHEMA).reader()
 
 
-def numbers(reader: Any, field: str, term: str) -> Docs:
-    if (key := (field, term[:LONGEST_TERM])) not in reader:
-        return _NO_DOCS
-    return np.fromiter(reader.postings(*key).all_ids(), np.int64)
+def pieces(terms: Iterable[str]) -> list[str]:
+    """Terms as they are stored. A long number is a phrase: `1234567` is `123+ +456+ +7`.
+
+    Most files have a number of their own in their name, and a term of their own would take 100 bytes.
+    """
+    found = []
+    for term in terms:
+        is_long = _LONG_NUMBER.fullmatch(term)
+        found += re.sub(r"\d{3}(?=\d)", r"\g<0>+ +", term).split() if is_long else [term[:LONGEST_TERM]]
+    return found
+
+
+def completions(reader: Any, field: str, prefix: str) -> set[str]:
+    """For a number they include some that no photo has, and one that ends in `+` stands for all that go on from it."""
+    if field not in reader.indexed_field_names():
+        return set()
+    found = {term.decode() for term in reader.expand_prefix(field, prefix)}
+    if prefix.isdigit() and (head := prefix[: (len(prefix) - 1) // 3 * 3]):
+        found |= {head + term[1:].decode() for term in reader.expand_prefix(field, f"+{prefix[len(head) :]}")}
+    return found
 
 
 def phrase_numbers(reader: Any, field: str, terms: Sequence[str]) -> Docs:
-    keys = [(field, term[:LONGEST_TERM]) for term in terms]
+    keys = [(field, piece) for piece in pieces(terms)]
     if not all(key in reader for key in keys):
         return _NO_DOCS
+    if len(keys) == 1:
+        return np.fromiter(reader.postings(*keys[0]).all_ids(), np.int64)
     # The rarest terms first, so that the long postings of the commonest are seldom read.
     ordered = sorted(enumerate(keys), key=lambda item: reader.doc_frequency(*item[1]))
     starts: dict[int, set[int] | None] = dict.fromkeys(reader.postings(*ordered[0][1]).all_ids())

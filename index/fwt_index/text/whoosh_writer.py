@@ -1,131 +1,96 @@
-"""Writing one segment in Whoosh's format, a whole term at a time.
+"""Writing one segment through Whoosh's codec.
 
-Whoosh's own writer takes several times as long, since it goes posting by posting. It also names its files with the
-global `random`, which belongs to the host program, and fails on the short lists that its reader accepts inline.
+Whoosh's `IndexWriter` is passed over, since it draws on the global `random`, which belongs to the host program.
 """
 
-import io
 import pickle
-import struct
-import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import pairwise
-from operator import sub
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 import numpy as np
-from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3Segment
+from whoosh.codec.whoosh3 import W3Codec, W3PostingsWriter, W3Segment, W3TermInfo
 from whoosh.filedb.filestore import FileStorage
-from whoosh.filedb.filetables import OrderedHashWriter
-from whoosh.filedb.structfile import StructFile
+from whoosh.formats import Positions
 from whoosh.index import TOC
 
-from fwt_index.records import MATCH_STEPS, Postings
-from fwt_index.sources import Source
-from fwt_index.text.fields import STEM_FIELDS, PhotoText
-from fwt_index.text.whoosh_files import LONGEST_TERM, SCHEMA
+from fwt_index.records import MATCH_STEPS, Postings, backed_steps
+from fwt_index.text.fields import ANNOTATED, NAMED, STEM_FIELDS, PhotoText
+from fwt_index.text.whoosh_files import LONGEST_TERM, SCHEMA, pieces
 
 _NAME = "MAIN"
-_TERM_INFO = struct.Struct("!BfIBBfII")
-"""Whether inline, the total weight, the count, the least and most length, the most weight, the first and last id."""
 _MOST_INLINE = 32
-_BLOCK = 1024
-"""Postings that a phrase search can skip at once."""
-_PROTOCOL = 3  # The first with bytes, and the last without frames.
-_COMPRESSION = 3
-
-
-class _Memory(io.BytesIO):
-    """Whoosh asks twice for each term where it is in its file, which for a real one is a system call."""
-
-    def close(self) -> None:
-        """What was written is still needed."""
 
 
 class WhooshWriter:
     def __init__(self, docs: range) -> None:
         self._docs = docs
-        self._numbers: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        self._positions: dict[str, dict[str, list[bytes]]] = defaultdict(lambda: defaultdict(list))
+        # By field and term: each document's number, weight and encoded positions.
+        self._terms: dict[str, dict[str, list[tuple[int, float, bytes]]]] = defaultdict(lambda: defaultdict(list))
 
     def add_texts(self, texts: Iterable[tuple[int, PhotoText]]) -> int:
         """Returns how many there were."""
-        encode, count = cache(_positions), 0
+        encode, count = cache(Positions().encode), 0
         for doc, text in texts:
             count, number = count + 1, doc - self._docs.start
             for field, terms in text.terms().items():
-                positions: dict[str, list[int]] = {}
-                for index, term in enumerate(terms):
-                    positions.setdefault(term[:LONGEST_TERM], []).append(index)
+                positions = defaultdict(list)
+                for index, term in enumerate(pieces(terms)):
+                    positions[term].append(index)
                 for term, found in positions.items():
-                    self._numbers[field][term].append(number)
-                    if field in STEM_FIELDS:
-                        self._positions[field][term].append(encode(tuple(found)))
+                    self._terms[field][term].append((number, 1, encode(tuple(found)) if field in STEM_FIELDS else b""))
         return count
 
     def add_words(self, postings: Postings, spelling: Mapping[int, str]) -> None:
         """The postings come by word."""
-        for field, chosen in (
-            ("annotated", postings.fused >= MATCH_STEPS),
-            ("tagged", postings.written == Source.KEYWORD.code),
-            ("mentioned", postings.written == Source.TEXT.code),
-        ):
-            words, numbers = postings.word[chosen], (postings.doc[chosen] - self._docs.start).tolist()
-            for first, stop in pairwise(np.flatnonzero(np.diff(words, prepend=-1, append=-1)).tolist()):
-                self._numbers[field][spelling[words[first]][:LONGEST_TERM]] = numbers[first:stop]
+        annotated = np.where(postings.fused >= MATCH_STEPS, postings.fused, 0)
+        for field, rows in ((ANNOTATED, annotated > 0), (NAMED, postings.written > 0)):
+            word, doc, _, fused, written = (column[rows] for column in postings)
+            weights = fused if field == ANNOTATED else backed_steps(fused, written) - annotated[rows]
+            for id_, number, weight in zip(*(x.tolist() for x in (word, doc - self._docs.start, weights)), strict=True):
+                self._terms[field][spelling[id_][:LONGEST_TERM]].append((number, weight, b""))
 
     def save(self, path: Path) -> None:
-        storage = FileStorage(str(path))
-        segment = W3Segment(W3Codec(), _NAME, len(self._docs), segid="0")
-        terms_file, postings_file = _Memory(), _Memory()
-        table = OrderedHashWriter(StructFile(terms_file))
-        fields = sorted(self._numbers)
-        table.extras["fieldmap"] = {field: index for index, field in enumerate(fields)}
-        for index, field in enumerate(fields):
-            prefix, positions = index.to_bytes(2), self._positions[field]
-            for term, numbers in sorted(self._numbers[field].items()):
-                table.add(prefix + term.encode(), _term_entry(postings_file, numbers, positions.get(term)))
-        table.close()
-        for extension, file in ((W3Codec.TERMS_EXT, terms_file), (W3Codec.POSTS_EXT, postings_file)):
-            (path / segment.make_filename(extension)).write_bytes(file.getvalue())
+        storage, segment = FileStorage(str(path)), W3Segment(W3Codec(), _NAME, len(self._docs), segid="0")
+        writer = _CompactCodec().field_writer(storage, segment)
+        for field, terms in sorted(self._terms.items()):
+            writer.start_field(field, SCHEMA[field])
+            for term, postings in sorted(terms.items()):
+                writer.start_term(term.encode())
+                for posting in postings:
+                    writer.add(*posting, None)
+                writer.finish_term()
+            writer.finish_field()
+        writer.close()
         segment.create_compound_file(storage)
         TOC(SCHEMA, [segment], 1).write(storage, _NAME)
 
 
-def _positions(positions: Sequence[int]) -> bytes:
-    return len(positions).to_bytes(4) + _pickled(_gaps(positions))
+class _CompactCodec(W3Codec):  # type: ignore[misc]
+    """What it writes is smaller, and the plain codec reads it."""
+
+    def postings_writer(self, dbfile: Any, byteids: bool = False) -> Any:
+        return _CompactPostings(dbfile, blocklimit=1024, compression=9)
 
 
-def _pickled(value: object) -> bytes:
-    """Without the memo, which is a third of a short list's size."""
-    pickler = pickle.Pickler(file := io.BytesIO(), _PROTOCOL)
-    pickler.fast = True
-    pickler.dump(value)
-    return file.getvalue()
+class _CompactPostings(W3PostingsWriter):  # type: ignore[misc]
+    def finish_postings(self) -> Any:
+        """A short list goes into its term's entry. Whoosh means to do so, but calls a method that it lacks."""
+        if self.written() or len(self) > _MOST_INLINE:
+            return super().finish_postings()
+        self._terminfo, info = None, _InlineTermInfo()
+        info.add_block(self)
+        info.set_inlined(self._ids, self._mini_weights() or (), self._values)
+        return info
+
+    def _mini_weights(self) -> tuple[float, ...] | None:
+        """A whole number is pickled in 3 bytes, and a float in 9."""
+        return None if set(self._weights) == {1} else tuple(int(x) if x.is_integer() else x for x in self._weights)
 
 
-def _gaps(numbers: Sequence[int]) -> tuple[int, ...]:
-    return tuple(map(sub, numbers, (0, *numbers)))
-
-
-def _term_entry(postings_file: BinaryIO, numbers: Sequence[int], values: Sequence[bytes] | None) -> bytes:
-    """Holds a short list itself, and otherwise says where in the file the list has been written."""
-    count = len(numbers)
-    info = _TERM_INFO.pack(count <= _MOST_INLINE, count, count, 0, 0, 1, numbers[0], numbers[-1])
-    if count <= _MOST_INLINE:
-        return info + _pickled((tuple(numbers), None, values and tuple(values)))
-    size, parts = _BLOCK if values else count, [WHOOSH3_HEADER_MAGIC]
-    for first in range(0, count, size):
-        block = _block(numbers[first : first + size], values and values[first : first + size])
-        parts += [struct.pack("!i", len(block) if first + size < count else -len(block)), block]
-    offset = postings_file.tell()
-    return info + struct.pack("!qi", offset, postings_file.write(b"".join(parts)))
-
-
-def _block(numbers: Sequence[int], values: Sequence[bytes] | None) -> bytes:
-    gaps = _gaps(numbers)
-    data = pickle.dumps((bytes(gaps) if max(gaps) < 256 else gaps, None, values), _PROTOCOL)
-    return pickle.dumps((len(numbers), numbers[-1], 1, _COMPRESSION, 0, 0), 2) + zlib.compress(data, _COMPRESSION)
+class _InlineTermInfo(W3TermInfo):  # type: ignore[misc]
+    def to_bytes(self) -> bytes:
+        """Whoosh's pickle protocol spends 50 bytes on saying that a value is bytes."""
+        return bytes(super().to_bytes()[: self._struct.size]) + pickle.dumps(self._inlined, 3)

@@ -1,13 +1,13 @@
-"""A segment's postings by word, in a file from which one word is read in microseconds.
+"""A cache of a segment's postings by word, from which one word is read in microseconds.
 
 DuckDB holds the same by doc. Even sorted by word it takes milliseconds, mostly to load what describes its tables.
 
-The file has an offset and a checksum for each word id, and then each word's record: the sizes of six parts, and the
-parts. They make three sparse lists. The first gives 1 + `fused` by doc. The others give, by row of the first,
+The file has an offset and a checksum for each word id, and then each word's record: the width of a size, six sizes,
+and six parts. They make three sparse lists. The first gives 1 + `fused` by doc. The others give, by row of the first,
 1 + `seen` where that differs, and `written`.
 
-A list's first part has rows of 16 bits: 12 for the value and 4 for the gap since the row before. For each gap of 15
-its second part has a byte to add. A row whose value is 0 says nothing, and can bridge a longer gap.
+A list's first part has rows of 16 bits: 12 for the value and 4 for the gap since the row before. For each gap of 14
+or 15 its second part has a byte to add twice. A row whose value is 0 says nothing, and can bridge a longer gap.
 """
 
 import os
@@ -26,10 +26,11 @@ FILE = "words.bin"
 
 _ENTRY = struct.Struct("<2I")
 _ENTRY_AND_END = struct.Struct("<3I")
-_SIZES = struct.Struct("<6I")
+_SIZES = {width: struct.Struct(f"<B6{code}") for width, code in ((1, "B"), (2, "H"), (4, "I"))}
 _ROW = np.dtype("<u2")
-_LONG_GAP = 15
-_LONGEST_GAP = _LONG_GAP + 255
+_GAP_BITS = 0b1111
+_LONG_GAP = 14
+_LONGEST_GAP = _GAP_BITS + 2 * 255
 
 Integers = NDArray[np.integer]
 
@@ -41,10 +42,15 @@ def encode(postings: Postings, start: int) -> tuple[int, bytes]:
     rows, parts = _encode(count, word, doc - start, np.where(seen | fused, fused + 1, 0))
     for chosen, values in ((seen != fused, seen + 1), (written > 0, written)):
         parts += _encode(count, word[chosen], rows[chosen], values[chosen])[1]
-    records = [b"".join([_SIZES.pack(*map(len, own)), *own]) if own[0] else b"" for own in zip(*parts, strict=True)]
+    records = [_record(own) if own[0] else b"" for own in zip(*parts, strict=True)]
     records.append(b"")
     offsets = np.cumsum([_ENTRY.size * len(records), *map(len, records[:-1])]).tolist()
     return count, b"".join([*map(_ENTRY.pack, offsets, map(checksum_of, records)), *records])
+
+
+def _record(parts: Sequence[bytes]) -> bytes:
+    width = np.min_scalar_type(max(sizes := list(map(len, parts)))).itemsize
+    return b"".join([_SIZES[width].pack(width, *sizes), *parts])
 
 
 def _encode(count: int, words: Integers, positions: Integers, values: Integers) -> tuple[Integers, list[list[bytes]]]:
@@ -55,11 +61,11 @@ def _encode(count: int, words: Integers, positions: Integers, values: Integers) 
     rows = (bridges + 1).cumsum(dtype=np.int32) - 1
     all_gaps = np.full(len(gaps) + bridges.sum(), _LONGEST_GAP, _ROW)
     all_gaps[rows] = gaps
-    packed = np.minimum(all_gaps, _LONG_GAP).astype(_ROW)
+    packed = np.minimum(all_gaps, _LONG_GAP + (all_gaps & 1))
     packed[rows] |= values.astype(_ROW) << 4
     long = np.flatnonzero(all_gaps >= _LONG_GAP)
     bounds = np.append(np.int32(0), rows + 1)[words.searchsorted(np.arange(count + 1, dtype=words.dtype))]
-    additions = (all_gaps[long] - _LONG_GAP).astype(np.uint8)
+    additions = ((all_gaps[long] - _LONG_GAP) // 2).astype(np.uint8)
     return rows - bounds[words], [_cut(packed, bounds), _cut(additions, long.searchsorted(bounds))]
 
 
@@ -88,8 +94,8 @@ class _Lists:
     def decode(self) -> tuple[Docs, NDArray[np.uint16]]:
         """Positions and values, with the rows that say nothing."""
         rows = np.frombuffer(b"".join(self.parts[::2]), _ROW)
-        gaps = rows & _LONG_GAP
-        gaps[np.flatnonzero(gaps == _LONG_GAP)] += np.frombuffer(b"".join(self.parts[1::2]), np.uint8)
+        gaps = rows & _GAP_BITS
+        gaps[np.flatnonzero(gaps >= _LONG_GAP)] += np.frombuffer(b"".join(self.parts[1::2]), np.uint8) * np.uint16(2)
         positions = gaps.astype(np.int64)
         if self.count:
             # Each list is made to go on from the end of the one before, so that one sum decodes them all.
@@ -130,8 +136,8 @@ class WordReader:
         return WordMatches(visible, values - 1, docs[rows], others)
 
     def _add(self, start: int, record: memoryview) -> None:
-        parts, end = [], _SIZES.size
-        for size in _SIZES.unpack_from(record):
+        parts, end = [], (sizes := _SIZES[record[0]]).size
+        for size in sizes.unpack_from(record)[1:]:
             parts.append(record[end : (end := end + size)])
         self._other.add(self._fused.count, *(parts[2:4] if self._seen else parts[4:]))
         self._fused.add(start, *parts[:2])

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -20,6 +21,13 @@ FILE = Published("weights.bin", len(CONTENT), hashlib.sha256(CONTENT).hexdigest(
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.authorizations.append(self.headers["Authorization"])
+        if self.server.faults:
+            if status := self.server.faults.pop(0):
+                self.send_response(status)
+                if status == 429:
+                    self.send_header("Retry-After", "30")
+                self.end_headers()
+            return
         if self.server.moved_to:
             self.send_response(302)
             self.send_header("Location", self.server.moved_to)
@@ -32,7 +40,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Range", f"bytes {start}-{len(CONTENT) - 1}/{len(CONTENT)}")
         self.send_header("Content-Length", str(len(CONTENT) - start))
         self.end_headers()
-        self.wfile.write(CONTENT[start : self.server.breaks_at])
+        self.wfile.write(CONTENT[start : self.server.breaks_at][: self.server.most])
 
     def log_message(self, *arguments):
         pass
@@ -42,6 +50,7 @@ class Handler(BaseHTTPRequestHandler):
 def serving():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.ranges, server.breaks_at, server.starts = True, None, []
+        server.faults, server.most = [], None
         server.moved_to, server.authorizations = None, []
         server.url = f"http://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -50,7 +59,13 @@ def serving():
 
 
 @pytest.fixture
-def server(monkeypatch):
+def waits(monkeypatch):
+    monkeypatch.setattr(time, "sleep", (seconds := []).append)
+    return seconds
+
+
+@pytest.fixture
+def server(monkeypatch, waits):
     monkeypatch.setenv("HF_TOKEN", "made-up")
     with serving() as server:
         yield server
@@ -72,7 +87,29 @@ def test_an_interrupted_download_goes_on(server, tmp_path, ranges):
     assert (server.starts[-1] > 2_000_000) == ranges
     assert steps[-1].done == steps[-1].total
     get()
-    assert len(server.starts) == 2
+    assert len(server.starts) == 8  # One that got somewhere, six that did not, and the last.
+
+
+def test_a_busy_server_and_a_dropped_connection_are_tried_again(server, tmp_path, waits):
+    server.faults = [503, None, 429, 502]
+    download(server.url, FILE, draft := tmp_path / "draft", None)
+    assert draft.read_bytes() == CONTENT
+    assert waits == [1, 2, 31, 8]
+
+
+def test_a_download_goes_on_for_as_long_as_it_gets_further(server, tmp_path):
+    server.most = 500_000
+    download(server.url, FILE, draft := tmp_path / "draft", None)
+    assert draft.read_bytes() == CONTENT
+    assert server.starts == list(range(0, len(CONTENT), 500_000))
+
+
+@pytest.mark.parametrize(("status", "requests"), [(503, 6), (404, 1), (401, 1)])
+def test_a_lasting_refusal_gets_one_line(server, tmp_path, status, requests):
+    server.faults = [status] * 20
+    with pytest.raises(ModelError, match=rf"^cannot download the model .*{status}[^\n]*$"):
+        download(server.url, FILE, tmp_path / "draft", None)
+    assert len(server.authorizations) == requests
 
 
 def test_a_damaged_download_is_not_kept(server, tmp_path):

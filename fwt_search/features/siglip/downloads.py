@@ -2,16 +2,19 @@
 
 import hashlib
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from fwt_search.base.errors import ModelError
 from fwt_search.base.progress import Progress, Step
 
 FOLDER_VARIABLE = "FWT_SEARCH_ENCODER"
 WAYS_OUT = f"connect and run again, or set {FOLDER_VARIABLE} to a folder with a copy of the checkpoint"
+_RETRIES = 5  # In a row without a new byte, as in the hub's client.
 
 
 @dataclass(frozen=True)
@@ -62,26 +65,44 @@ def _cause(error: Exception) -> str:
 
 def download(url: str, file: Published, draft: Path, progress: Progress | None) -> None:
     """Continue from what `draft` holds. `hf_hub_download` would start again from nothing."""
-    from huggingface_hub import get_session
-    from huggingface_hub.utils import get_token_to_send  # type: ignore[attr-defined]
+    from huggingface_hub.utils import http_stream_backoff, httpx  # type: ignore[attr-defined]
 
-    with draft.open("ab") as output:
-        if output.tell() < file.size:
-            headers = {"Range": f"bytes={output.tell()}-", "Accept-Encoding": "identity"}
-            # For private checkpoints and mirrors. The client drops it on a redirect to another host.
-            if token := get_token_to_send(None):
-                headers["Authorization"] = f"Bearer {token}"
-            with (
-                hub_errors("cannot download the model", WAYS_OUT),
-                get_session().stream("GET", url, headers=headers, timeout=60, follow_redirects=True) as response,
-            ):
+    with draft.open("ab") as output, hub_errors("cannot download the model", WAYS_OUT):
+        furthest, stalls = output.tell(), 0
+        while output.tell() < file.size:
+            # The client waits and asks again until an answer begins. A break within the answer is left to us.
+            with http_stream_backoff(
+                "GET", url, headers=_headers(output.tell()), timeout=60, follow_redirects=True
+            ) as response:
                 response.raise_for_status()
                 if "Content-Range" not in response.headers:
                     output.truncate(output.seek(0))
-                for chunk in response.iter_bytes(1 << 20):
-                    output.write(chunk)
-                    if progress:
-                        progress(Step(f"Downloading {file.name} (MB)", output.tell() >> 20, file.size >> 20))
+                try:
+                    _save(response.iter_bytes(), output, file, progress)
+                    break
+                except httpx.TransportError:
+                    furthest, stalls = max(furthest, output.tell()), 0 if output.tell() > furthest else stalls + 1
+                    if stalls > _RETRIES:
+                        raise
+            time.sleep(stalls)
     if not file.matches(draft):
         draft.unlink()
         raise ModelError(f"the download of {file.name} is damaged: run again to fetch it anew")
+
+
+def _headers(start: int) -> dict[str, str]:
+    from huggingface_hub.utils import get_token_to_send  # type: ignore[attr-defined]
+
+    headers = {"Range": f"bytes={start}-", "Accept-Encoding": "identity"}
+    # For private checkpoints and mirrors. The client drops it on a redirect to another host.
+    if token := get_token_to_send(None):
+        headers["Authorization"] = f"Bearer {token}"
+    return headers
+
+
+def _save(chunks: Iterator[bytes], output: BinaryIO, file: Published, progress: Progress | None) -> None:
+    shown = None
+    for chunk in chunks:
+        output.write(chunk)
+        if progress and shown != (shown := output.tell() >> 20):
+            progress(Step(f"Downloading {file.name} (MB)", shown, file.size >> 20))

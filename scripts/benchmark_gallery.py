@@ -77,7 +77,8 @@ def serving(library: Path, cache: Path) -> Iterator[str]:
 
 
 def time_answers(url: str, question: str, queries: list[str]) -> list[float]:
-    with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client:
+    with httpx2.Client(base_url=url.partition("?")[0], trust_env=False, timeout=60) as client:
+        client.get(url)
         answers = [client.get(f"api/{question}", params={"q": query}).raise_for_status() for query in queries]
     return [answer.elapsed.total_seconds() * 1000 for answer in answers]
 

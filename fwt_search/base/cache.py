@@ -3,8 +3,9 @@
 import hashlib
 import math
 import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -17,7 +18,42 @@ CACHE_VARIABLE = "FWT_SEARCH_CACHE"
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("fwt-search")).expanduser()
+    """Private, unless the user has named a folder that was there already: they may be sharing the model through it."""
+    named = os.environ.get(CACHE_VARIABLE)
+    folder = Path(named or platformdirs.user_cache_dir("fwt-search")).expanduser()
+    if not (named and os.path.exists(folder)):
+        _make_private(folder)
+    return folder
+
+
+def private_folder(name: str) -> Path:
+    """The part of the cache for something that comes from the user's photos or words. No other account can open it."""
+    shared = cache_folder() / name
+    for folder in (shared, shared.with_name(f"{name}-{_user()}")):
+        if not os.path.lexists(folder) or is_own(folder):
+            _make_private(folder)
+            return folder
+    raise ModelError(f"{folder} belongs to another account: set {CACHE_VARIABLE} to a folder of your own")
+
+
+def is_own(path: Path) -> bool:
+    return path.lstat().st_uid == _user()
+
+
+def is_private(path: Path) -> bool:
+    """Windows has no modes to ask: a file there is as private as its folder."""
+    return is_own(path) and (os.name == "nt" or not path.stat().st_mode & 0o077)
+
+
+def _make_private(folder: Path) -> None:
+    with suppress(OSError):  # A cache that is only read may be read-only, and whoever writes reports the fault.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if is_own(folder.resolve()) and not is_private(folder):
+            folder.chmod(0o700)
+
+
+def _user() -> int:
+    return 0 if sys.platform == "win32" else os.geteuid()
 
 
 def cached_file(path: Path, write: Callable[[Path], object], *others: Path) -> Path:

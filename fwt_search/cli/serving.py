@@ -11,22 +11,22 @@ from fwt_search.cli.terminal import tell, write_result
 
 @click.command()
 @click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=8470, help="0 takes any free one.")
-@click.option("--host", metavar="ADDRESS", default="127.0.0.1", help="Beyond loopback, visitors need the link's token.")
-@click.option("--require-token", is_flag=True, help="Need the token on loopback too, as on a shared machine.")
+@click.option("--host", metavar="ADDRESS", default="127.0.0.1", help="0.0.0.0 lets other machines use the link.")
+@click.option("--require-token", is_flag=True, hidden=True, expose_value=False, help="It is always required.")
 @click.option("--cache-mb", metavar="N", type=click.IntRange(0), default=1000, help="The most megabytes of thumbnails.")
 @shared_options
-def serve(port: int, host: str, require_token: bool, cache_mb: int, library: str | None, as_json: bool) -> None:
+def serve(port: int, host: str, cache_mb: int, library: str | None, as_json: bool) -> None:
     """Search, look at and teach your photos in a web browser."""
-    from fwt_search.base.cache import cache_folder
+    from fwt_search.base.cache import private_folder
     from fwt_search.web.pictures import ThumbnailCache
-    from fwt_search.web.server import Gallery, address_of, token_for, warm_up
+    from fwt_search.web.server import Gallery, address_of, warm_up
 
     address = address_of(host)
     with (
         fwt_search.Library(library_path(library), create=False) as opened,
-        closing(ThumbnailCache(cache_folder() / "thumbnails", cache_mb * 10**6)) as thumbnails,
+        closing(ThumbnailCache(private_folder("thumbnails"), cache_mb * 10**6)) as thumbnails,
     ):
-        gallery = Gallery(opened, thumbnails, address, port, token_for(address, require_token))
+        gallery = Gallery(opened, thumbnails, address, port)
         write_result(as_json, {"url": gallery.url}, gallery.url)
         if not address.is_loopback:
             tell("Whoever has this link can see and teach your photos, and the connection is not encrypted.")

@@ -9,7 +9,7 @@ import numpy as np
 from fwt_exporters.npz import digest
 from fwt_index.text import has_controls, tokenize
 from fwt_search.base.arrays import unit
-from fwt_search.base.cache import cache_folder, cached_file
+from fwt_search.base.cache import cached_file, private_folder
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.features.interface import Floats
@@ -107,7 +107,7 @@ def _embedded(model: OpenModel, vocabulary: Vocabulary, indices: list[int], desc
             np.save(file, np.column_stack([unit(np.array(vectors)), given_topic, prior]))
 
     # Kept, so that loading the model again needs no text tower.
-    rows = np.load(cached_file(cache_folder() / "words" / f"{digest((model.identity, *descriptions))}.npy", write))
+    rows = np.load(cached_file(private_folder("words") / f"{digest((model.identity, *descriptions))}.npy", write))
     table = np.column_stack([model.scorer.embeddings, model.context.word_given_topic.T, model.context.word_prior])
     table = np.pad(table, ((0, len(vocabulary.words) - len(table)), (0, 0)))
     table[indices] = rows

@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 
 from fwt_search.base.atomic import replacing
-from fwt_search.base.cache import cache_errors, cache_folder
+from fwt_search.base.cache import cache_errors, private_folder
 from fwt_search.features.interface import Features
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.photos.read import Photo
@@ -20,7 +20,7 @@ class FeatureCache:
         # SigLIP's qualities and graphs share an identity, but do not give the same codes.
         quality = (features.encoder.folder.name, features.quality) if isinstance(features, SiglipFeatures) else None
         key = xxhash.xxh3_64_hexdigest(ascii((features.identity, features.code_dtype.descr, quality)).encode())
-        self._folder = cache_folder() / "features" / f"{features.name}-{key}"
+        self._folder = private_folder("features") / f"{features.name}-{key}"
 
     def holds(self, photo: Photo) -> bool:
         path = self.path(photo)

@@ -1,16 +1,22 @@
-"""Who may use the gallery: this machine's user, and no other web site that their browser has open."""
+"""Who may use the gallery: whoever has its link, and no other web site that their browser has open."""
 
+import hashlib
+import os
+import re
 import secrets
-from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+from fwt_search.base.cache import is_own, is_private, private_folder
 
+_TOKEN_FILE = "gallery-token"
+_COOKIE_SECONDS = 400 * 86_400  # The longest that browsers allow.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -21,48 +27,70 @@ _HEADERS = {
 }
 
 
+def token_of(library: Path) -> str:
+    """The same at every start. It is kept in the library, or in the cache if the library cannot keep it secret."""
+    return (
+        _kept_token(library / _TOKEN_FILE)
+        or _kept_token(private_folder("galleries") / _digest(os.fsencode(library.resolve())))
+        or secrets.token_urlsafe(24)
+    )
+
+
+def _kept_token(file: Path) -> str | None:
+    """A token that others could read, as after a careless copy, is replaced. Another account's is left alone."""
+    with suppress(OSError):
+        if os.path.lexists(file):
+            if is_private(file) and re.fullmatch(rb"[\w-]{32,}", kept := file.read_bytes().strip()):
+                return kept.decode()
+            if not is_own(file):
+                return None
+            file.unlink()
+        file.touch(0o600, exist_ok=False)
+        if is_private(file):  # Memory cards and some network drives have no modes.
+            file.write_text(token := secrets.token_urlsafe(24))
+            return token
+        file.unlink()
+    return None
+
+
 @dataclass(frozen=True)
 class Guard:
-    """Middleware. Without a token only `hosts` are answered, so a site that points its own name here gets nothing.
-
-    With a token any name is answered, since such a site has no cookie.
-    """
+    """Middleware. Any host name is answered, since a site that points its own name here has no cookie."""
 
     app: ASGIApp
-    hosts: Collection[str]
-    token: str | None
+    token: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
+
         async def send_protected(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                if refusal is None and scope["path"] == "/":
+                    lasting = f"Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Lax"
+                    headers.append("Set-Cookie", f"{self._cookie}={self.token}; {lasting}")
             await send(message)
 
-        answer = self._instead(Request(scope)) if scope["type"] == "http" else None
-        await (answer or self.app)(scope, receive, send_protected)
+        await (refusal or self.app)(scope, receive, send_protected)
 
-    def _instead(self, request: Request) -> Response | None:
-        host = request.headers.get("host", "")
-        if _is_from_another_site(request, host):
+    @property
+    def _cookie(self) -> str:
+        """Each library has its own, because browsers share cookies between ports."""
+        return f"fwt-search-{_digest(self.token.encode())}"
+
+    def _refusal(self, request: Request) -> Response | None:
+        if _is_from_another_site(request, request.headers.get("host", "")):
             return PlainTextResponse("Only the gallery's own page may ask this.", 403)
-        if self.token is None:
-            name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-            if name.lower() in self.hosts:
+        for given in (request.query_params.get("token", ""), request.cookies.get(self._cookie, "")):
+            if given.isascii() and secrets.compare_digest(given, self.token):
                 return None
-            return PlainTextResponse("Open the gallery at the address that `fwt-search serve` printed.", 403)
-        cookie = f"fwt-search-{request.scope['server'][1]}"  # Browsers share cookies between ports.
-        if self._is_token(request.query_params.get("token", "")):
-            welcome = RedirectResponse("./", 303)
-            welcome.set_cookie(cookie, self.token, httponly=True, samesite="lax")
-            return welcome
-        if self._is_token(request.cookies.get(cookie, "")):
-            return None
         return PlainTextResponse("Open the link that `fwt-search serve` printed, with its token.", 403)
 
-    def _is_token(self, given: str) -> bool:
-        return given.isascii() and secrets.compare_digest(given, self.token or "")
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _is_from_another_site(request: Request, host: str) -> bool:

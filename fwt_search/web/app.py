@@ -1,7 +1,7 @@
 """The gallery as an ASGI application: its routes, and how errors are answered."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from fwt_search.base.paths import AnyPath
 from fwt_search.base.text import printable
 from fwt_search.library.library import Library
 from fwt_search.web import teaching
-from fwt_search.web.access import LOOPBACK_NAMES, Guard
+from fwt_search.web.access import Guard
 from fwt_search.web.api import Api, Parameters
 from fwt_search.web.pictures import ThumbnailCache
 
@@ -28,9 +28,7 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 _STATUSES = (((UnknownPhotoError, UnreadablePhotoError), 404), ((InputError, QueryError), 400))
 
 
-def create_app(
-    library: Library, thumbnails: ThumbnailCache, *, hosts: Collection[str] = LOOPBACK_NAMES, token: str | None = None
-) -> ASGIApp:
+def create_app(library: Library, thumbnails: ThumbnailCache, token: str) -> ASGIApp:
     api, counting = Api(library, thumbnails), anyio.Lock()
 
     async def image(request: Request) -> Response:
@@ -59,7 +57,7 @@ def create_app(
         *map(_question, questions),
         Mount("/static", _Static(directory=_STATIC)),
     ]
-    return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: _refusal}), hosts, token)
+    return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: _refusal}), token)
 
 
 class _Static(StaticFiles):

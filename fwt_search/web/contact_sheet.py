@@ -1,13 +1,15 @@
 """Results as one HTML file that needs nothing else. It names files but not their folders, so it can be passed on."""
 
 import base64
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from html import escape
 
 from joblib import cpu_count
 
-from fwt_index.query import Hit, Page
+from fwt_index.query import And, Filter, Hit, Like, Not, Or, Page, Query, Term
 from fwt_search.base.atomic import draft_of
 from fwt_search.base.errors import FwtSearchError
 from fwt_search.base.paths import AnyPath
@@ -18,6 +20,7 @@ from fwt_search.web.pictures import picture, side_for
 
 _HEIGHT = 300
 _AT_ONCE = 64
+_PATH = re.compile(r"^[~.]*/|/.*/|\\|/.*\.\w+$")  # Not `b/w` or `AC/DC`.
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -46,11 +49,14 @@ def write_contact_sheet(library: Library, results: Page, file: AnyPath) -> None:
 
 
 def _pieces(library: Library, results: Page) -> Iterator[str]:
-    query, count = escape(printable(results.query)), counted(results.total, "photo")
+    shown = _without_folders(results.query)
+    query, count = escape(printable(shown)), counted(results.total, "photo")
+    # Notes quote the query.
+    notes = results.notes if shown == results.query else ()
     if results and len(results) < results.total:
         count += f", of which these are {results.offset + 1:,} to {results.offset + len(results):,}"
     yield f"{_HEAD}<title>{query}</title>\n<h1>{query}</h1>\n"
-    yield from (f"<p>{escape(printable(line))}</p>\n" for line in (count, *results.notes))
+    yield from (f"<p>{escape(printable(line))}</p>\n" for line in (count, *notes))
     yield "<main>\n"
     with ThreadPoolExecutor(cpu_count()) as pool:
         for start in range(0, len(results), _AT_ONCE):
@@ -61,6 +67,25 @@ def _pieces(library: Library, results: Page) -> Iterator[str]:
     yield "</main>\n"
 
 
+def _without_folders(query: Query) -> Query:
+    match query:
+        case Not(part):
+            return Not(_without_folders(part))
+        case And(parts) | Or(parts):
+            return replace(query, parts=tuple(map(_without_folders, parts)))
+        case Like(photo):
+            return Like(_last_name(str(photo)))
+        case Filter("folder"):
+            return Filter("folder", "hidden")
+        case Term(text) if _PATH.search(text):
+            return replace(query, text=_last_name(text))
+    return query
+
+
+def _last_name(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1].strip() or "…"
+
+
 def _figure(library: Library, hit: Hit, card: Card) -> str:
     try:
         jpeg = base64.b64encode(picture(library, card, side_for(card, _HEIGHT))).decode()
@@ -68,5 +93,6 @@ def _figure(library: Library, hit: Hit, card: Card) -> str:
     except FwtSearchError:
         image = "<div>No picture</div>"
     aspect = min(max(card.record.width / card.record.height, 0.4), 4)
-    caption = " · ".join([f"{hit.score:.0%}", escape(card.name), *([str(hit.taken.date())] if hit.taken else [])])
+    name = _last_name(card.name) if _PATH.search(card.name) else card.name  # A host's id may be a path.
+    caption = " · ".join([f"{hit.score:.0%}", escape(name), *([str(hit.taken.date())] if hit.taken else [])])
     return f'<figure style="--aspect:{aspect:.3f}">{image}<figcaption>{caption}</figcaption></figure>\n'

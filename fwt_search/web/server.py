@@ -2,16 +2,16 @@
 
 import ipaddress
 import os
-import secrets
 import socket
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import uvicorn
 
 from fwt_search.base.errors import FwtSearchError, InputError
 from fwt_search.library.library import Library
-from fwt_search.web.access import LOOPBACK_NAMES
+from fwt_search.web.access import token_of
 from fwt_search.web.app import create_app
 from fwt_search.web.pictures import ThumbnailCache
 
@@ -25,21 +25,16 @@ def address_of(host: str) -> Address:
         raise InputError(f"--host is an IP address of this machine, or 0.0.0.0 for all, not {host!r}") from None
 
 
-def token_for(address: Address, required: bool) -> str | None:
-    return secrets.token_urlsafe(24) if required or not address.is_loopback else None
-
-
-def link_to(address: Address, port: int, token: str | None) -> str:
+def link_to(address: Address, port: int, token: str) -> str:
     name = socket.gethostname() if address.is_unspecified else f"[{address}]" if address.version == 6 else address
-    return f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+    return f"http://{name}:{port}/?token={token}"
 
 
 class Gallery:
     """Listens from the moment it is made, and answers once it is run."""
 
-    def __init__(
-        self, library: Library, thumbnails: ThumbnailCache, address: Address, port: int, token: str | None = None
-    ) -> None:
+    def __init__(self, library: Library, thumbnails: ThumbnailCache, address: Address, port: int) -> None:
+        token = token_of(Path(library.path))
         try:
             family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
             self._socket = socket.create_server((str(address), port), family=family)
@@ -49,7 +44,7 @@ class Gallery:
         # asyncio leaves this off for a socket that it is given, and then each answer waits 40 ms for an ACK.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = link_to(address, self._socket.getsockname()[1], token)
-        app = create_app(library, thumbnails, hosts=(*LOOPBACK_NAMES, str(address)), token=token)
+        app = create_app(library, thumbnails, token)
         # A log of requests would hold the token and the user's searches.
         config = uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False, server_header=False

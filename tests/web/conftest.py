@@ -46,7 +46,13 @@ def thumbnails(tmp_path):
 @pytest.fixture
 def client_of(thumbnails):
     """Makes a client that calls the application in this process, with no socket."""
-    return lambda library, **options: TestClient(create_app(library, thumbnails, **options), "http://127.0.0.1:8470")
+
+    def client_of(library, link="/?token=secret"):
+        client = TestClient(create_app(library, thumbnails, "secret"), "http://127.0.0.1:8470")
+        client.get(link)
+        return client
+
+    return client_of
 
 
 @pytest.fixture
@@ -98,7 +104,7 @@ def visit(page, thumbnails):
         gallery = Gallery(library, thumbnails, address_of("127.0.0.1"), 0)
         running.append((gallery, thread := threading.Thread(target=gallery.run)))
         thread.start()
-        page.goto(gallery.url + address)
+        page.goto(gallery.url + address.replace("?", "&"))
         return gallery
 
     yield visit

@@ -1,25 +1,14 @@
 import os
 import shutil
-from ipaddress import ip_address
 
 import pytest
 import strips
 
-from fwt_search.web.server import token_for
+from fwt_search.web.access import token_of
 
+posix = pytest.mark.skipif(os.name == "nt", reason="needs modes")
 OWN = {"Origin": "http://127.0.0.1:8470"}
 TEACH_REQUEST = {"word": "tiger", "not_photos": ["fwt:1"]}
-
-
-@pytest.mark.parametrize("host", ["localhost:8470", "LOCALHOST", "[::1]:9000", "127.0.0.1:1"])
-def test_loopback_names_are_answered_on_any_forwarded_port(client, host):
-    assert client.get("/api/search", headers={"Host": host}).json()["total"] == 4
-
-
-@pytest.mark.parametrize("host", ["other.example:8470", "localhost.other.example", "127.0.0.1.other.example", ""])
-def test_other_hosts_get_nothing(client, host):
-    for path in ("/", "/api/search", "/api/image?photo=fwt:1", "/static/main.js"):
-        assert client.get(path, headers={"Host": host}).status_code == 403
 
 
 @pytest.mark.parametrize(
@@ -47,22 +36,42 @@ def test_a_link_may_lead_to_the_page_but_no_site_may_frame_it(client):
     assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
 
 
-def test_beyond_loopback_there_is_always_a_token():
-    assert token_for(ip_address("127.0.0.1"), False) is token_for(ip_address("::1"), False) is None
-    tokens = {token_for(ip_address(host), False) for host in ("0.0.0.0", "::", "192.0.2.1")}
-    assert len(tokens | {token_for(ip_address("127.0.0.1"), True), None}) == 5
-
-
-def test_a_token_is_needed_once_and_then_leaves_the_url(client_of, library):
-    client = client_of(library, token="secret")
-    for path in ("/", "/api/search", "/api/image?photo=fwt:1", "/?token=wrong", "/?token=", "/?token=é"):
+@pytest.mark.parametrize("link", ["/", "/?token=wrong", "/?token=", "/?token=é"])
+def test_nothing_is_answered_without_the_token(client_of, library, link):
+    client = client_of(library, link)
+    for path in (link, "/api/search", "/api/image?photo=fwt:1", "/static/main.js"):
         assert client.get(path).status_code == 403
     assert client.post("/api/teach", json=TEACH_REQUEST, headers=OWN).status_code == 403
-    welcome = client.get("/?token=secret")
-    assert (welcome.status_code, welcome.url.query) == (200, b"")
-    assert "httponly" in welcome.history[0].headers["set-cookie"].lower()
-    assert client.get("/api/search").json()["total"] == 4
-    assert client.get("/api/search", headers={"Origin": "http://other.example"}).status_code == 403
+    assert not client.cookies
+
+
+def test_the_link_works_without_cookies_and_lets_later_bookmarks_work(client_of, library):
+    client = client_of(library, "/")
+    assert client.get("/api/search?token=secret").json()["total"] == 4
+    welcome = client.get("/?token=secret&q=tiger", follow_redirects=False)
+    assert welcome.status_code == 200
+    assert {"HttpOnly", "Max-Age=34560000"} <= set(welcome.headers["set-cookie"].split("; "))
+    assert client.get("/?q=river").status_code == client.get("/api/search").status_code == 200
+
+
+@posix
+def test_a_library_keeps_its_token_until_others_can_read_it(tmp_path):
+    token, file = token_of(tmp_path), tmp_path / "gallery-token"
+    assert (token_of(tmp_path), file.stat().st_mode & 0o777) == (token, 0o600)
+    file.chmod(0o644)
+    assert token != token_of(tmp_path) == file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o600
+    file.write_text("")
+    assert len(token_of(tmp_path)) == 32
+
+
+@posix
+def test_a_library_that_cannot_keep_a_token_has_one_in_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FWT_SEARCH_CACHE", str(tmp_path / "cache"))
+    for name in "ab":
+        (tmp_path / name / "gallery-token").mkdir(parents=True)  # Unlike a mode, this stops root too.
+    assert token_of(tmp_path / "a") == token_of(tmp_path / "a") != token_of(tmp_path / "b")
+    assert [file.stat().st_mode & 0o777 for file in (tmp_path / "cache" / "galleries").iterdir()] == [0o600] * 2
 
 
 def test_a_path_never_names_a_photo(client, photos, tmp_path):

@@ -2,6 +2,8 @@ import base64
 import io
 import json
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,8 +16,9 @@ from click.testing import CliRunner
 from lxml import html
 from PIL import Image
 
-from fwt_search import InputError
+from fwt_search import InputError, Library
 from fwt_search.cli.app import app
+from fwt_search.web.contact_sheet import write_contact_sheet
 
 MARKUP = '"><script>alert(1)</script>'
 
@@ -31,7 +34,7 @@ def invoke(library, tmp_path):
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
 def test_serve_prints_a_link_that_works_and_stops_on_ctrl_c(library, tmp_path):
-    command = [sys.executable, strips.__file__, "serve", "--port", "0", "--require-token", "--json"]
+    command = [sys.executable, strips.__file__, "serve", "--port", "0", "--json"]
     environment = os.environ | {"FWT_SEARCH_LIBRARY": str(library.path), "FWT_SEARCH_CACHE": str(tmp_path / "cache")}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
         try:
@@ -80,3 +83,15 @@ def test_a_contact_sheet_that_cannot_be_written_changes_nothing(invoke, photos):
         with pytest.raises(InputError):
             invoke("search", "tiger", "--html", *arguments)
     assert {path: path.read_bytes() for path in photos.iterdir()} == before
+
+
+def test_a_contact_sheet_names_no_folder(real_library, sample_photos, tmp_path):
+    (folder := tmp_path / "Secret Divorce").mkdir()
+    outside = shutil.copy(sample_photos / "coins.png", folder)
+    with Library(shutil.copytree(real_library, tmp_path / "library")) as library:
+        library.add("C:\\Secret\\upload.png", Image.new("RGB", (40, 30)), keywords=["coin"])
+        query = f'(like:"{outside}" OR keyword:coin OR text:"{folder}/x") -folder:"{folder}" -folder:Divorce'
+        write_contact_sheet(library, library.search(query), tmp_path / "sheet.html")
+    shown = " ".join(html.parse(tmp_path / "sheet.html").xpath("//text()"))
+    assert "like:coins.png" in shown and "upload.png" in shown
+    assert not re.search(f"Secret|Divorce|{tmp_path.name}", shown, re.IGNORECASE)

@@ -10,6 +10,7 @@ import click
 
 from fwt_search.base.errors import FwtSearchError
 from fwt_search.cli import browsing, indexing, inspecting, models, searching, serving, sidecars, sql, teaching, training
+from fwt_search.cli.options import PATH, expand_paths
 from fwt_search.cli.terminal import tell
 
 
@@ -32,6 +33,9 @@ app = _Commands(
 )
 for _command in app.commands.values():
     _command.short_help = _command.help  # Or the list of commands cuts it off at the margin.
+    for _parameter in _command.params:
+        if isinstance(_parameter, click.Argument) and _parameter.type is PATH:
+            _parameter.callback = expand_paths
 click.version_option(package_name="fwt-search", message="%(prog)s %(version)s")(app)
 
 

@@ -1,5 +1,7 @@
 """The options that commands share, and what they name."""
 
+import glob
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,12 +13,29 @@ import click
 
 import fwt_search
 from fwt_search.base.errors import InputError
-from fwt_search.cli.terminal import progress_display
+from fwt_search.cli.terminal import WINDOWS, progress_display
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
 PATH = click.Path(readable=False)
 """Any text, which a shell completes as a path. It is checked where it is used."""
+
+
+def expanded(name: str) -> list[str]:
+    """What a shell would have made of a path with `*` or `?`. Windows' shells leave that to the program."""
+    if not (WINDOWS and re.search("[*?]", name)):
+        return [name]
+    # Unlike the wildcards, brackets can be part of a name there.
+    return sorted(glob.glob(os.path.expanduser(name).replace("[", "[[]"), recursive=True)) or [name]
+
+
+def expand_paths(context: click.Context, argument: click.Parameter, value: Any) -> Any:
+    """A callback for arguments that are paths. click's own expansion would also turn `search tig*` into file names."""
+    if argument.nargs == -1:
+        return tuple(path for name in value for path in expanded(name))
+    if value and len(paths := expanded(value)) > 1:
+        raise click.BadParameter(f"{value} matches {len(paths)} files, and only one can be given")
+    return value and paths[0]
 
 
 class KeepsDashes(click.Command):

@@ -1,5 +1,6 @@
 """Writing for people and for pipes. File names and captions are never trusted with a terminal."""
 
+import errno
 import io
 import json
 import os
@@ -14,6 +15,8 @@ import click
 
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.text import counted, printable
+
+WINDOWS = os.name == "nt"
 
 
 def tell(message: str) -> None:
@@ -87,7 +90,8 @@ def _reader_may_leave(stream: TextIO) -> Iterator[None]:
     except OSError as error:
         # Or Python would try to flush it again on the way out, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not isinstance(error, BrokenPipeError):
+        # On Windows, writing to a closed pipe is an "invalid argument".
+        if not (isinstance(error, BrokenPipeError) or (WINDOWS and error.errno == errno.EINVAL)):
             raise
 
 

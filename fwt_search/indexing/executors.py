@@ -36,7 +36,7 @@ def open_executor(cluster: str | Client | None, threads: int | None, library: st
     if cluster is None:
         return nullcontext(LocalThreads(threads))
     if find_spec("distributed") is None:
-        raise ClusterError("indexing on a cluster needs an extra: pip install 'fwt-search[cluster]'")
+        raise ClusterError("indexing on a cluster needs Dask: pip install distributed")
     from fwt_search.indexing.cluster import connected
 
     return connected(cluster, library)

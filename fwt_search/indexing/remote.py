@@ -44,7 +44,8 @@ class ModelPlugin(WorkerPlugin):
 def check_version(found: object, wanted: str, worker: str) -> None:
     if found != wanted:
         has = f"fwt-search {found}" if isinstance(found, str) else "no fwt-search"
-        raise ClusterError(f"the worker {worker} has {has}: run pip install 'fwt-search[cluster]=={wanted}' there")
+        advice = f"""run pip install ".[cluster]" there, in the source folder of version {wanted}"""
+        raise ClusterError(f"the worker {worker} has {has}: {advice}")
 
 
 def run_batch(plugin_name: str, jobs: bytes) -> tuple[str, list[Outcome | Recognised]]:

@@ -83,7 +83,7 @@ class RawPicture:
 
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._rawpy = _optional("rawpy", "camera RAW needs an extra: pip install 'fwt-search[raw]'")
+        self._rawpy = _optional("rawpy", "camera RAW needs a decoder: pip install rawpy")
         with self._open() as raw:
             sizes = raw.sizes
         self.orientation = _ORIENTATION_OF_FLIP.get(sizes.flip, 1)

@@ -169,6 +169,6 @@ def test_no_scheduler_and_no_extra(address, library, photos, monkeypatch):
     with pytest.raises(ClusterError, match="address is empty"):
         library.index(photos, cluster="")
     monkeypatch.setattr(executors, "find_spec", lambda name: None)
-    with pytest.raises(ClusterError, match=r"pip install 'fwt-search\[cluster\]'"):
+    with pytest.raises(ClusterError, match="pip install distributed"):
         library.index(photos, cluster="")
     assert library.status().roots == {}

@@ -222,7 +222,7 @@ def test_raw_is_developed(name, make, tree):
     assert photo.fingerprint == read_image(make.dng(Orientation=6, Artist="Ann")).fingerprint
 
 
-@pytest.mark.parametrize(("module", "advice"), [("rawpy", r"fwt-search\[raw\]"), ("pillow_heif", "pillow-heif")])
+@pytest.mark.parametrize(("module", "advice"), [("rawpy", "pip install rawpy"), ("pillow_heif", "pillow-heif")])
 def test_a_missing_decoder_is_named_and_retried(module, advice, make, monkeypatch):
     data = make.dng() if module == "rawpy" else b"\0\0\0\x10ftypheic\0\0\0\0"
     monkeypatch.setitem(sys.modules, module, None)

@@ -118,7 +118,7 @@ def is_as_surveyed(file: PhotoFile) -> bool:
 
 
 def record_of(photo: Photo) -> PhotoRecord:
-    return PhotoRecord(**vars(photo.metadata) | {"problems": photo.problems})
+    return replace(PhotoRecord(**vars(photo.metadata)), problems=photo.problems)
 
 
 def annotate(

@@ -55,7 +55,8 @@ _STEP_PROBABILITIES = step_probabilities(np.arange(PROBABILITY_STEPS + 1, dtype=
 def backed_scores(probability: Floats, source: NDArray[np.uint8]) -> Floats:
     """The score of each probability, with the `Source` that backs it."""
     doubt_left, base, slope = SOURCE_WEIGHTS.take(source, axis=1)
-    return np.where(probability >= MATCH_PROBABILITY, 1 - (1 - probability) * doubt_left, base + slope * probability)
+    confirmed = 1 - (1 - probability) * doubt_left
+    return np.asarray(np.where(probability >= MATCH_PROBABILITY, confirmed, base + slope * probability))
 
 
 def backed_steps(steps: NDArray[np.uint16], codes: NDArray[np.uint8]) -> NDArray[np.float64]:

@@ -28,7 +28,7 @@ class Source(IntEnum):
     PLACE = 0, 1, 0
     CORRECTION = 0, 1, 0
 
-    def __new__(cls, doubt_left: float, base: float, slope: float, field: str = "", code: int = 0) -> Self:
+    def __new__(cls, doubt_left: float, base: float = 1, slope: float = 0, field: str = "", code: int = 0) -> Self:
         source = int.__new__(cls, number := len(cls.__members__))
         source._value_, source.field, source.code = number, field, code
         source.doubt_left, source.base, source.slope = doubt_left, base, slope

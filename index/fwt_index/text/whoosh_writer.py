@@ -47,7 +47,7 @@ class WhooshWriter:
         """The postings come by word."""
         annotated = np.where(postings.fused >= MATCH_STEPS, postings.fused, 0)
         for field, rows in ((ANNOTATED, annotated > 0), (NAMED, postings.written > 0)):
-            word, doc, _, fused, written = (column[rows] for column in postings)
+            word, doc, _, fused, written = Postings._make(column[rows] for column in postings)
             weights = fused if field == ANNOTATED else backed_steps(fused, written) - annotated[rows]
             for id_, number, weight in zip(*(x.tolist() for x in (word, doc - self._docs.start, weights)), strict=True):
                 self._terms[field][spelling[id_][:LONGEST_TERM]].append((number, weight, b""))

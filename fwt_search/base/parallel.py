@@ -1,8 +1,12 @@
-"""Running jobs on every core, with their results in order."""
+"""Running jobs on every core, with their results in order and their memory in bounds."""
 
+import os
+import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
@@ -44,3 +48,42 @@ def in_order(futures: Iterator[Future[T]], window: Callable[[], int]) -> Generat
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])
+
+
+class Budget:
+    """Bytes of memory that all threads of the process share."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._reset()
+        if hasattr(os, "register_at_fork"):  # A child has none of the threads that would give their share back.
+            os.register_at_fork(after_in_child=self._reset)
+
+    @contextmanager
+    def room(self, amount: int) -> Iterator[None]:
+        """Waits its turn. Work that needs more than the whole budget runs alone."""
+        with self._turn, self._changed:
+            self._changed.wait_for(lambda: self._used <= 0 or self._used + amount <= self.size)
+            self._used += amount
+        try:
+            yield
+        finally:
+            self._give_back(amount)
+
+    def hold(self, amount: int, owner: object) -> bool:
+        """Takes the amount for as long as `owner` lives, if it is free now."""
+        with self._changed:
+            if fits := self._used + amount <= self.size:
+                self._used += amount
+                weakref.finalize(owner, self._give_back, amount)
+            return fits
+
+    def _give_back(self, amount: int) -> None:
+        with self._changed:
+            self._used -= amount
+            self._changed.notify_all()
+
+    def _reset(self) -> None:
+        self._used = 0
+        self._turn = threading.Lock()  # Without it, small amounts would pass a large one for ever.
+        self._changed = threading.Condition()

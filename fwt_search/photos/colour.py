@@ -1,10 +1,13 @@
-"""Any Pillow image as upright 8-bit sRGB."""
-
-import io
-from functools import lru_cache
+"""Any picture as upright 8-bit sRGB."""
 
 import numpy as np
-from PIL import Image, ImageCms
+from PIL import Image
+
+from fwt_search.photos.bands import Bands, bands_of_image, spans
+from fwt_search.photos.profiles import coding_to_apply, in_srgb, peak_of, tone_mapped
+
+ADAPTED = "fwt-search adapted"
+"""A key in the `info` of a picture that took more than its first frame, its ICC profile and a white backdrop."""
 
 _TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -17,67 +20,71 @@ _TRANSPOSES = {
 }
 # Averaging blocks of pixels blurs and aliases unless the caller's own filter has this much left to do.
 _REDUCING_GAP = 2
-_SAME_LEVEL = 2  # The sRGB profiles in use differ by this much, of 255.
+_FAINT = 64  # Of 255.
+_CLEARER = 4  # How many times more detail must show on black for it to replace white.
 
 
 def displayed_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
     return (size[1], size[0]) if orientation >= 5 else size
 
 
-def to_display(image: Image.Image, size: int, orientation: int, icc: bytes) -> Image.Image:
-    """Upright sRGB on white, reduced as far as keeps the shorter side well above `size`."""
-    image = _eight_bit(image)
-    if (factor := min(image.size) // (size * _REDUCING_GAP)) > 1:
-        image = image.reduce(factor)
+def reduction(size: tuple[int, int], wanted: int) -> int:
+    return max(min(size) // (wanted * _REDUCING_GAP), 1)
+
+
+def to_display(source: Image.Image | Bands, size: int, orientation: int, icc: bytes, codes: bytes = b"") -> Image.Image:
+    """Upright, opaque sRGB, reduced as far as keeps the shorter side well above `size`."""
+    bands = source if isinstance(source, Bands) else bands_of_image(source)
+    image, adapted = bands.reduced(factor := reduction(bands.size, size)), False
+    if image.mode in ("RGBA", "LA") and _opacity(image) < _FAINT:
+        image, adapted = _made_visible(bands).reduced(factor), True
     alpha = image.getchannel("A") if image.mode in ("RGBA", "LA") else None
-    image = _srgb(image.convert(image.mode[:-1]) if alpha else image, icc)
-    if alpha:
-        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return image.transpose(_TRANSPOSES[orientation]) if orientation in _TRANSPOSES else image
+    image = image.convert(image.mode[:-1]) if alpha else image
+    if coding := coding_to_apply(codes, icc):
+        coded = bands_of_image(image := image.convert("RGB"))
+        peak = peak_of(image, coding)
+        image, adapted = Bands(coded.size, lambda *span: tone_mapped(coded.read(*span), coding, peak)).reduced(1), True
+    else:
+        image = in_srgb(image, icc)
+    if alpha and alpha.getextrema() != (255, 255):
+        backdrop = _backdrop(image, alpha)
+        image, adapted = _laid_on(backdrop, image, alpha), adapted or backdrop != "white"
+    image = image.transpose(_TRANSPOSES[orientation]) if orientation in _TRANSPOSES else image
+    # A plain copy lets go of the file's bytes and of the decoder.
+    image = image.copy() if image is source else image
+    image.info[ADAPTED] = adapted
+    return image
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """In a mode that can be averaged. Pillow's own conversion clips deep grey to white."""
-    if image.mode.startswith("I") or image.mode == "F":
-        return _scaled_grey(image)
-    if image.mode in ("La", "LA"):
-        return image.convert("LA")
-    if image.has_transparency_data:
-        return image if image.mode == "RGBA" else image.convert("RGBA")
-    if image.mode in ("RGB", "L", "CMYK"):
-        return image
-    return image.convert("L" if image.mode == "1" else "RGB")
+def _opacity(image: Image.Image) -> int:
+    return int(np.asarray(image.getchannel("A")).max())
 
 
-def _scaled_grey(image: Image.Image) -> Image.Image:
-    levels = np.asarray(image)
-    if image.mode.startswith("I;16"):
-        return Image.fromarray((levels >> 8).astype(np.uint8))
-    # Wider types have no agreed white: take the smallest usual range that holds the picture.
-    levels = np.nan_to_num(levels.astype(np.float32), copy=False, posinf=0).clip(0)
-    top = float(levels.max())
-    white = next((white for white in (1, 255, 65535) if top <= white), top)
-    return Image.fromarray((levels * (255 / white)).round().astype(np.uint8))
+def _made_visible(bands: Bands) -> Bands:
+    """With its most opaque pixel fully so. Some programs write an alpha of zero throughout, and mean none."""
+    most = max(_opacity(bands.read(*span)) for span in spans(bands.size))
+    levels = [min(level * 255 // most, 255) if most else 255 for level in range(256)]
+
+    def read(top: int, bottom: int) -> Image.Image:
+        band = bands.read(top, bottom).copy()
+        band.putalpha(band.getchannel("A").point(levels))
+        return band
+
+    return Bands(bands.size, read)
 
 
-def _srgb(image: Image.Image, icc: bytes) -> Image.Image:
-    if icc and image.mode != "L" and (transform := _transform(icc, image.mode)):
-        return transform.apply(image)
-    return image if image.mode == "RGB" else image.convert("RGB")
+def _backdrop(image: Image.Image, alpha: Image.Image) -> str:
+    """White, unless the picture would all but vanish on it."""
+    factor = max(min(image.size) // 128, 1)
+
+    def detail(colour: str) -> int:
+        levels = np.asarray(_laid_on(colour, image, alpha).reduce(factor), np.int16)
+        return sum(int(np.abs(np.diff(levels, axis=axis)).max(axis=-1, initial=0).sum()) for axis in (0, 1))
+
+    return "black" if detail("black") > _CLEARER * detail("white") else "white"
 
 
-@lru_cache(maxsize=16)
-def _transform(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for a profile that is sRGB already, is damaged, or is not for this mode."""
-    try:
-        transform = ImageCms.buildTransform(io.BytesIO(icc), ImageCms.createProfile("sRGB"), mode, "RGB")
-    except ImageCms.PyCMSError:
-        return None
-    return None if mode == "RGB" and _changes_nothing(transform) else transform
-
-
-def _changes_nothing(transform: ImageCms.ImageCmsTransform) -> bool:
-    """A profile's name does not tell: "GIMP built-in sRGB" is sRGB, and Krita's "sRGB-elle-V2-g10" is linear."""
-    colours = np.indices((6, 6, 6), np.uint8).reshape(3, 1, -1).T * 51
-    changed = np.asarray(transform.apply(Image.fromarray(colours)), int)
-    return bool(np.abs(changed - colours).max() <= _SAME_LEVEL)
+def _laid_on(colour: str, image: Image.Image, alpha: Image.Image) -> Image.Image:
+    backdrop = Image.new("RGB", image.size, colour)
+    backdrop.paste(image, mask=alpha)
+    return backdrop

@@ -4,132 +4,216 @@ import ctypes
 import importlib
 import io
 import logging
-import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager, closing, suppress
 from functools import cache
+from itertools import islice
 from types import ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, ImageFile, _imaging
+from PIL import Image, ImageFile, ImageSequence, ImageStat, _imaging
 from PIL.ExifTags import Base as Tag
 
 from fwt_search.base.errors import UnreadablePhotoError
-from fwt_search.photos.colour import displayed_size, to_display
+from fwt_search.photos.bands import Bands
+from fwt_search.photos.colour import ADAPTED, displayed_size, reduction, to_display
 from fwt_search.photos.containers import split
+from fwt_search.photos.containers.ifd import Directory
 from fwt_search.photos.containers.jpeg import END_MARKER
-from fwt_search.photos.containers.parts import Parts, contents
+from fwt_search.photos.containers.parts import Parts, as_file
 from fwt_search.photos.containers.progressive import without_detail
+from fwt_search.photos.containers.sliceable import Sliceable
+from fwt_search.photos.containers.tiff import page_stream
+from fwt_search.photos.editor_formats import TiffPage, psd_bands
+from fwt_search.photos.limits import PIXELS, check_size
+from fwt_search.photos.profiles import coding_to_apply
 
 _PILLOW_PLUGINS = {name.upper(): name for name in ("Jpeg", "Png", "WebP", "Gif", "Bmp", "Tiff", "Avif")}
+_PILLOW_PLUGINS["JPEG2000"] = "Jpeg2K"
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # LibRaw's code → EXIF's.
 _MAX_MISSING_SHARE = 0.25
-_LARGE_PIXELS = 40_000_000
-_one_large_picture = threading.Lock()
+# The most that each decoder holds, with Pillow's own four.
+_BYTES_PER_PIXEL = {"BMP": 4, "PNG": 4, "TIFF": 8, "HEIF": 12, "GIF": 12, "RAW": 16, "AVIF": 16, "WEBP": 20}
+_OTHERS_BYTES_PER_PIXEL = 24
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
+_BLANK = 3  # The standard deviation of the levels of an empty scanned page, at most.
+_MAX_FRAMES = 48
+
+_Frames = Generator[Image.Image, None, None]
 
 
 class Picture:
-    """A picture that Pillow can decode."""
+    """Any picture but a camera's RAW. It keeps no bytes: each method is given the file's."""
 
-    def __init__(self, data: bytes, parts: Parts, orientation: int) -> None:
-        self._data, self._parts = data, parts
+    def __init__(self, data: Sliceable, parts: Parts, orientation: int) -> None:
+        self._parts = parts
+        if parts.pages:
+            _silence_tiff_errors()
         # These containers have a rotation of their own, which overrules EXIF. Pillow leaves AVIF's to us.
         self.orientation = 1 if parts.format in ("HEIF", "JXL") else orientation
         if (stored := parts.size) is None:
-            image = self._open(self._stream())
+            image = self._open(as_file(parts.stream, data))
             stored = image.size
             if parts.format == "AVIF":
                 self.orientation = image.getexif().get(Tag.Orientation, 1)
         self.size = displayed_size(stored, self.orientation)
 
-    def decode(self, size: int) -> Image.Image:
-        is_eighth = self._parts.format == "JPEG" and min(self.size) >= 8 * size
-        image = self._open(without_detail(self._stream()) if is_eighth else self._stream())
+    def decode(self, data: Sliceable, size: int) -> Image.Image:
+        """If the first frame is blank: the first page that is not, or the clearest of an animation's early frames."""
+        if self._parts.format == "JPEG":
+            return self._jpeg(data, size)
+        if self._parts.format == "PSD":
+            with _room(self.size, 0, size):
+                return self._shown(psd_bands(data, self._parts.icc), size)
+        with closing(self._pages(data, size) if self._parts.pages else self._frames(data, size)) as frames:
+            best = next(frames)
+            if _contrast(best) < _BLANK:
+                with suppress(Exception):  # Damage further on does not cost the picture.
+                    for frame in islice(frames, _MAX_FRAMES):
+                        frame.info[ADAPTED] = True
+                        best = max(best, frame, key=_contrast)
+                        if self._parts.pages and _contrast(best) >= _BLANK:
+                            break
+            return best
+
+    def may_be_adapted(self, data: Sliceable) -> bool:
+        """False where the header shows that `decode` will not mark its result as `ADAPTED`."""
+        parts = self._parts
+        if coding_to_apply(parts.colour_codes, parts.icc):
+            return True
+        if parts.format in ("JPEG", "PSD"):
+            return False
+        if parts.pages and not TiffPage(Directory(data)).suits_pillow:
+            return True
+        image = self._open(as_file(page_stream(Directory(data)) if parts.pages else parts.stream, data))
+        return image.has_transparency_data or (parts.format in _ANIMATED and getattr(image, "is_animated", False))
+
+    def _jpeg(self, data: Sliceable, size: int) -> Image.Image:
+        stream = as_file(self._parts.stream, data).read()
+        scan = self._parts.picture[-1]
+        assert isinstance(scan, slice)
+        has_end = stream.rfind(END_MARKER, scan.start - len(data) - len(END_MARKER), -len(END_MARKER)) >= 0
+        stream = without_detail(stream) if min(self.size) >= 8 * size else stream
+        image = self._open(io.BytesIO(stream))
+        image.decodermaxblock = len(stream)  # One call into libjpeg, rather than a wait for the GIL every 64 KB.
         image.draft(None, (size, size))
         # A progressive JPEG is held whole, however small it is decoded.
-        with _memory_for(self.size if image.info.get("progressive") else image.size):
-            if self._parts.format == "TIFF":
-                # Given its memory, the plugin does not apply Pillow's process-wide limit on pixels.
-                image.im = Image.new(image.mode, image.size, None).im
+        with _room(self.size if image.info.get("progressive") else image.size, 6, size), closing(image):
             image.load()
-            if self._parts.format == "JPEG":
-                self._check_whole(image)
-            decoded = to_display(image, size, self.orientation, self._parts.icc or image.info.get("icc_profile") or b"")
-            # A plain copy lets go of the file's bytes and of the decoder.
-            return decoded.copy() if decoded is image else decoded
+            if not has_end:
+                _check_mostly_there(image)
+            return self._shown(image, size)
 
-    def _stream(self) -> bytes:
-        return b"".join(contents(self._parts.stream, self._data))
+    def _pages(self, data: Sliceable, size: int) -> _Frames:
+        for offset in self._parts.pages:
+            page = TiffPage(directory := Directory(data, offset))
+            stream = as_file(page_stream(directory), data)
+            with _room(page.size, _BYTES_PER_PIXEL["TIFF"] if page.suits_pillow else page.bytes_per_pixel, size):
+                if page.suits_pillow:
+                    with closing(self._open(stream)) as image:
+                        # Given its memory, the plugin does not apply Pillow's process-wide limit on pixels.
+                        image.im = Image.new(image.mode, image.size, None).im
+                        image.load()
+                        shown = self._shown(image, size)
+                else:
+                    shown = self._shown(page.bands(stream, self._parts.icc), size)
+                    shown.info[ADAPTED] = True
+            yield shown
 
-    def _open(self, stream: bytes) -> ImageFile.ImageFile:
-        if self._parts.format == "TIFF":
-            _silence_tiff_errors()
-        image = _plugin(self._parts.format)(io.BytesIO(stream))
-        if self._parts.format == "JPEG":
-            image.decodermaxblock = len(stream)  # One call into libjpeg, rather than a wait for the GIL every 64 KB.
-        return image
+    def _frames(self, data: Sliceable, size: int) -> _Frames:
+        format = self._parts.format
+        image = self._open(as_file(self._parts.stream, data))
+        image.draft(None, (size, size))
+        halvings = _halvings(data, self._parts, image.size, size) if format == "JPEG2000" else 0
+        held = (-(-image.width >> halvings), -(-image.height >> halvings))
+        with _room(held, _BYTES_PER_PIXEL.get(format, _OTHERS_BYTES_PER_PIXEL), size), closing(image):
+            if halvings:  # This plugin takes them under the name of a method, which is needed afterwards.
+                setattr(image, "reduce", halvings)  # noqa: B010
+                image.load()
+                setattr(image, "reduce", 0)  # noqa: B010
+            for frame in ImageSequence.Iterator(image) if format in _ANIMATED else [image]:
+                frame.load()
+                yield self._shown(frame, size, frame.info.get("icc_profile"))
 
-    def _check_whole(self, image: Image.Image) -> None:
-        """A JPEG may lack its end marker, or a little more. libjpeg paints what is missing in one flat grey."""
-        if self._data.rfind(END_MARKER, _scan_start(self._parts)) < 0:
-            rows = np.asarray(image)[int(image.height * (1 - _MAX_MISSING_SHARE)) :]
-            if rows.min() >= 127 and rows.max() <= 128:
-                raise ValueError("the file is cut short")
+    def _shown(self, source: Image.Image | Bands, size: int, icc: bytes | None = None) -> Image.Image:
+        return to_display(source, size, self.orientation, self._parts.icc or icc or b"", self._parts.colour_codes)
+
+    def _open(self, stream: BinaryIO) -> ImageFile.ImageFile:
+        return _plugin(self._parts.format)(stream)
 
 
 class RawPicture:
     """A camera RAW file, shown by its embedded preview where that is large enough."""
 
-    def __init__(self, data: bytes) -> None:
-        self._data = data
+    def __init__(self, data: Sliceable) -> None:
         self._rawpy = _optional("rawpy", "camera RAW needs a decoder: pip install rawpy")
-        with self._open() as raw:
+        with self._open(data) as raw:
             sizes = raw.sizes
         self.orientation = _ORIENTATION_OF_FLIP.get(sizes.flip, 1)
         is_cropped = 0 < sizes.crop_width <= sizes.width and 0 < sizes.crop_height <= sizes.height
         stored = (sizes.crop_width, sizes.crop_height) if is_cropped else (sizes.width, sizes.height)
         self.size = displayed_size(stored, self.orientation)
 
-    def decode(self, size: int) -> Image.Image:
-        with self._open() as raw:
+    def decode(self, data: Sliceable, size: int) -> Image.Image:
+        with self._open(data) as raw:
             # The sensor's data is the remedy for any preview that is missing or damaged.
             with suppress(Exception):
                 if (preview := self._preview(raw, size)) is not None:
                     return preview
-            with _memory_for(self.size):
+            with _room(self.size, _BYTES_PER_PIXEL["RAW"], size):
                 pixels = raw.postprocess(half_size=min(self.size) >= 2 * size, use_camera_wb=True)
                 return to_display(Image.fromarray(pixels.squeeze()), size, 1, b"")
 
-    def _open(self) -> Any:
+    def may_be_adapted(self, data: Sliceable) -> bool:
+        return False
+
+    def _open(self, data: Sliceable) -> Any:
         raw = self._rawpy.RawPy()
-        raw.open_buffer(io.BytesIO(self._data))
+        raw.open_buffer(io.BytesIO(data[:]))
         return raw
 
     def _preview(self, raw: Any, size: int) -> Image.Image | None:
         thumbnail = raw.extract_thumb()
         if thumbnail.format == self._rawpy.ThumbFormat.JPEG:
-            preview = Picture(thumbnail.data, split(thumbnail.data), self.orientation).decode(size)
+            preview = Picture(thumbnail.data, split(thumbnail.data), self.orientation).decode(thumbnail.data, size)
         else:
             preview = to_display(Image.fromarray(thumbnail.data), size, self.orientation, b"")
         lies_right = (preview.width > preview.height) == (self.size[0] > self.size[1])
         return preview if lies_right and min(preview.size) >= min(size, *self.size) else None
 
 
-def _scan_start(parts: Parts) -> int:
-    scan = parts.picture[-1]
-    return scan.start if isinstance(scan, slice) else 0
+def _room(size: tuple[int, int], bytes_per_pixel: int, wanted: int) -> AbstractContextManager[None]:
+    """For the decoder's pixels, and for three copies of the reduced picture."""
+    check_size(size)
+    return PIXELS.room(int(size[0] * size[1] * (bytes_per_pixel + 12 / reduction(size, wanted) ** 2)))
 
 
-def _memory_for(size: tuple[int, int]) -> AbstractContextManager[object]:
-    """Large pictures take turns, so that memory does not grow with the number of threads."""
-    return _one_large_picture if size[0] * size[1] > _LARGE_PIXELS else nullcontext()
+def _contrast(image: Image.Image) -> float:
+    return max(ImageStat.Stat(image).stddev)
+
+
+def _check_mostly_there(image: Image.Image) -> None:
+    """A JPEG may lack its end marker, or a little more. libjpeg paints what is missing in one flat grey."""
+    rows = np.asarray(image)[int(image.height * (1 - _MAX_MISSING_SHARE)) :]
+    if rows.min() >= 127 and rows.max() <= 128:
+        raise ValueError("the file is cut short")
+
+
+def _halvings(data: Sliceable, parts: Parts, size: tuple[int, int], wanted: int) -> int:
+    """How often a JPEG 2000 can be halved as it is decoded. Pillow fails where it rounds a side down."""
+    style = as_file(parts.picture, data).read(1024).partition(b"\xff\x52\0")[2]
+    for halvings in range(min(int.from_bytes(style[6:7]), (min(size) // wanted).bit_length() - 1), 0, -1):
+        if all(-side % 2**halvings <= 2**halvings // 2 for side in size):
+            return halvings
+    return 0
 
 
 @cache
 def _silence_tiff_errors() -> None:
-    """Pillow's plugin and libtiff print the errors that are raised as well. A program's own log still gets Pillow's."""
-    logging.getLogger("PIL.TiffImagePlugin").addHandler(logging.NullHandler())
+    """The decoders print the errors that they raise. A program's own log still gets all but libtiff's."""
+    for name in ("PIL.TiffImagePlugin", "tifffile"):
+        logging.getLogger(name).addHandler(logging.NullHandler())
     # Pillow for Windows has libtiff built in, where its functions cannot be reached.
     with suppress(AttributeError):
         ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from urllib.parse import unquote, urlsplit
@@ -23,6 +23,8 @@ _BLOCKS = _HEADINGS | {"p", "div", "li", "td", "th", "tr", "dd", "dt", "br", "bl
 _NOT_PROSE = ("head", "script", "style", "template", "nav", "footer", "select")
 _NEARBY_LENGTH = 400
 _REACH = 3  # How many siblings, and how many levels up, still count as near.
+_MAX_REPAIRS = 5
+_MAX_TEXT_LENGTH = 10_000
 _MAX_TEXTS = 20  # A logo is on every page.
 
 
@@ -54,8 +56,7 @@ def _images(page: str) -> Iterator[tuple[str, list[str]]]:
         from markdown_it import MarkdownIt
 
         text = MarkdownIt().enable("table").render(_WIKI_EMBED.sub(r"![](<\1>)", text))
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
-    if (document := etree.fromstring(text.encode(errors="replace"), parser)) is None:
+    if (document := _parsed(text)) is None:
         return
     etree.strip_elements(document, *_NOT_PROSE, with_tail=False)
     for block in document.iter(*_BLOCKS):
@@ -66,7 +67,21 @@ def _images(page: str) -> Iterator[tuple[str, list[str]]]:
     for image, nearby in zip(images, _shared_out([_nearby(image) for image in images], headings), strict=True):
         texts = [image.get("alt", ""), image.get("title", ""), *(_figure_caption(image) or nearby)]
         for url in _urls(image):
-            yield url, texts
+            yield url, [text[:_MAX_TEXT_LENGTH] for text in texts]
+
+
+def _parsed(html: str) -> etree._Element | None:
+    """libxml2 stops at a depth of 2,048 without raising. Tags that pile up so far are then closed where they open."""
+    for _ in range(_MAX_REPAIRS):
+        parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+        document = etree.fromstring(html.encode(errors="replace"), parser)
+        if document is None or not parser.error_log.filter_from_fatals():
+            return document
+        *_, last = document.iter()
+        piled = Counter(str(element.tag) for element in last.iterancestors())
+        names = "|".join(re.escape(name) for name, count in piled.items() if count * 2 >= max(piled.values()))
+        html = re.sub(rf"<({names})(?=[\s>])[^<>]*>", r"\g<0></\1>", html, flags=re.IGNORECASE)
+    raise ValueError("its tags are nested too deeply")
 
 
 def _shared_out(nearby: list[tuple[str, str]], headings: set[str]) -> Iterator[list[str]]:

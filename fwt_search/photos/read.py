@@ -10,15 +10,17 @@ import numpy as np
 import xxhash
 from PIL import Image
 
+from fwt_index.records import MAX_FIELD_LENGTH, shortened
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos import kinds, sources
-from fwt_search.photos.colour import displayed_size, to_display
+from fwt_search.photos.colour import ADAPTED, displayed_size, to_display
 from fwt_search.photos.containers import HEAD_LENGTH, identify, split
 from fwt_search.photos.containers.blocks import add_exif
 from fwt_search.photos.containers.parts import Parts, contents
 from fwt_search.photos.decoders import Picture, RawPicture
-from fwt_search.photos.limits import MAX_FILE_BYTES, MAX_PIXELS
+from fwt_search.photos.limits import MAX_FILE_BYTES, check_size
 from fwt_search.photos.metadata import Metadata
+from fwt_search.photos.photo_bytes import PhotoBytes
 from fwt_search.photos.problems import reason
 from fwt_search.photos.walk import PhotoFile
 
@@ -32,25 +34,30 @@ class Photo:
     metadata: Metadata
     problems: tuple[str, ...]  # Broken metadata and sidecars.
     _decode: Callable[[int], Image.Image] = field(repr=False, compare=False)
+    _may_be_adapted: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
 
     def decode(self, size: int) -> Image.Image:
         """Upright sRGB, reduced as far as is cheap; the shorter side stays at least `size` if it was."""
         with _decoding():
             return self._decode(size)
 
+    def is_adapted(self, size: int) -> bool:
+        """Whether it is HDR, would be blank or is in an unusual layout. Version 0.1.0 stored wrong codes for these."""
+        with _decoding():
+            return self._may_be_adapted() and self._decode(size).info[ADAPTED]
+
 
 def read_photo(file: PhotoFile) -> Photo:
-    """Reads the file once and decodes no pixels. Raises only UnreadablePhotoError, as does `Photo.decode`."""
+    """Decodes no pixels. Raises only UnreadablePhotoError, as does `Photo.decode`."""
     folder, name = os.path.split(file.path)
     named_raw = kinds.split_extension(name)[1] in kinds.RAW
     try:
         with open(file.path, "rb", buffering=0) as stream:
             _check_file(stream.read(HEAD_LENGTH), os.fstat(stream.fileno()).st_size, named_raw)
-            stream.seek(0)
-            data = stream.readall()
+            source = PhotoBytes.of_file(file.path, stream)
     except (OSError, MemoryError) as error:
         raise UnreadablePhotoError(reason(error), retry=True) from error
-    photo = _read_bytes(data, named_raw)
+    photo = _read_bytes(source, named_raw)
     problems = list(photo.problems)
     metadata = sources.with_companions(photo.metadata, folder, file.companions, problems)
     return _finished(replace(photo, metadata=metadata, problems=tuple(problems)))
@@ -66,20 +73,30 @@ def read_image(source: bytes | BinaryIO | Image.Image | np.ndarray[Any, Any]) ->
     except OSError as error:
         raise UnreadablePhotoError(reason(error), retry=True) from error
     _check_file(data[:HEAD_LENGTH], len(data), named_raw=False)
-    return _finished(_read_bytes(data, named_raw=False))
+    return _finished(_read_bytes(PhotoBytes(data), named_raw=False))
 
 
-def _read_bytes(data: bytes, named_raw: bool) -> Photo:
-    with _decoding():
+def _read_bytes(source: PhotoBytes, named_raw: bool) -> Photo:
+    with _decoding(), source.opened() as data:
         parts = split(data, named_raw=named_raw)
         metadata, orientation = sources.embedded(parts, parts.problems)
         picture = RawPicture(data) if parts.format == "RAW" else Picture(data, parts, orientation)
-    fingerprint = _fingerprint(contents(parts.picture, data), picture.orientation)
-    return Photo(fingerprint, _with_size(metadata, picture.size), tuple(parts.problems), picture.decode)
+        metadata = _with_size(metadata, picture.size)
+        fingerprint = _fingerprint(contents(parts.picture, data), picture.orientation)
+
+    def decode(size: int) -> Image.Image:
+        with source.opened() as data:
+            return picture.decode(data, size)
+
+    def may_be_adapted() -> bool:
+        with source.opened() as data:
+            return picture.may_be_adapted(data)
+
+    return Photo(fingerprint, metadata, tuple(parts.problems), decode, may_be_adapted)
 
 
 def _read_pixels(source: Image.Image) -> Photo:
-    _with_size(Metadata(), source.size)
+    check_size(source.size)
     image = source.copy()  # The caller may close or change theirs.
     parts = Parts("pixels", icc=image.info.get("icc_profile") or b"")
     if exif := image.info.get("exif"):
@@ -92,7 +109,7 @@ def _read_pixels(source: Image.Image) -> Photo:
         _fingerprint([layout, image.tobytes()], orientation),
         _with_size(metadata, displayed_size(image.size, orientation)),
         tuple(parts.problems),
-        lambda size: to_display(image.copy(), size, orientation, parts.icc),
+        lambda size: to_display(image, size, orientation, parts.icc),
     )
 
 
@@ -119,12 +136,8 @@ def _check_file(head: bytes, size: int, named_raw: bool) -> None:
 
 
 def _with_size(metadata: Metadata, size: tuple[int, int]) -> Metadata:
-    width, height = size
-    if width * height > MAX_PIXELS:
-        raise UnreadablePhotoError(f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
-    if not (width and height):
-        raise UnreadablePhotoError("the picture has no pixels")
-    return replace(metadata, width=width, height=height)
+    check_size(size)
+    return replace(metadata, width=size[0], height=size[1])
 
 
 def _fingerprint(picture: Iterable[bytes | memoryview], orientation: int) -> bytes:
@@ -137,12 +150,17 @@ def _fingerprint(picture: Iterable[bytes | memoryview], orientation: int) -> byt
 def _finished(photo: Photo) -> Photo:
     problems = list(photo.problems)
     metadata = sources.with_place_names(photo.metadata, problems)
+    for name, value in vars(metadata).items():
+        texts = (value,) if isinstance(value, str) else value
+        if isinstance(texts, tuple) and (kept := shortened(texts)) != texts:
+            metadata = replace(metadata, **{name: kept[0] if isinstance(value, str) else kept})
+            problems.append(f"{name.replace('_', ' ')}: only the first {MAX_FIELD_LENGTH:,} characters are read")
     return replace(photo, metadata=metadata, problems=tuple(dict.fromkeys(problems)))
 
 
 @contextmanager
 def _decoding() -> Iterator[None]:
-    """Decoders raise every kind of exception for a damaged file. The bytes are in memory, so none is a read error."""
+    """Decoders raise every kind of exception for a damaged file. Only the system's own have a number."""
     try:
         yield
     except UnreadablePhotoError:
@@ -150,5 +168,8 @@ def _decoding() -> Iterator[None]:
     except MemoryError as error:
         raise UnreadablePhotoError("not enough memory to decode it", retry=True) from error
     except Exception as error:
-        cause = "the file is damaged or cut short" if reason(error) in _UNCLEAR_REASONS else reason(error)
+        if isinstance(error, OSError) and error.errno:
+            raise UnreadablePhotoError(reason(error), retry=True) from error
+        is_unclear = reason(error) in _UNCLEAR_REASONS or type(error).__module__.startswith(("imagecodecs", "tifffile"))
+        cause = "the file is damaged or cut short" if is_unclear else reason(error)
         raise UnreadablePhotoError(f"cannot be decoded: {cause}") from error

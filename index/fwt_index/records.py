@@ -6,7 +6,7 @@ by copies. Its `doc` stands for one annotation of it: a doc never changes, so an
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cache
@@ -28,6 +28,9 @@ MATCH_PROBABILITY = 0.5
 PROBABILITY_STEPS = 4_000
 """Postings count in these steps, which fit 12 bits and hit every round threshold exactly."""
 MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
+
+MAX_FIELD_LENGTH = 50_000
+"""How much of one field of a photo is searched, in characters."""
 
 PERCEPTUAL_HASH_BYTES = 124
 
@@ -131,7 +134,7 @@ class Metadata:
         """Each text of one kind once, in the order of the fields."""
         found: list[str] = []
         for name, split in text_fields(source, for_model).items():
-            for text in [value] if isinstance(value := getattr(self, name) or (), str) else value:
+            for text in shortened([value] if isinstance(value := getattr(self, name) or (), str) else value):
                 found += text.split(split) if split else [text]
         return tuple(dict.fromkeys(filter(None, found)))
 
@@ -143,6 +146,17 @@ class Metadata:
     @property
     def sentences(self) -> tuple[str, ...]:
         return self.texts(Source.TEXT)
+
+
+def shortened(texts: Iterable[str]) -> tuple[str, ...]:
+    """The first `MAX_FIELD_LENGTH` characters of a field's texts together."""
+    kept, left = [], MAX_FIELD_LENGTH
+    for text in texts:
+        if left <= 0:
+            break
+        kept.append(text[:left])
+        left -= len(text)
+    return tuple(kept)
 
 
 @cache

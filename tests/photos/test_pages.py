@@ -72,3 +72,12 @@ def test_an_unreadable_page_is_reported(tree):
     root, report = tree("a.jpg", files={"page.html": bytes(range(256)) * 4}), Walk()
     assert len(list(walk(str(root), report))) == 1
     assert report.unreadable_pages == {str(root / "page.html"): "not a text file"}
+
+
+@pytest.mark.parametrize(
+    ("tags", "count"), [("<div>", 300), ("<font size=2>", 300), ("<B><span>", 3000), ("<div>", 9000)]
+)
+def test_unclosed_tags_lose_no_photo(tags, count, tree):
+    later = '<figure><img src="b.jpg"><figcaption>Late</figcaption></figure>'
+    page = f'<img src="a.jpg" alt="Early">{tags * count}{later}'
+    assert texts(tree("a.jpg", "b.jpg", files={"page.html": page})) == {"a.jpg": ("Early",), "b.jpg": ("Late",)}

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from fwt_search.photos.containers.boxes import split_cr3, split_jxl
+from fwt_search.photos.containers.boxes import split_cr3, split_jp2, split_jxl
 from fwt_search.photos.containers.gif import split_gif
 from fwt_search.photos.containers.heif import split_heif
 from fwt_search.photos.containers.jpeg import split_jpeg
 from fwt_search.photos.containers.parts import Parts
 from fwt_search.photos.containers.png import split_png
+from fwt_search.photos.containers.psd import split_psd
 from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.containers.tiff import split_tiff
 from fwt_search.photos.containers.webp import split_webp
@@ -21,6 +22,8 @@ _SIGNATURES = {
     "GIF": (b"GIF87a", b"GIF89a"),
     "BMP": (b"BM",),
     "JXL": (b"\xff\x0a", b"\0\0\0\x0cJXL "),
+    "JPEG2000": (b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  "),
+    "PSD": (b"8BPS",),
     "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
     "TIFF-like RAW": (b"IIRO", b"IIRS", b"MMOR", b"IIU\0"),  # Olympus and Panasonic.
     "RAF": (b"FUJIFILMCCD-RAW",),
@@ -56,6 +59,10 @@ def split(data: Sliceable, *, named_raw: bool = False) -> Parts:
             return split_heif(data, kind)
         case "JXL":
             return split_jxl(data)
+        case "JPEG2000":
+            return split_jp2(data)
+        case "PSD":
+            return split_psd(data)
         case "TIFF" | "TIFF-like RAW":
             return split_tiff(data, raw=named_raw or kind != "TIFF")
         case "CR3":

@@ -27,14 +27,17 @@ def add_directories(parts: Parts, main: Directory) -> None:
 
 def iptc_of(block: bytes) -> bytes:
     """The IPTC records in a block that is either those records or Photoshop's image resources."""
-    if block.startswith(b"\x1c"):
-        return block
+    return block if block.startswith(b"\x1c") else resource_of(block, _IPTC_RESOURCE)
+
+
+def resource_of(block: bytes, wanted: int) -> bytes:
+    """One of Photoshop's image resources."""
     position = block.find(b"8BIM")
     while 0 <= position <= len(block) - 12:
         resource, name_length = struct.unpack_from(">HB", block, position + 4)
         start = position + 10 + (name_length + 2 & ~1)
         end = start + int.from_bytes(block[start - 4 : start])
-        if resource == _IPTC_RESOURCE:
+        if resource == wanted:
             return block[start:end]
         position = block.find(b"8BIM", end)
     return b""

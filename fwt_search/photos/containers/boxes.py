@@ -1,4 +1,4 @@
-"""ISO base media boxes, and the two formats that need little more than them: Canon's CR3 and JPEG XL."""
+"""ISO base media boxes, and the formats that need little more than them: Canon's CR3, JPEG XL and JPEG 2000."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from fwt_search.photos.problems import reported
 
 _CANON = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+_EXIF = b"JpgTiffExif->JP2"
 
 
 def split_cr3(data: Sliceable) -> Parts:
@@ -37,6 +38,21 @@ def split_jxl(data: Sliceable) -> Parts:
     for kind, body in found:
         if kind == b"Exif":
             add_exif_box(parts, data[body])
+    return parts
+
+
+def split_jp2(data: Sliceable) -> Parts:
+    parts = Parts("JPEG2000")
+    for kind, body in boxes(data, slice(0, len(data))) if data[4:8] == b"jP  " else ():
+        name = data[body.start : body.start + 16]
+        if kind == b"jp2c":
+            parts.picture = [body]
+        elif kind == b"jp2h" and (colour := find(data, body, b"colr")) and data[colour][:1] in (b"\2", b"\3"):
+            parts.icc = data[after(colour, 3)]
+        elif kind == b"uuid" and name == _XMP:
+            parts.xmp.append(data[after(body, 16)])
+        elif kind == b"uuid" and name == _EXIF:
+            add_exif_box(parts, data[after(body, 16)])
     return parts
 
 

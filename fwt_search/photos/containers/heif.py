@@ -48,9 +48,17 @@ def _add_items(parts: Parts, data: Sliceable, tables: dict[bytes, slice]) -> Non
     parts.stream = patched(hidden)
     if picture := [span for spans in extents.values() for span in spans]:
         parts.picture = [*picture, *(kind + body for kind, body in properties if kind in _CHANGES)]
-    if parts.format == "HEIF" and b"pitm" in tables and b"ipma" in about:
+    if b"pitm" in tables and b"ipma" in about:
         numbers = _property_numbers(data[about[b"ipma"]], int.from_bytes(data[after(tables[b"pitm"], 4)]))
-        parts.size = _turned_size(dict(properties[number - 1] for number in numbers if number))
+        own = [properties[number - 1] for number in numbers if number]
+        parts.size = _turned_size(dict(own)) if parts.format == "HEIF" else None
+        # A grid may leave its colours to its tiles. Later boxes are those of gain maps.
+        colours = _colours(own) or _colours(properties)[:1]
+        parts.colour_codes = next((box[5:8:2] for box in colours if box.startswith(b"nclx") and len(box) >= 8), b"")
+
+
+def _colours(properties: list[tuple[bytes, bytes]]) -> list[bytes]:
+    return [body for kind, body in properties if kind == b"colr"]
 
 
 def _extents(box: bytes, inline_start: int) -> dict[int, list[slice]]:

@@ -71,6 +71,10 @@ class Directory:
         offset = self._pointer.unpack(pointer)[0] if len(pointer) == self._pointer.size else 0
         return Directory(self._data, offset) if 8 <= offset < len(self._data) - self._count.size else None
 
+    def as_first(self) -> dict[int, bytes]:
+        """What to lay over the header for it to point here."""
+        return {self._pointer.size: self._pointer.pack(self.offset)}
+
     def rewritten(self, tags: Container[int]) -> bytes:
         """This directory with only `tags` and no successor, to be laid over it. Pillow finds nothing to warn of."""
         entries = []

@@ -9,7 +9,7 @@ from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.limits import MAX_TEXT_BYTES
 from fwt_search.photos.problems import reported
 
-_PICTURE = (b"IDAT", b"IHDR", b"PLTE", b"tRNS", b"IEND")
+_PICTURE = (b"IDAT", b"IHDR", b"PLTE", b"tRNS", b"IEND", b"acTL", b"fcTL", b"fdAT")
 _METADATA = (b"eXIf", b"iCCP", b"tEXt", b"zTXt", b"iTXt")
 _RAW_PROFILE = b"raw profile type "
 _WANTED = (b"xml:com.adobe.xmp", b"title", b"description", _RAW_PROFILE)
@@ -26,6 +26,8 @@ def split_png(data: Sliceable) -> Parts:
         if kind in _PICTURE:
             start = spans.pop().start if spans[-1].stop == position else position
             spans.append(slice(start, end))
+        elif kind == b"cICP" and length == 4:
+            parts.colour_codes = data[position + 8 : position + 10]
         elif kind in _METADATA:
             with reported(f"PNG {kind.decode()}", parts.problems):
                 name, value = _read_chunk(kind, data[position + 8 : end - 4], allowance)

@@ -15,6 +15,8 @@ _DECODER_TAGS = frozenset(
 _MEANING_OF_STRIPS = (Tag.ImageWidth, Tag.ImageLength, Tag.BitsPerSample, Tag.PhotometricInterpretation, Tag.ColorMap)
 _SENSOR_DATA = {32803, 34892}  # The photometric interpretations of a colour filter array and of linear raw data.
 _MAX_CHAIN = 8
+_MAX_PAGES = 2_000
+_REDUCED_OR_MASK = 0b101
 
 
 def split_tiff(data: Sliceable, *, raw: bool) -> Parts:
@@ -30,9 +32,11 @@ def split_tiff(data: Sliceable, *, raw: bool) -> Parts:
     # Pillow would open the thumbnail of a RAW file without complaint, so a RAW named .tif must be found out too.
     if not (raw or Tag.DNGVersion in main or data[8:10] == b"CR" or any(map(_is_sensor_data, images))):
         parts.format = "TIFF"
-        parts.stream = patched({main.offset: main.rewritten(_DECODER_TAGS)})
-        if strips := _strips(main):
-            parts.picture = [repr([main.integers(tag) for tag in _MEANING_OF_STRIPS]).encode(), *strips]
+        pages = _pages(main)
+        parts.pages, parts.size = [page.offset for page in pages], size_of(main)
+        # Every page counts: scans that begin with the same cover are not one picture.
+        if _strips(main):
+            parts.picture = [piece for page in pages for piece in (_meaning(page), *_strips(page))]
         return parts
 
     parts.icc = b""
@@ -41,6 +45,27 @@ def split_tiff(data: Sliceable, *, raw: bool) -> Parts:
         images.append(image)
     parts.picture = _sensor_strips(images, len(data)) or parts.picture
     return parts
+
+
+def page_stream(page: Directory) -> list[Piece]:
+    """For a decoder: a file with this page alone, and no metadata to trip over."""
+    return patched(page.as_first() | {page.offset: page.rewritten(_DECODER_TAGS)})
+
+
+def size_of(page: Directory) -> tuple[int, int]:
+    return next(iter(page.integers(Tag.ImageWidth)), 0), next(iter(page.integers(Tag.ImageLength)), 0)
+
+
+def _pages(main: Directory) -> list[Directory]:
+    chain, page = {main.offset: main}, main.following()
+    while page and page.offset not in chain and len(chain) < _MAX_PAGES:
+        chain[page.offset], page = page, page.following()
+    later = list(chain.values())[1:]
+    return [main, *(x for x in later if _strips(x) and not sum(x.integers(Tag.NewSubfileType)) & _REDUCED_OR_MASK)]
+
+
+def _meaning(page: Directory) -> bytes:
+    return repr([page.integers(tag) for tag in _MEANING_OF_STRIPS]).encode()
 
 
 def _is_sensor_data(image: Directory) -> bool:

@@ -15,12 +15,12 @@ from fwt_search.base.errors import ModelError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.stored import as_records, outdated_error, text_of
-from fwt_search.teaching.word_model import WordModel, word_model_of
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Records
     from fwt_search.models.interface import Annotator, Contributions, Location
     from fwt_search.photos.read import Photo
+    from fwt_search.teaching.word_model import WordModel
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,8 @@ class Viewer:
             raise UnreadablePhotoError(f"{name}: {error}", retry=error.retry) from error
 
     def _term_in_photos(self, choose: Callable[[Snapshot], list[StoredPhoto]], word: str) -> _TermInPhotos:
+        from fwt_search.teaching.word_model import word_model_of
+
         with self.store.reading() as snapshot:
             photos, info, vectors = choose(snapshot), snapshot.state.model, snapshot.vectors
             term = snapshot.lexicon.prompt(Term(word).text)

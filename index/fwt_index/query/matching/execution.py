@@ -15,7 +15,6 @@ from fwt_index.query.matching import algebra
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.matching.descriptions import PhraseEvidence, phrase_evidence
 from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, gather, needs_scan, postings_evidence
-from fwt_index.query.matching.facets import count_facets
 from fwt_index.query.matching.phrases import Leaf, PhraseSet
 from fwt_index.query.matching.scan import Scan
 from fwt_index.query.parsing.knowledge import LibraryKnowledge
@@ -128,7 +127,11 @@ class Execution:
         page = self._page(docs, scores)
         hits = self._hits(docs[page], scores[page])
         suggestion = respelled(LibraryKnowledge(snapshot), query, self._meanings(), found_any=len(docs) > 0)
-        facets = count_facets(snapshot, docs, options.threshold) if options.facets else None
+        facets = None
+        if options.facets:
+            from fwt_index.query.matching.facets import count_facets
+
+            facets = count_facets(snapshot, docs, options.threshold)
         return Page(
             hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
         )

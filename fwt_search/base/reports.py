@@ -64,6 +64,8 @@ class XmpReport:
     unchanged: int = 0
     failed: dict[str, str] = field(default_factory=dict)
     """Path → why it was left as it is."""
+    words: dict[str, list[str]] = field(default_factory=dict)
+    """The guesses in each sidecar that is created or updated."""
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def _warnings(report: "fwt_search.IndexReport", in_use: set[str]) -> Iterator[st
     if report.add_again:
         yield _kept_old_words(len(report.add_again))
     if report.skipped:
-        yield f"Could not read {counted(report.skipped, 'file')}: `fwt-search status` says why."
+        yield f"Skipped {counted(report.skipped, 'file')}: `fwt-search status` says why."
     if report.with_problems:
         yield f"Some metadata of {counted(report.with_problems, 'photo')} is broken: `fwt-search status` says what."
     if kinds := report.unread_kinds:

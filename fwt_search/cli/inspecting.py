@@ -19,12 +19,16 @@ _MOST_WORDS = 25
 @shared_options
 def show(photo: str, overlay: str | None, library: str | None, as_json: bool) -> None:
     """Show what is known about one photo: its metadata and its words."""
+    from fwt_index.records import taken_iso, taken_text
+
     with open_library(library) as opened:
         info = opened.show(photo_named(opened, photo))
         if overlay is not None:
             labels = fwt_search.save_overlay(opened, info.id, overlay)
             tell(f"Wrote {overlay} with {counted(len(labels), 'label')}")
-    write_result(as_json, vars(info), *_photo_lines(dict(vars(info))))
+    exact = vars(info) | {"taken": taken_iso(info.taken, info.taken_precision)}
+    plain = vars(info) | {"taken": info.taken and taken_text(info.taken, info.taken_precision), "taken_precision": None}
+    write_result(as_json, exact, *_photo_lines(plain))
 
 
 def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:

@@ -131,13 +131,22 @@ def _detail(library: "fwt_search.Library", hit: "fwt_search.Hit", reason: "fwt_s
 
 
 def _as_json(hit: "fwt_search.Hit", details: list[Detail]) -> dict[str, Any]:
-    plain = {"path": hit.path, "score": round(hit.score, 6), "id": hit.id, "taken": hit.taken, "offline": hit.offline}
+    from fwt_index.records import taken_iso
+
+    taken = taken_iso(hit.taken, hit.taken_precision)
+    plain = {"path": hit.path, "score": round(hit.score, 6), "id": hit.id, "taken": taken, "offline": hit.offline}
     return plain | {"reasons": details} if details else plain
 
 
 def _lines(results: "fwt_search.Results", details: list[list[Detail]], sort: str, explain: bool) -> Iterator[str]:
+    from fwt_index.records import taken_text
+
     for hit, of_hit in zip(results, details, strict=True):
-        day = f"{hit.taken.date() if hit.taken else 'undated'!s:10}  " if sort != "score" else ""
+        day = (
+            f"{taken_text(hit.taken, hit.taken_precision) if hit.taken else 'undated':10.10}  "
+            if sort != "score"
+            else ""
+        )
         name = link_or_id(hit.path, hit.id)
         line = f"{hit.score:.2f}  {day}{name}{' (offline)' * hit.offline}"
         if explain:

@@ -2,33 +2,37 @@
 
 import errno
 import os
-import re
+import stat
 import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from numbers import Real
-from pathlib import Path
-
-from PIL.ExifTags import Base as Tag
 
 from fwt_index.query import Hit
 from fwt_index.storage import Store
-from fwt_search.base.atomic import replacing
-from fwt_search.base.errors import InputError
+from fwt_search.base.atomic import remove_drafts, write_keeping
+from fwt_search.base.errors import InputError, UnreadablePhotoError
+from fwt_search.base.parallel import chunked
+from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import XmpReport
 from fwt_search.exports.table_files import query_rows
-from fwt_search.exports.xmp_document import EMPTY, Document
+from fwt_search.exports.xmp_copies import fields_to_copy
+from fwt_search.exports.xmp_document import Document
+from fwt_search.exports.xmp_words import Wording, read_vocabulary
 from fwt_search.models.interface import POSTING_FLOOR
 from fwt_search.photos import kinds, sources
 from fwt_search.photos.containers import split
-from fwt_search.photos.containers.parts import Parts
+from fwt_search.photos.containers.sliceable import FileBytes
+from fwt_search.photos.metadata import Metadata, merge
 from fwt_search.photos.plain_text import read_text
 from fwt_search.photos.problems import reason
-from fwt_search.photos.tags import values
+from fwt_search.photos.read import read_photo
+from fwt_search.photos.sidecars import is_named_by_stem
+from fwt_search.photos.tags.ledger import DIGIKAM
+from fwt_search.photos.tags.rdf import Properties
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 
 _PHOTOS_AT_ONCE = 5_000
@@ -36,97 +40,154 @@ _WORDS = "SELECT id, word FROM annotations WHERE id IN (SELECT unnest(?::VARCHAR
 
 
 @dataclass(frozen=True)
+class Request:
+    threshold: float
+    vocabulary: AnyPath | None
+    own_words: bool
+    dry_run: bool
+
+
+@dataclass(frozen=True)
 class _Target:
     photo: str
+    """The path that the library knows, which for a pair is the JPEG's."""
+    files: tuple[str, ...]
+    """Those that the sidecar is for."""
     sidecar: str
-    source: str | None
-    """The sidecar that holds the photo's fields now."""
+    exists: bool
+    hidden: str | None = None
+    """`a.xmp`, where the sidecar is `a.jpg.xmp`."""
 
 
 def write_xmp(
-    store: Store, search: Callable[[], Iterable[Hit]], threshold: float, dry_run: bool, progress: Progress | None
+    store: Store, search: Callable[[], Iterable[Hit]], request: Request, progress: Progress | None
 ) -> XmpReport:
-    if not (isinstance(threshold, Real) and POSTING_FLOOR <= threshold <= 1):
+    if not (isinstance(threshold := request.threshold, Real) and POSTING_FLOOR <= threshold <= 1):
         raise InputError(f"the threshold must be between {POSTING_FLOOR} and 1, not {threshold!r}")
-    ids = {hit.path: str(hit.id) for hit in search() if hit.path}
-    report = XmpReport()
-    targets: dict[str, _Target] = {}
+    vocabulary = None if request.vocabulary is None else read_vocabulary(request.vocabulary)
+    ids = {hit.path: hit.id for hit in search() if hit.path}
+    targets: list[_Target] = []
     for root in (roots := store.read(lambda snapshot: snapshot.files.roots())):
         files = walk(root.path, Walk(), exclude=root.exclude, skip=[str(store.layout.folder), *(x.path for x in roots)])
-        targets |= {target.photo: target for target in _targets(files) if target.photo in ids}
-    report.failed = {f"{path}.xmp": "its photo is missing or offline" for path in ids if path not in targets}
-    photos = list(targets)
-    for start in range(0, len(photos), _PHOTOS_AT_ONCE):
-        batch = photos[start : start + _PHOTOS_AT_ONCE]
-        words: dict[str, list[str]] = {ids[photo]: [] for photo in batch}
+        targets += [target for target in _targets(files) if target.photo in ids]
+    missing = sorted(ids.keys() - {target.photo for target in targets})
+    report = XmpReport(failed={f"{path}.xmp": "its photo is missing or offline" for path in missing})
+    if not request.dry_run:
+        for folder in {os.path.dirname(target.sidecar) for target in targets}:
+            remove_drafts(folder, ".xmp")
+    wording, done = store.read(lambda snapshot: Wording(snapshot, vocabulary, request.own_words)), 0
+    stage = "Reading sidecars" if request.dry_run else "Writing sidecars"
+    for batch in chunked(targets, _PHOTOS_AT_ONCE):
+        words: dict[str, list[str]] = {str(ids[target.photo]): [] for target in batch}
+        # Pictures first: if `index` runs meanwhile, newer words then meet a picture that fails the check.
+        with store.reading() as snapshot:
+            stored = snapshot.photos.with_ids([ids[target.photo] for target in batch])
+            fingerprints = snapshot.pictures.fingerprints(photo.picture for photo in stored.values())
         for row in query_rows(store, _WORDS, (list(words), float(threshold))):
             words[row["id"]].append(row["word"])
-        for done, photo in enumerate(batch, start + 1):
+        for target in batch:
+            photo = stored.get(ids[target.photo])
             try:
-                _write(targets[photo], words[ids[photo]], dry_run, report)
-            except (OSError, ValueError, struct.error) as error:
-                report.failed[targets[photo].sidecar] = reason(error)
+                document, guesses = _edited(target, words[str(ids[target.photo])], wording)
+                _save(target, document, guesses, fingerprints[photo.picture] if photo else b"", request, report)
+            except (OSError, ValueError, struct.error, UnreadablePhotoError) as error:
+                report.failed[target.sidecar] = reason(error)
             if progress:
-                progress(Step("Reading sidecars" if dry_run else "Writing sidecars", done, len(photos)))
+                progress(Step(stage, done := done + 1, len(targets)))
     return report
 
 
 def _targets(files: Iterator[PhotoFile]) -> Iterator[_Target]:
-    """A photo's words go to the sidecar that it has, since a second one would hide the first from some programs."""
-    for folder, neighbours in groupby(files, lambda file: os.path.dirname(file.path)):
-        sidecars = {
-            file.path: next((x for x in file.companions.sidecars if kinds.split_extension(x)[1] == ".xmp"), None)
-            for file in neighbours
-        }
-        users = Counter(sidecars.values())
-        for photo, name in sidecars.items():
-            source = name and os.path.join(folder, name)
-            # `a.xmp` cannot hold the words of both `a.jpg` and `a.png`, so each gets a copy.
-            yield _Target(photo, source if source and users[name] == 1 else f"{photo}.xmp", source)
+    """A file's words go to the sidecar that it has, since a second one would hide the first from some programs."""
+    for _, neighbours in groupby(files, lambda file: os.path.dirname(file.path)):
+        targets = [target for file in neighbours for target in _choices(file)]
+        # `a.xmp` can hold the words of a RAW file and its JPEG, but not those of both `a.jpg` and `a.png`.
+        shots = Counter(hidden for _, hidden in {(x.photo, x.hidden) for x in targets if not x.exists})
+        shared: dict[str, _Target] = {}
+        for target in targets:
+            if target.exists or not target.hidden or shots[target.hidden] > 1:
+                yield target
+            else:
+                others = shared[target.hidden].files if target.hidden in shared else ()
+                shared[target.hidden] = _Target(target.photo, (*others, *target.files), target.hidden, exists=True)
+        yield from shared.values()
 
 
-def _write(target: _Target, words: list[str], dry_run: bool, report: XmpReport) -> None:
-    exists = os.path.lexists(target.sidecar)
-    if exists and target.source != target.sidecar:
+def _choices(file: PhotoFile) -> Iterator[_Target]:
+    """The sidecar with the full name, for the file and for its RAW twin."""
+    folder, name = os.path.split(file.path)
+    companions = file.companions
+    everyones = (*companions.sidecars, *companions.twin_sidecars)
+    by_stem = next((x for x in everyones if is_named_by_stem(x, name)), None)
+    for member, names in ((name, companions.sidecars), (companions.twin, companions.twin_sidecars)):
+        if member:
+            path = os.path.join(folder, member)
+            own = next((x for x in names if kinds.split_extension(x)[1] == ".xmp" and x != by_stem), None)
+            sidecar = os.path.join(folder, own or f"{member}.xmp")
+            yield _Target(file.path, (path,), sidecar, bool(own), by_stem and os.path.join(folder, by_stem))
+
+
+def _edited(target: _Target, words: list[str], wording: Wording) -> tuple[Document | None, list[str]]:
+    """The sidecar as it should be, or None if we have nothing to do with it, and the guesses in it."""
+    if not target.exists and os.path.lexists(target.sidecar):
         raise ValueError("a file of that name is in the way")
-    document = _read(target.source) if target.source else None
-    if document is None or not document.has_keywords:
-        parts = split(Path(target.photo).read_bytes(), named_raw=kinds.split_extension(target.photo)[1] in kinds.RAW)
-        own, _ = sources.embedded(parts, [])
-        if document is None:
-            document = _embedded_document(parts)
-            document.copy_description(own, _time_zone(parts))
-        document.copy_keywords(own)
-    before = document.guesses()
-    document.set_guesses(words)
-    if (exists or not words) and document.guesses() == before:
+    document = Document(_read(target.sidecar) if target.exists else None)
+    was_written = bool(document.ledger.ever_guessed)
+    if not (words or was_written):
+        return None, []
+    beneath = [_beneath(path, target.hidden) for path in target.files]
+    if document.ledger.created:
+        document.copy_fields(beneath[0][0])
+    document.copy_keywords(merge(*(x for _, x in beneath)), for_digikam=any(x.has(DIGIKAM) for x, _ in beneath))
+    guesses = wording.of(words, document.keywords)
+    document.set_guesses(guesses)
+    return document if guesses or was_written else None, guesses
+
+
+def _save(
+    target: _Target, document: Document | None, guesses: list[str], indexed: bytes, request: Request, report: XmpReport
+) -> None:
+    if document and document.ledger.created and target.exists and not request.dry_run:
+        _keep_as_private(target.sidecar, target.files[0])
+    if not (document and document.has_changed):
         report.unchanged += 1
         return
+    _check(target, indexed)
+    if not request.dry_run:
+        write_keeping(target.sidecar, document.to_bytes(), like=target.files[0])
+    (report.updated if target.exists else report.created).append(target.sidecar)
+    report.words[target.sidecar] = guesses
+
+
+def _beneath(path: str, hidden: str | None) -> tuple[Properties, Metadata]:
+    """What a program would see of the file without this sidecar."""
+    with open(path, "rb") as stream:
+        parts = split(FileBytes(stream), named_raw=kinds.split_extension(path)[1] in kinds.RAW)
+        own = sources.embedded(parts, [])
+        fields = fields_to_copy(parts, own.metadata, hidden and read_text(hidden))
+    folder, name = os.path.split(hidden or "")
+    return fields, sources.with_sidecars(own, folder, [name] if name else [], []).metadata
+
+
+def _read(sidecar: str) -> str:
+    text = read_text(sidecar)
+    with open(sidecar, "rb") as stream:
+        if text.encode() not in stream.read():  # A guess at its encoding must not be written back.
+            raise ValueError("it is not in UTF-8")
+    return text
+
+
+def _check(target: _Target, fingerprint: bytes) -> None:
     real = os.path.realpath(target.sidecar)
     # Replacing a file needs no right to it, but one that is read-only is so for a reason.
-    if not os.access(os.path.dirname(real), os.W_OK) or (exists and not os.stat(real).st_mode & 0o200):
+    if not os.access(os.path.dirname(real), os.W_OK) or (target.exists and not os.stat(real).st_mode & stat.S_IWUSR):
         raise PermissionError(errno.EACCES, "it is read-only, or its folder is")
-    if not dry_run:
-        with replacing(Path(target.sidecar)) as draft:
-            draft.write_bytes(document.to_bytes())
-    (report.updated if exists else report.created).append(target.sidecar)
+    if read_photo(PhotoFile(target.photo, size=0, mtime_ns=0)).fingerprint != fingerprint:
+        raise ValueError("its photo has changed since it was indexed: run `fwt-search index`")
 
 
-def _read(sidecar: str) -> Document:
-    document = Document(text := read_text(sidecar))
-    if text.encode() not in Path(sidecar).read_bytes():  # A guess at its encoding must not be written back.
-        raise ValueError("it is not in UTF-8")
-    return document
-
-
-def _embedded_document(parts: Parts) -> Document:
-    """Some programs take a sidecar in place of the XMP inside the photo, so a new one starts as a copy of that."""
-    for packet in parts.xmp:
-        with suppress(ValueError):
-            return Document(values.field_text(packet))
-    return Document(EMPTY)
-
-
-def _time_zone(parts: Parts) -> str:
-    zones = (x.raw(Tag.OffsetTimeOriginal)[:6].decode("latin-1") for x in parts.exif if Tag.OffsetTimeOriginal in x)
-    return next((zone for zone in zones if re.fullmatch(r"[-+]\d\d:\d\d", zone)), "")
+def _keep_as_private(sidecar: str, photo: str) -> None:
+    """A sidecar that repeats a photo's texts must not be open to more accounts than the photo has become."""
+    mode = stat.S_IMODE(os.stat(sidecar).st_mode)
+    if (private := mode & (os.stat(photo).st_mode | stat.S_IRWXU)) != mode:
+        os.chmod(sidecar, private)

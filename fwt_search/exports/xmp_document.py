@@ -1,132 +1,137 @@
-"""Editing an XMP sidecar while keeping all that is in it."""
+"""Editing an XMP sidecar while keeping all that the user has in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from lxml import etree
 
-from fwt_search.photos.metadata import Metadata, merge
-from fwt_search.photos.sources import OWN_BRANCH, without_guesses
-from fwt_search.photos.tags import values
-from fwt_search.photos.tags.xmp import NAMESPACES, Properties, parse_xml, parse_xmp, qualified
+from fwt_search.photos.metadata import Metadata
+from fwt_search.photos.tags import keywords, values
+from fwt_search.photos.tags.ledger import (
+    DIGIKAM,
+    FLAT,
+    LEDGER,
+    LIGHTROOM,
+    LISTS,
+    OWN_BRANCH,
+    Ledger,
+    digest,
+    digests,
+    property_digests,
+)
+from fwt_search.photos.tags.rdf import EMPTY, Properties, parse_xml, qualified
+from fwt_search.photos.tags.xmp import sidecar_ledger
 
-EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}"/></x:xmpmeta>'
-
-# Immich reads the first of digiKam's list, Lightroom's list and the flat keywords; darktable, of the last two.
-_HIERARCHIES = {"lr:hierarchicalSubject": ("rdf:Bag", "|"), "digiKam:TagsList": ("rdf:Seq", "/")}
-_WITHDRAWN = "withdrawn"
-_SEPARATORS = str.maketrans("|/", "--")
+_ARRAYS = {FLAT: "rdf:Bag", LIGHTROOM: "rdf:Bag", DIGIKAM: "rdf:Seq"}
 
 
 class Document:
     """Raises ValueError for text that is not sound XMP, since writing back what a repair left would lose the rest."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str | None) -> None:
+        """None starts a new sidecar."""
         problems: list[str] = []
-        self._root = parse_xml(text, "damaged XML", problems, comments=True)
+        self._xmp = Properties(parse_xml(EMPTY if text is None else text, "damaged XML", problems, comments=True))
         if problems:
             raise ValueError(problems[0])
-        rdf = next(self._root.iter(qualified("rdf:RDF")), None)
-        if rdf is None:
+        if self._xmp.rdf is None:
             raise ValueError("not XMP")
-        self._rdf = rdf
-        self._metadata = without_guesses(parse_xmp(text, "", []).metadata)
-        # Editors copy the last part of every hierarchical keyword to the flat ones, our guesses included.
-        self._copied_guesses = set(values.distinct(Properties(self._root).texts("dc:subject")))
-        self._copied_guesses -= {*self._metadata.keywords, OWN_BRANCH, _WITHDRAWN}
+        self._as_read = self._contents()
+        self.ledger = Ledger(created=True) if text is None else sidecar_ledger(self._xmp)
+        self._typed = keywords.typed(self._xmp, self.ledger)
+        # Left there, what an editor has made of our branch would pass for the user's once the branch changes.
+        self._remove(FLAT, keywords.flattened_guesses(self._xmp, self.ledger).__contains__)
 
     @property
-    def has_keywords(self) -> bool:
-        return any(Properties(self._root).has(name) for name in ("dc:subject", *_HIERARCHIES))
+    def has_changed(self) -> bool:
+        return self._contents() != self._as_read
+
+    @property
+    def keywords(self) -> set[str]:
+        """The user's, with their ancestors."""
+        return set(self._typed.all_keywords)
 
     def to_bytes(self) -> bytes:
-        return etree.tostring(self._root.getroottree(), encoding="utf-8") + b"\n"
+        return etree.tostring(self._xmp.root.getroottree(), encoding="utf-8") + b"\n"
 
-    def copy_keywords(self, photo: Metadata) -> None:
-        """The keywords inside the photo, which any list in its sidecar would hide."""
-        self._metadata = merge(self._metadata, photo)
-        self._add_list("dc:subject", "rdf:Bag", photo.keywords)
+    def copy_fields(self, source: Properties) -> None:
+        """Bring our copies up to date. A field that the user has edited or deleted here stays so."""
+        present, wanted, copies = property_digests(self._xmp), property_digests(source), set()
+        for tag, value in present.items():
+            if value in self.ledger.copies and value != wanted.get(tag):
+                self._xmp.remove(tag)
+        remaining = set(self._xmp.tags())
+        for tag, value in wanted.items():
+            if value in self.ledger.copies and present.get(tag, value) == value:
+                copies.add(value)
+            elif tag not in remaining:
+                self._xmp.copy_from(source, tag)
+                copies.add(value)
+        self.ledger = replace(self.ledger, copies=frozenset(copies))
 
-    def copy_description(self, photo: Metadata, time_zone: str) -> None:
-        """What the photo says in EXIF and IPTC, for programs that read a sidecar in place of its photo."""
-        for name, text in (
-            ("dc:title", photo.title),
-            ("dc:description", photo.caption),
-            ("dc:rights", photo.copyright),
-        ):
-            if text and not Properties(self._root).has(name):
-                self._add_list(name, "rdf:Alt", [text])[0].set(qualified("xml:lang"), "x-default")
-        if photo.creator and not Properties(self._root).has("dc:creator"):
-            self._add_list("dc:creator", "rdf:Seq", [photo.creator])
-        simple = {
-            "exif:DateTimeOriginal": photo.taken.isoformat() + time_zone if photo.taken else None,
-            "exif:GPSLatitude": _coordinate(photo.lat, "NS"),
-            "exif:GPSLongitude": _coordinate(photo.lon, "EW"),
-            "xmp:Rating": None if photo.rating is None else str(photo.rating),
-            "photoshop:Headline": photo.headline,
-            "photoshop:Credit": photo.credit,
-        }
-        for name, value in simple.items():
-            if value and not Properties(self._root).has(name):
-                self._add_property(name).text = value
+    def copy_keywords(self, photo: Metadata, *, for_digikam: bool) -> None:
+        """Any list in a sidecar hides the photo's, so ours must hold those too. One that the user began is theirs."""
+        if not self.ledger.follows and any(map(self._xmp.has, LISTS)):
+            return
+        before, now = self._typed, keywords.followed(photo, self._typed, self.ledger)
+        users = {x for x in (*before.keywords, *before.hierarchical) if digest(x) not in self.ledger.keywords}
+        kept = {*now.keywords, *now.hierarchical}
+        is_new_list = for_digikam and not self.ledger.follows
+        for name in reversed(LISTS):  # digiKam's is read with the help of Lightroom's.
+            self._remove(name, lambda path: digest(path) in self.ledger.keywords and path not in kept)
+        self._add(FLAT, now.keywords)
+        self._add(LIGHTROOM, now.hierarchical)
+        if is_new_list or self._has_items(DIGIKAM):
+            self._add(DIGIKAM, _placed(now))
+        copied = {*photo.keywords, *photo.hierarchical} - users
+        self._typed, self.ledger = now, replace(self.ledger, follows=True, keywords=digests(copied))
 
-    def guesses(self) -> list[set[str]]:
-        """Our branch of each hierarchy."""
-        return [{x for x in Properties(self._root).texts(name) if _is_ours(x, name)} for name in _HIERARCHIES]
+    def set_guesses(self, paths: Iterable[str]) -> None:
+        """Replace our branch."""
+        ours, ledger = [f"{OWN_BRANCH}|{path}" for path in paths], self.ledger
+        # darktable never updates digiKam's list, which Immich and digiKam read first, so we never start one.
+        for_digikam = self._has_items(DIGIKAM)
+        # Immich and darktable ignore the flat keywords once there is a hierarchy, so ours must repeat them.
+        theirs = [x for x in map(values.clean, self._xmp.texts(LIGHTROOM)) if x and not keywords.is_guess(x)]
+        repeats = ledger.follows or ledger.mirrored or not theirs
+        own_paths = {x for x in theirs if digest(x) not in ledger.mirrored}
+        mirrored = [x for x in _placed(self._typed) if repeats and x not in own_paths]
+        for name in (LIGHTROOM, DIGIKAM):
+            self._remove(name, lambda path: keywords.is_guess(path) and path not in ours)
+        self._remove(LIGHTROOM, lambda path: digest(path) in ledger.mirrored and path not in mirrored)
+        self._add(LIGHTROOM, [*mirrored, *ours])
+        if for_digikam:
+            self._add(DIGIKAM, ours)
+        self.ledger = replace(
+            ledger,
+            mirrored=digests(mirrored),
+            guesses=digests(map(keywords.leaf, ours)),
+            ever_guessed=(ledger.ever_guessed | digests(keywords.levels(ours))) - digests(self.keywords),
+        )
+        self._xmp.remove(qualified(LEDGER))
+        self._xmp.add(qualified(LEDGER), "fwt").text = self.ledger.to_text()
 
-    def set_guesses(self, words: Iterable[str]) -> None:
-        """Replace our branch. A hierarchy that is new starts with the user's keywords, or it would hide them."""
-        typed = {keyword.casefold() for keyword in self._metadata.keywords}
-        guessed = values.distinct(word.translate(_SEPARATORS) for word in words if word.casefold() not in typed)
-        ours = [f"{OWN_BRANCH}|{word}" for word in guessed]
-        # Gone from the branch altogether, such a copy would pass for the user's own keyword.
-        ours += [f"{OWN_BRANCH}|{_WITHDRAWN}|{x}" for x in sorted(self._copied_guesses - {*guessed}) if "|" not in x]
-        placed = {level for path in self._metadata.hierarchical for level in path.split("|")}
-        theirs = [*self._metadata.hierarchical, *(word for word in self._metadata.keywords if word not in placed)]
-        for name, (kind, separator) in _HIERARCHIES.items():
-            properties = Properties(self._root)
-            paths = ours if not ours or any(properties.texts(name)) else [*theirs, *ours]
-            for element in properties.elements(name):
-                for item in list(element.iter(qualified("rdf:li"))):
-                    if _is_ours(item.text or "", name) and (array := item.getparent()) is not None:
-                        array.remove(item)
-            self._add_list(name, kind, [path.replace("|", separator) for path in paths])
+    def _contents(self) -> dict[str, list[str]]:
+        return {tag: self._xmp.contents(tag) for tag in self._xmp.tags()}
 
-    def _add_list(self, name: str, kind: str, texts: Sequence[str]) -> list[etree._Element]:
-        """Append the texts that an array lacks, and return their items."""
-        properties = Properties(self._root)
-        present = set(properties.texts(name))
-        if not (texts := [text for text in texts if text not in present]):
-            return []
-        element = next(iter(properties.elements(name)), None)
-        if element is None:
-            element = self._add_property(name)
-            # Some writers give a list of one as an attribute, which an element beside it would clash with.
-            texts = [*filter(None, (x.attrib.pop(qualified(name), "") for x in self._rdf.iterchildren("*"))), *texts]
-        array = next(element.iterchildren("*"), None)
-        if array is None:
-            texts, element.text = [*filter(str.strip, [element.text or ""]), *texts], None
-            array = etree.SubElement(element, qualified(kind))
-        items = [etree.SubElement(array, qualified("rdf:li")) for _ in texts]
-        for item, text in zip(items, texts, strict=True):
-            item.text, item.tail = text, "\n"
-        return items
+    def _has_items(self, name: str) -> bool:
+        return any(map(str.strip, self._xmp.texts(name)))
 
-    def _add_property(self, name: str) -> etree._Element:
-        description = next(self._rdf.iterchildren("*"), None)
-        if description is None:
-            description = etree.SubElement(self._rdf, qualified("rdf:Description"), {qualified("rdf:about"): ""})
-        prefix = name.partition(":")[0]
-        element = etree.SubElement(description, qualified(name), nsmap={prefix: NAMESPACES[prefix]})
-        element.tail = "\n"
-        return element
+    def _remove(self, name: str, is_unwanted: Callable[[str], bool]) -> None:
+        if unwanted := {text for text, path in keywords.items(self._xmp, name).items() if is_unwanted(path)}:
+            array = self._xmp.array(name, _ARRAYS[name])
+            for item in list(array.iterchildren("*")):
+                if item.text in unwanted:
+                    array.remove(item)
+
+    def _add(self, name: str, paths: Sequence[str]) -> None:
+        """Append those that the list lacks."""
+        present = set(map(values.clean, self._xmp.texts(name)))
+        texts = (path.replace("|", "/") if name == DIGIKAM else path for path in paths)
+        self._xmp.append(name, _ARRAYS[name], [text for text in texts if text not in present])
 
 
-def _is_ours(path: str, hierarchy: str) -> bool:
-    return path.partition(_HIERARCHIES[hierarchy][1])[0].strip().lower() == OWN_BRANCH
-
-
-def _coordinate(degrees: float | None, hemispheres: str) -> str | None:
-    if degrees is None:
-        return None
-    whole, minutes = divmod(abs(degrees) * 60, 60)
-    return f"{whole:.0f},{minutes:.8f}{hemispheres[degrees < 0]}"
+def _placed(typed: Metadata) -> list[str]:
+    """Every keyword as a path."""
+    levels = keywords.levels(typed.hierarchical)
+    return [*typed.hierarchical, *(word for word in typed.keywords if word not in levels)]

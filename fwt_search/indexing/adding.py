@@ -137,7 +137,10 @@ def _changes(text: str | None, keywords: str | Iterable[str] | None, taken: date
         stripped = map(str.strip, checked_strings(keywords, "keywords"))
         changes |= {"keywords": tuple(dict.fromkeys(filter(None, stripped))), "hierarchical": ()}
     if taken is not None:
-        changes["taken"] = None if taken == "" else checked_time(taken, "taken")
+        changes |= dict.fromkeys(("taken", "taken_precision", "taken_from"))
+    if taken is not None and taken != "":
+        precision = "day" if len(str(taken)) <= len("2023-06-21") else "time"
+        changes |= {"taken": checked_time(taken, "taken"), "taken_precision": precision, "taken_from": "given"}
     return changes
 
 

@@ -67,6 +67,8 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome
     path = job.file.path
     try:
         photo = read_photo(job.file)
+        if photo.trashed:
+            raise UnreadablePhotoError("it is in the bin of Google Photos, as its Takeout sidecar says")
         record = replace(
             record_of(photo),
             id=job.id,

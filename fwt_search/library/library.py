@@ -286,12 +286,23 @@ class Library:
         export_query(file, self._store, query, parameters)
 
     def write_xmp(
-        self, query: str | Query | None = None, *, threshold: float = MATCH_PROBABILITY, dry_run: bool = False
+        self,
+        query: str | Query | None = None,
+        *,
+        threshold: float = 0.85,
+        own_words: bool = False,
+        vocabulary: AnyPath | None = None,
+        dry_run: bool = False,
     ) -> reports.XmpReport:
-        """Put the words of all photos, or of a query's hits, in XMP sidecars, under the keyword `fwt-search`."""
-        from fwt_search.exports.sidecars import write_xmp
+        """Put the sure words of all photos, or of a query's hits, in XMP sidecars, under the keyword `fwt-search`.
 
-        return write_xmp(self._store, lambda: self.search(query), threshold, dry_run, self._progress)
+        `own_words` allows only the library's keywords, thesaurus and taught words, and `vocabulary` those in a file.
+        """
+        from fwt_search.exports.sidecars import Request, write_xmp
+
+        file = None if vocabulary is None else checked_path(vocabulary, "vocabulary")
+        request = Request(threshold, file, own_words, dry_run)
+        return write_xmp(self._store, lambda: self.search(query), request, self._progress)
 
     def status(self) -> reports.Status:
         """What the library holds, and what it could not read."""

@@ -35,6 +35,7 @@ class Photo:
     problems: tuple[str, ...]  # Broken metadata and sidecars.
     _decode: Callable[[int], Image.Image] = field(repr=False, compare=False)
     _may_be_adapted: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
+    trashed: bool = False  # In the bin of Google Photos.
 
     def decode(self, size: int) -> Image.Image:
         """Upright sRGB, reduced as far as is cheap; the shorter side stays at least `size` if it was."""
@@ -49,18 +50,14 @@ class Photo:
 
 def read_photo(file: PhotoFile) -> Photo:
     """Decodes no pixels. Raises only UnreadablePhotoError, as does `Photo.decode`."""
-    folder, name = os.path.split(file.path)
-    named_raw = kinds.split_extension(name)[1] in kinds.RAW
+    named_raw = kinds.split_extension(os.path.basename(file.path))[1] in kinds.RAW
     try:
         with open(file.path, "rb", buffering=0) as stream:
             _check_file(stream.read(HEAD_LENGTH), os.fstat(stream.fileno()).st_size, named_raw)
             source = PhotoBytes.of_file(file.path, stream)
     except (OSError, MemoryError) as error:
         raise UnreadablePhotoError(reason(error), retry=True) from error
-    photo = _read_bytes(source, named_raw)
-    problems = list(photo.problems)
-    metadata = sources.with_companions(photo.metadata, folder, file.companions, problems)
-    return _finished(replace(photo, metadata=metadata, problems=tuple(problems)))
+    return _finished(_read_bytes(source, named_raw, file))
 
 
 def read_image(source: bytes | BinaryIO | Image.Image | np.ndarray[Any, Any]) -> Photo:
@@ -76,12 +73,12 @@ def read_image(source: bytes | BinaryIO | Image.Image | np.ndarray[Any, Any]) ->
     return _finished(_read_bytes(PhotoBytes(data), named_raw=False))
 
 
-def _read_bytes(source: PhotoBytes, named_raw: bool) -> Photo:
+def _read_bytes(source: PhotoBytes, named_raw: bool, file: PhotoFile | None = None) -> Photo:
     with _decoding(), source.opened() as data:
         parts = split(data, named_raw=named_raw)
-        metadata, orientation = sources.embedded(parts, parts.problems)
-        picture = RawPicture(data) if parts.format == "RAW" else Picture(data, parts, orientation)
-        metadata = _with_size(metadata, picture.size)
+        tags = sources.embedded(parts, parts.problems)
+        picture = RawPicture(data) if parts.format == "RAW" else Picture(data, parts, tags.orientation or 1)
+        tags = replace(tags, metadata=_with_size(tags.metadata, picture.size))
         fingerprint = _fingerprint(contents(parts.picture, data), picture.orientation)
 
     def decode(size: int) -> Image.Image:
@@ -92,7 +89,10 @@ def _read_bytes(source: PhotoBytes, named_raw: bool) -> Photo:
         with source.opened() as data:
             return picture.may_be_adapted(data)
 
-    return Photo(fingerprint, metadata, tuple(parts.problems), decode, may_be_adapted)
+    if file:
+        tags = sources.with_companions(tags, file.path, file.companions, parts.problems)
+    metadata = sources.concluded(tags, parts.problems)
+    return Photo(fingerprint, metadata, tuple(parts.problems), decode, may_be_adapted, tags.trashed)
 
 
 def _read_pixels(source: Image.Image) -> Photo:
@@ -103,7 +103,8 @@ def _read_pixels(source: Image.Image) -> Photo:
         add_exif(parts, exif)
     if isinstance(xmp := image.info.get("xmp"), bytes):
         parts.xmp.append(xmp)
-    metadata, orientation = sources.embedded(parts, parts.problems)
+    tags = sources.embedded(parts, parts.problems)
+    metadata, orientation = sources.concluded(tags, parts.problems), tags.orientation or 1
     layout = repr((image.mode, image.size, image.getpalette())).encode()
     return Photo(
         _fingerprint([layout, image.tobytes()], orientation),
@@ -148,8 +149,7 @@ def _fingerprint(picture: Iterable[bytes | memoryview], orientation: int) -> byt
 
 
 def _finished(photo: Photo) -> Photo:
-    problems = list(photo.problems)
-    metadata = sources.with_place_names(photo.metadata, problems)
+    metadata, problems = photo.metadata, list(photo.problems)
     for name, value in vars(metadata).items():
         texts = (value,) if isinstance(value, str) else value
         if isinstance(texts, tuple) and (kept := shortened(texts)) != texts:

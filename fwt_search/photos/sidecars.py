@@ -33,13 +33,14 @@ class Sidecars:
                     self._by_key[key + extension].append(name)
 
     def of(self, photo: str, *, shares_stem: bool = False) -> list[str]:
-        """At most one sidecar of each kind. With `shares_stem`, `a.xmp` is left to a RAW file of another shot."""
+        """`a.jpg.xmp`, `a.xmp`, and one of each other kind. `shares_stem` leaves `a.xmp` to another shot's RAW."""
         if not self._kinds:
             return []
         name = fold(photo)
         stem, extension = kinds.split_extension(name)
         wanted = (
-            (".xmp", [name] if shares_stem else [name, stem]),
+            (".xmp", [name]),
+            (".xmp", [] if shares_stem else [stem]),
             (".json", _takeout_candidates(stem, extension)),
             (".txt", [name, stem]),
         )
@@ -58,6 +59,11 @@ class Sidecars:
 def fold(name: str) -> str:
     """A name as file systems that ignore case and Unicode form compare it."""
     return unicodedata.normalize("NFC", name).lower()
+
+
+def is_named_by_stem(sidecar: str, photo: str) -> bool:
+    """Whether it is `a.xmp` for `a.jpg`, which other files of that stem share."""
+    return fold(sidecar) == f"{fold(kinds.split_extension(photo)[0])}.xmp"
 
 
 def _split_copy_number(stem: str) -> tuple[str, str]:

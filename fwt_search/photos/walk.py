@@ -20,7 +20,7 @@ from fwt_search.photos.sidecars import Sidecars
 __all__ = ["Companions", "PhotoFile", "Walk", "photo_file", "walk"]
 
 _COARSEST_CLOCK_NS = 2 * 10**9  # FAT's.
-_READER = 1
+_READER = 2
 """Raise this when the same files give other metadata. Each photo is then read once more, though not decoded."""
 
 

@@ -44,6 +44,7 @@ class Card:
             "width": record.width,
             "height": record.height,
             "taken": record.taken and record.taken.isoformat(),
+            "precision": record.taken_precision,
         }
 
 

@@ -10,6 +10,7 @@ from html import escape
 from joblib import cpu_count
 
 from fwt_index.query import And, Filter, Hit, Like, Not, Or, Page, Query, Term
+from fwt_index.records import taken_text
 from fwt_search.base.atomic import draft_of
 from fwt_search.base.errors import FwtSearchError
 from fwt_search.base.paths import AnyPath
@@ -94,5 +95,6 @@ def _figure(library: Library, hit: Hit, card: Card) -> str:
         image = "<div>No picture</div>"
     aspect = min(max(card.record.width / card.record.height, 0.4), 4)
     name = _last_name(card.name) if _PATH.search(card.name) else card.name  # A host's id may be a path.
-    caption = " · ".join([f"{hit.score:.0%}", escape(name), *([str(hit.taken.date())] if hit.taken else [])])
+    day = [taken_text(hit.taken, hit.taken_precision)[:10]] if hit.taken else []
+    caption = " · ".join([f"{hit.score:.0%}", escape(name), *day])
     return f'<figure style="--aspect:{aspect:.3f}">{image}<figcaption>{caption}</figcaption></figure>\n'

@@ -33,6 +33,7 @@ def _facts(record: PhotoRecord) -> Iterator[tuple[str, object]]:
     yield "Keywords", ", ".join(record.all_keywords)
     yield "People", ", ".join(record.people)
     yield "Place", ", ".join(address(record.places))
+    yield "Date from", record.taken_from
     yield "Rating", record.rating
     yield "Camera", record.camera
     yield "Creator", record.creator

@@ -111,6 +111,8 @@ class Metadata:
     width: int = 0  # As displayed.
     height: int = 0
     taken: datetime | None = None  # Local time, without a zone.
+    taken_precision: str | None = None  # "year", "month", "day" or "time". `taken` is the start of that period.
+    taken_from: str | None = None  # Such as "EXIF DateTimeOriginal" or "file name".
     lat: float | None = None
     lon: float | None = None
     keywords: tuple[str, ...] = _text((), Source.KEYWORD)
@@ -157,6 +159,16 @@ def shortened(texts: Iterable[str]) -> tuple[str, ...]:
         kept.append(text[:left])
         left -= len(text)
     return tuple(kept)
+
+
+def taken_text(taken: datetime, precision: str | None) -> str:
+    """ISO 8601, with no more than is known."""
+    return taken.isoformat(" ")[: {"year": 4, "month": 7, "day": 10}.get(precision or "")]
+
+
+def taken_iso(taken: datetime | None, precision: str | None) -> str | None:
+    """For programs, whose parsers need a whole day. There is a time only where it is known."""
+    return (taken if precision in (None, "time") else taken.date()).isoformat() if taken else None
 
 
 @cache

@@ -8,7 +8,7 @@ from fwt_search.photos.sidecars import Sidecars
 @pytest.mark.parametrize(
     ("photo", "names", "expected"),
     [
-        ("a.jpg", ["a.xmp", "a.jpg.xmp", "a.png.xmp"], ["a.jpg.xmp"]),
+        ("a.jpg", ["a.xmp", "a.jpg.xmp", "a.png.xmp"], ["a.jpg.xmp", "a.xmp"]),
         ("a.JPG", ["A.Xmp", "a.jpg.TXT", "ab.json"], ["A.Xmp", "a.jpg.TXT"]),
         ("a.jpg", ["A.xmp", "a.xmp"], ["a.xmp"]),
         ("é.jpg", ["e\u0301.xmp"], ["e\u0301.xmp"]),

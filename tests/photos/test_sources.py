@@ -9,7 +9,7 @@ from fwt_search.photos.walk import Walk, photo_file, walk
 
 TAKEOUT = {
     "description": "From Takeout",
-    "photoTakenTime": {"timestamp": "86400"},
+    "photoTakenTime": {"timestamp": "1577894645"},
     "geoData": {"latitude": 0.0, "longitude": 0.0},
     "geoDataExif": {"latitude": -33.86, "longitude": 151.21},
     "people": [{"name": "Ann"}],
@@ -58,7 +58,7 @@ def test_sidecars_and_their_precedence(make, tree):
     files = {"a.jpg": jpeg, "A.XMP": sidecar, "a.jpg.json": json.dumps(TAKEOUT), "a.txt": "Crème\r\n".encode("utf-16")}
     photo = read_photo(photo_file(tree(files=files) / "a.jpg"))
     found = photo.metadata
-    assert (found.title, found.caption, found.keywords) == ("New", "From Takeout", ("added", "own"))
+    assert (found.title, found.caption, found.keywords) == ("New", "From Takeout", ("added",))
     assert (found.taken, found.lat) == (datetime(2020, 1, 2, 3, 4, 5), -33.86)
     assert (found.people, found.page_text, photo.problems) == (("Ann",), ("Crème",), ())
 
@@ -92,7 +92,7 @@ def test_our_exported_guesses_are_not_read_back(make, tree):
     )
     root = tree(files={"a.jpg": make.encoded(xmp=make.xmp(dc_subject=["grass"])), "a.jpg.xmp": sidecar})
     found = read_photo(photo_file(root / "a.jpg")).metadata
-    assert (set(found.keywords), found.hierarchical) == ({"mine", "zoo", "grass"}, ("Places|zoo",))
+    assert (set(found.keywords), found.hierarchical) == ({"mine", "zoo"}, ("Places|zoo",))
 
 
 def test_a_pair_is_one_photo_with_the_text_of_both(make, tree):
@@ -130,3 +130,65 @@ def test_namesakes_of_different_shots_stay_apart(taken, make, tree):
         ("a.dng", ("a.xmp",)),
         ("a.jpg", ()),
     ]
+
+
+@pytest.mark.parametrize(
+    ("shown", "uploaded", "expected"), [(38.7, 48, 38.7), (38.7, 0, 38.7), (48.0001, 0, 48), (9, 9, 48)]
+)
+def test_a_position_that_was_moved_in_google_photos_wins(shown, uploaded, expected, make, tree):
+    places = {key: {"latitude": x, "longitude": x and 2} for key, x in (("geoData", shown), ("geoDataExif", uploaded))}
+    jpeg = make.encoded(exif=make.exif(gps={1: "N", 2: (48, 0, 0), 3: "E", 4: (2, 0, 0)}))
+    root = tree(files={"a.jpg": jpeg, "a.jpg.json": json.dumps(places)})
+    assert read_photo(photo_file(root / "a.jpg")).metadata.lat == expected
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        b"ASCII\0\0\0" + "Regatta på Velmouth  ".encode(),
+        bytes(8) + "Regatta på Velmouth\0\0".encode("cp1252"),
+        *(b"UNICODE\0" + "Regatta på Velmouth".encode(order) for order in ("utf-16", "utf-16-le", "utf-16-be")),
+    ],
+)
+def test_a_user_comment_is_text(value, make):
+    assert read_image(make.encoded(exif=make.exif(UserComment=value))).metadata.page_text == ("Regatta på Velmouth",)
+
+
+@pytest.mark.parametrize(
+    ("comment", "is_kept"),
+    [
+        ("Harbour regatta at Velmouth", True),
+        ("Day 2: the harbour; then lunch", True),
+        ("港の祭り", True),
+        ("CREATOR: gd-jpeg v1.0 (using IJG JPEG v62), quality = 90", False),
+        ("File written by Adobe Photoshop 4.0", False),
+        ("Lavc57.107.100", False),
+        ("filter: 0; fileterIntensity: 0.0; filterMask: 0; module: photo", False),
+        ("a5cb01550dbb9a6bf732f87e413f6e23", False),
+        ("\1\2 data", False),
+    ],
+)
+def test_a_jpeg_comment_is_text_unless_a_program_wrote_it(comment, is_kept, make):
+    assert read_image(make.encoded(comment=comment.encode())).metadata.page_text == (comment,) * is_kept
+
+
+@pytest.mark.parametrize(
+    ("lists", "expected"),
+    [
+        ({"dc_subject": ["Tarvik"]}, ("Tarvik",)),
+        ({"dc_subject": []}, ()),
+        ({"xmp_Rating": "3"}, ("Quillon", "Tarvik")),
+        ({"dc_subject": ["darktable", "changed", "jpg"], "lr_hierarchicalSubject": ["darktable|changed"]}, ("jpg",)),
+    ],
+)
+def test_a_sidecars_keywords_replace_the_photos(lists, expected, make, tree):
+    jpeg = make.with_iptc(make.encoded(xmp=make.xmp(dc_subject=["Quillon"])), (25, b"Tarvik"))
+    root = tree(files={"a.jpg": jpeg, "a.jpg.xmp": make.xmp(**lists)})
+    assert read_photo(photo_file(root / "a.jpg")).metadata.keywords == expected
+
+
+@pytest.mark.parametrize(("own", "raws", "expected"), [(0, 4, 4), (2, 4, 2), (0, 0, 0), (0, -1, -1)])
+def test_an_unrated_jpeg_has_the_stars_of_its_raw_file(own, raws, expected, make, tree):
+    jpeg = make.encoded(exif=make.exif("2020:01:02 03:04:05", Rating=own))
+    root = tree(files={"a.jpg": jpeg, "a.dng": make.dng(), "a.dng.xmp": make.xmp(xmp_Rating=str(raws))})
+    assert read_photo(photo_file(root / "a.jpg")).metadata.rating == expected

@@ -1,6 +1,5 @@
 import json
 import struct
-from datetime import datetime
 from xml.sax.saxutils import escape
 
 import pytest
@@ -8,43 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fwt_search.photos.containers.ifd import Directory
+from fwt_search.photos.metadata import Metadata
 from fwt_search.photos.tags import values
 from fwt_search.photos.tags.exif import parse_exif
 from fwt_search.photos.tags.iptc import parse_iptc
 from fwt_search.photos.tags.takeout import parse_takeout
 from fwt_search.photos.tags.xmp import parse_xmp
 
+NOTHING = values.Tags(Metadata())
 words = st.lists(st.text("abÉž猫🐕<&\"',;", min_size=1, max_size=8), unique=True, max_size=4)
 
 
 def read_xmp(packet):
     return parse_xmp(packet.decode(), "XMP", []).metadata
-
-
-@given(
-    st.datetimes(datetime(1000, 1, 1)).map(lambda time: time.replace(microsecond=0)),
-    st.sampled_from(["%Y:%m:%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S.25", "%Y%m%d %H%M%S"]),
-    st.sampled_from(["", "Z", "+02:00", "-07:00", "-0700"]),
-)
-def test_times_stay_local_in_every_spelling(time, spelling, zone):
-    assert values.moment([time.strftime(spelling) + zone]) == time
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("1975", datetime(1975, 1, 1)),
-        ("1975-06", datetime(1975, 6, 1)),
-        ("1975-06-07T08:09-05:00", datetime(1975, 6, 7, 8, 9)),
-        ("2013:05:06 24:10:00", datetime(2013, 5, 6, 0, 10)),
-        ("0000:00:00 00:00:00", None),
-        ("    :  :     :  :  ", None),
-        ("2020:02:30 10:00:00", None),
-        ("1696574331", None),
-    ],
-)
-def test_partial_and_invalid_dates(text, expected):
-    assert values.moment([text]) == expected
 
 
 def test_text_cut_inside_a_character_is_still_utf8():
@@ -56,12 +31,12 @@ def test_text_cut_inside_a_character_is_still_utf8():
 def test_keywords_survive_xmp_and_iptc(make, keywords):
     assert read_xmp(make.xmp(dc_subject=map(escape, keywords))).keywords == tuple(keywords)
     block = b"".join(struct.pack(">BBBH", 0x1C, 2, 25, len(word.encode())) + word.encode() for word in keywords)
-    assert parse_iptc(block, []).keywords == tuple(keywords)
+    assert parse_iptc(block, []).metadata.keywords == tuple(keywords)
 
 
 def test_damaged_iptc_keeps_what_comes_before():
     problems = []
-    assert parse_iptc(b"\x1c\x02\x19\0\3dog\x1c\x02\x19\0\x50cut", problems).keywords == ("dog",)
+    assert parse_iptc(b"\x1c\x02\x19\0\3dog\x1c\x02\x19\0\x50cut", problems).metadata.keywords == ("dog",)
     assert problems == ["IPTC: a record is damaged"]
 
 
@@ -122,10 +97,12 @@ anything = st.recursive(
 
 @given(st.dictionaries(st.sampled_from(["photoTakenTime", "geoData", "people"]), anything))
 def test_odd_takeout_fields_spare_the_description(fields):
-    found = parse_takeout(json.dumps({"description": "Kept", **fields}), "a.json", [])
+    found = parse_takeout(json.dumps({"description": "Kept", **fields}), "a.json", [], NOTHING).metadata
     assert found.caption == "Kept"
     assert found.lat is None or abs(found.lat) <= 90
 
 
 def test_half_a_takeout_position_is_none():
-    assert parse_takeout('{"geoData": {"latitude": null, "longitude": 2.3}}', "a.json", []).lon is None
+    assert (
+        parse_takeout('{"geoData": {"latitude": null, "longitude": 2.3}}', "a.json", [], NOTHING).metadata.lon is None
+    )

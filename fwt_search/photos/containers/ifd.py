@@ -26,6 +26,7 @@ class Directory:
             raise ValueError("no TIFF header")
         self._data = data
         self._order = order = "<" if header[:2] == b"II" else ">"
+        self.is_big_endian = order == ">"
         big = len(header) == 16 and struct.unpack_from(f"{order}H", header, 2)[0] == _BIG_TIFF
         self._pointer = struct.Struct(order + ("Q" if big else "I"))
         self._count = struct.Struct(order + ("Q" if big else "H"))

@@ -11,8 +11,9 @@ END_MARKER = b"\xff\xd9"
 START_OF_SCAN = 0xDA
 FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _WITHOUT_LENGTH = frozenset({0x00, 0x01, 0xFF, *range(0xD0, 0xDA)})
-# Comments and application segments, except Adobe's, which says how the colours are coded.
-_METADATA = frozenset({0xFE, *range(0xE0, 0xF0)}) - {0xEE}
+_COMMENT = 0xFE
+# Application segments, except Adobe's, which says how the colours are coded.
+_METADATA = frozenset(range(0xE0, 0xF0)) - {0xEE}
 _MAX_STEPS = 200_000
 
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
@@ -39,7 +40,9 @@ def split_jpeg(data: Sliceable, start: int = 0) -> Parts:
             _add_metadata(parts, segments)
             return parts
         end = position + 2 + length
-        if marker in _METADATA:
+        if marker == _COMMENT:
+            parts.comments.append(data[position + 4 : end])
+        elif marker in _METADATA:
             segments.append(data[position + 4 : end])
         else:
             parts.picture.append(slice(position, end))

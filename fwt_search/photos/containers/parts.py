@@ -31,6 +31,8 @@ class Parts:
     colour_codes: bytes = b""  # The primaries and the transfer curve, as ITU-T H.273 numbers them.
     pages: list[int] = field(default_factory=list)  # Where a TIFF's directories are.
     notes: list[bytes] = field(default_factory=list)
+    comments: list[bytes] = field(default_factory=list)  # Mostly written by programs.
+    created: bytes = b""  # PNG's time of creation.
     problems: list[str] = field(default_factory=list)
 
 

@@ -12,7 +12,7 @@ from fwt_search.photos.problems import reported
 _PICTURE = (b"IDAT", b"IHDR", b"PLTE", b"tRNS", b"IEND", b"acTL", b"fcTL", b"fdAT")
 _METADATA = (b"eXIf", b"iCCP", b"tEXt", b"zTXt", b"iTXt")
 _RAW_PROFILE = b"raw profile type "
-_WANTED = (b"xml:com.adobe.xmp", b"title", b"description", _RAW_PROFILE)
+_WANTED = (b"xml:com.adobe.xmp", b"title", b"description", b"comment", b"creation time", _RAW_PROFILE)
 
 
 def split_png(data: Sliceable) -> Parts:
@@ -70,3 +70,7 @@ def _add_metadata(parts: Parts, name: bytes, value: bytes) -> None:
             parts.icc = value
         case b"title" | b"description":
             parts.notes.append(value)
+        case b"comment":
+            parts.comments.append(value)
+        case b"creation time":
+            parts.created = value

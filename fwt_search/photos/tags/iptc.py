@@ -3,6 +3,7 @@
 import struct
 from collections import defaultdict
 
+from fwt_search.photos.dates import Kind, parse_date
 from fwt_search.photos.metadata import Metadata
 from fwt_search.photos.tags import values
 
@@ -13,11 +14,10 @@ _CREATOR, _CREDIT, _COPYRIGHT = 80, 110, 116
 _PLACES = (92, 90, 95, 101)  # Sublocation, city, province, country.
 
 
-def parse_iptc(block: bytes, problems: list[str]) -> Metadata:
-    texts = _datasets(block, problems)
+def parse_iptc(block: bytes, problems: list[str]) -> values.Tags:
+    texts = datasets(block, problems)
     time = values.first(texts[_TIME]) or ""
-    return Metadata(
-        taken=values.moment(text for date in texts[_DATE] for text in (f"{date} {time}", date)),
+    metadata = Metadata(
         keywords=values.distinct(texts[_KEYWORDS]),
         title=values.prose(texts[_TITLE]),
         caption=values.prose(texts[_CAPTION]),
@@ -27,9 +27,12 @@ def parse_iptc(block: bytes, problems: list[str]) -> Metadata:
         copyright=values.first(texts[_COPYRIGHT]),
         places=values.distinct(text for dataset in _PLACES for text in texts[dataset]),
     )
+    written = (text for date in texts[_DATE] for text in (f"{date} {time}", date))
+    return values.Tags(metadata, parse_date(written, Kind.ORIGINAL, "IPTC"))
 
 
-def _datasets(block: bytes, problems: list[str]) -> defaultdict[int, list[str]]:
+def datasets(block: bytes, problems: list[str]) -> defaultdict[int, list[str]]:
+    """The texts of the application record, by number."""
     texts = defaultdict(list)
     position = 0
     while position + 5 <= len(block) and block[position] == _MARKER:

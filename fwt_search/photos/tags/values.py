@@ -1,18 +1,15 @@
-"""Text, dates and positions as metadata spells them."""
+"""Text, ratings and positions as metadata spells them."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 
-from fwt_search.photos.metadata import Metadata
+from fwt_search.photos.dates import Date
+from fwt_search.photos.metadata import Metadata, merge
 
 _BLANKS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xa0\ud800-\udfff\ufeff]")
-_DATE = re.compile(
-    r"(\d{4})(?:[-:/.]?(\d\d?)(?:[-:/.]?(\d\d?))?)?(?:[T\s]+(\d\d?)[:.]?(\d\d)(?:[:.]?(\d\d))?|(?![-:/.]?\d))"
-)
 _BOILERPLATE = re.compile(
     r"""
     (?: (?:olympus|(?:konica\ )?minolta|sanyo|samsung|kodak|exakta|ge|vivitar)\ )? digital\ (?:still\ )?camera
@@ -23,15 +20,43 @@ _BOILERPLATE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# What encoders, editors and phones leave in a comment: their names, settings and serial numbers.
+_MACHINE_COMMENT = re.compile(
+    r"""
+    ^(?: creator: | file\ (?:written|source) | (?:created|generated|compressed|optimi[sz]ed|processed|converted|edited
+        |made|encoded|resized)\ (?:by|with|using) | applemark | handmade\ software | acd\ systems | u-?lead | lavc
+        | jpeg\ encoder | software: | user\ ?comments?$ | binary\ comment | ascii | [<{\[] )
+    | \w\ ?= | (?:\w:\ ?[-\d(][^;]{0,40};[^:]{0,40}){2} | [\da-f]{16} | ^(?=\S*\d)[!-~]+$ | \ufffd
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 @dataclass(frozen=True)
 class Tags:
-    """What one block of EXIF or XMP says."""
+    """What one or more blocks and sidecars say."""
 
     metadata: Metadata
-    digitized: datetime | None = None  # For a scan this is not the capture time, so it is the last resort.
+    dates: tuple[Date, ...] = ()
     orientation: int | None = None
+    guesses: frozenset[str] = frozenset()  # Ours, which an editor has made into flat keywords.
+    has_sidecar_list: bool = False  # Whether the keywords are a sidecar's.
+    trashed: bool = False
+
+
+def united(*sources: Tags) -> Tags:
+    """As `merge`. The orientation and the rest are the first one's."""
+    return replace(
+        sources[0],
+        metadata=merge(*(tags.metadata for tags in sources)),
+        dates=tuple(date for tags in sources for date in tags.dates),
+        has_sidecar_list=any(tags.has_sidecar_list for tags in sources),
+    )
+
+
+def with_keywords(tags: Tags, lists: Metadata) -> Tags:
+    return replace(tags, metadata=replace(tags.metadata, keywords=lists.keywords, hierarchical=lists.hierarchical))
 
 
 def field_text(value: bytes) -> str:
@@ -66,26 +91,22 @@ def prose(texts: Iterable[str]) -> str | None:
     return next((text for text in distinct(texts) if not _BOILERPLATE.fullmatch(text)), None)
 
 
+def is_text(comment: str) -> bool:
+    """Programs keep binary data in comments too."""
+    return not _BLANKS.search(comment.strip("\0\ufeff").replace("\xa0", " "))
+
+
+def comments(texts: Iterable[str]) -> tuple[str, ...]:
+    """Those that a person may have written."""
+    found = (prose([text]) for text in texts if is_text(text))
+    return tuple(text for text in found if text and _WORD.search(text) and not _MACHINE_COMMENT.search(text[:500]))
+
+
 def camera(make: str | None, model: str | None) -> str | None:
     """Many models repeat their maker: `NIKON CORPORATION` and `NIKON D1X` give `NIKON D1X`."""
     if make and model and make.split()[0].lower() not in model.lower():
         return f"{make} {model}"
     return model or make
-
-
-def moment(texts: Iterable[str]) -> datetime | None:
-    """The first valid date, as the clock on the spot showed it. A missing month or day counts as the first."""
-    for text in texts:
-        if found := _DATE.match(text.strip()):
-            year, month, day, hour, minute, second = found.groups()
-            try:
-                date = datetime(int(year), int(month or 1), int(day or 1))
-                # Some phones write the hour after midnight as 24.
-                hours = 0 if hour == "24" else int(hour or 0)
-                return date.replace(hour=hours, minute=int(minute or 0), second=int(second or 0))
-            except ValueError:
-                continue
-    return None
 
 
 def degrees(parts: Iterable[float], hemisphere: str) -> float:
@@ -101,6 +122,10 @@ def degrees(parts: Iterable[float], hemisphere: str) -> float:
 def position(lat: float, lon: float) -> tuple[float, float] | tuple[None, None]:
     """Devices without a fix write NaN or 0,0."""
     return (lat, lon) if abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon) else (None, None)
+
+
+def is_near(one: Iterable[float | None], other: Iterable[float | None], degrees: float) -> bool:
+    return all(a is not None and b is not None and abs(a - b) < degrees for a, b in zip(one, other, strict=True))
 
 
 def stars(numbers: Iterable[float]) -> int | None:

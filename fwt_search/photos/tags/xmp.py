@@ -1,50 +1,50 @@
 """XMP, embedded or in a sidecar."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import replace
 
-from lxml import etree
-
+from fwt_search.photos.dates import Kind, parse_date
 from fwt_search.photos.metadata import Metadata
-from fwt_search.photos.tags import values
+from fwt_search.photos.tags import keywords, old_sidecars, values
+from fwt_search.photos.tags.ledger import LISTS, Ledger, drop_copies, read_ledger
+from fwt_search.photos.tags.rdf import Properties, parse_xml
 
-NAMESPACES = {
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "xmp": "http://ns.adobe.com/xap/1.0/",
-    "xmpDM": "http://ns.adobe.com/xmp/1.0/DynamicMedia/",
-    "exif": "http://ns.adobe.com/exif/1.0/",
-    "tiff": "http://ns.adobe.com/tiff/1.0/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "lr": "http://ns.adobe.com/lightroom/1.0/",
-    "digiKam": "http://www.digikam.org/ns/1.0/",
-    "iptcCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
-    "iptcExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
-    "mwg": "http://www.metadataworkinggroup.com/schemas/regions/",
-    "MP": "http://ns.microsoft.com/photo/1.2/",
-    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "xml": "http://www.w3.org/XML/1998/namespace",
-}
-_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 _PLACE_FIELDS = ("iptcExt:Sublocation", "iptcExt:City", "iptcExt:ProvinceState", "iptcExt:CountryName")
 
 
 def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
     """Reads what it can of damaged XML, and reports the damage. Raises ValueError if nothing can be read."""
     xmp = Properties(parse_xml(text, source, problems))
-    paths = [path.split("|") for path in xmp.texts("lr:hierarchicalSubject")]
-    # digiKam's separator may be part of a name, which Lightroom's spelling of the same path then shows.
-    known = {"/".join(path) for path in paths}
-    paths += [path.split("/") for path in xmp.texts("digiKam:TagsList") if path not in known]
-    hierarchical = values.distinct("|".join(filter(None, map(str.strip, path))) for path in paths)
-    lat, lon = values.position(_degrees(xmp, "exif:GPSLatitude"), _degrees(xmp, "exif:GPSLongitude"))
+    return _tags(xmp, read_ledger(xmp), Kind.ORIGINAL, "XMP")
+
+
+def parse_sidecar(text: str, source: str, problems: list[str], beneath: values.Tags) -> values.Tags:
+    """As `parse_xmp`, laid over what the photo says. What we copied from the photo is left out."""
+    xmp = Properties(parse_xml(text, source, problems))
+    ledger = sidecar_ledger(xmp)
+    drop_copies(xmp, ledger)
+    own = _tags(xmp, ledger, Kind.SIDECAR, "XMP sidecar")
+    if ledger.follows:
+        lists = keywords.followed(beneath.metadata, own.metadata, ledger)
+        return values.with_keywords(values.united(own, beneath), lists)
+    if not any(map(xmp.has, LISTS)):
+        return values.united(own, beneath)
+    # Editors leave the photo as it is when a keyword is removed. Of two sidecars, neither is known to be the later.
+    both = values.united(replace(own, has_sidecar_list=True), beneath)
+    return both if beneath.has_sidecar_list else values.with_keywords(both, own.metadata)
+
+
+def sidecar_ledger(xmp: Properties) -> Ledger:
+    return read_ledger(xmp) or old_sidecars.adopt(xmp) or Ledger()
+
+
+def _tags(xmp: Properties, ledger: Ledger | None, kind: Kind, source: str) -> values.Tags:
+    typed = keywords.typed(xmp, ledger)
+    lat, lon = values.position(xmp.degrees("exif:GPSLatitude"), xmp.degrees("exif:GPSLongitude"))
     metadata = Metadata(
-        taken=values.moment(xmp.texts("exif:DateTimeOriginal", "photoshop:DateCreated")),
         lat=lat,
         lon=lon,
-        keywords=values.distinct([*xmp.texts("dc:subject"), *(path.rpartition("|")[2] for path in hierarchical)]),
-        hierarchical=hierarchical,
+        keywords=typed.keywords,
+        hierarchical=typed.hierarchical,
         people=values.distinct(
             [
                 *xmp.texts("iptcExt:PersonInImage"),
@@ -56,7 +56,10 @@ def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
         title=values.prose(xmp.texts("dc:title")),
         caption=values.prose(xmp.texts("dc:description")),
         headline=values.prose(xmp.texts("photoshop:Headline")),
-        page_text=values.distinct(xmp.texts("iptcCore:AltTextAccessibility", "iptcCore:ExtDescrAccessibility")),
+        page_text=(
+            *values.distinct(xmp.texts("iptcCore:AltTextAccessibility", "iptcCore:ExtDescrAccessibility")),
+            *values.comments(xmp.texts("exif:UserComment")),
+        ),
         creator=values.comma_separated(xmp.texts("dc:creator")),
         credit=values.first(xmp.texts("photoshop:Credit")),
         copyright=values.first(xmp.texts("dc:rights")),
@@ -72,66 +75,12 @@ def parse_xmp(text: str, source: str, problems: list[str]) -> values.Tags:
         ),
     )
     orientation = values.orientation(xmp.numbers("tiff:Orientation"))
-    return values.Tags(metadata, values.moment(xmp.texts("xmp:CreateDate", "exif:DateTimeDigitized")), orientation)
-
-
-def parse_xml(text: str, source: str, problems: list[str], *, comments: bool = False) -> etree._Element:
-    # XMP has no use for a DTD, and without one there are no entities to expand or fetch.
-    if "<!DOCTYPE" in text:
-        raise ValueError("XMP must not have a DOCTYPE")
-    packet = text[max(text.find("<"), 0) : text.rfind(">") + 1]  # Writers pad packets with NULs.
-    parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities=False, remove_comments=not comments)
-    root = etree.fromstring(packet.encode(errors="replace"), parser) if packet else None
-    if root is None:
-        raise ValueError("not XML")
-    if errors := parser.error_log.filter_from_fatals():
-        problems.append(f"{source}: line {errors[0].line}: {' '.join(errors[0].message.split())}")
-    return root
-
-
-def qualified(name: str) -> str:
-    prefix, _, local = name.partition(":")
-    return f"{{{NAMESPACES[prefix]}}}{local}"
-
-
-def _items(element: etree._Element) -> list[str]:
-    """A simple value, or the items of an array with the default language first."""
-    items = sorted(element.iter(qualified("rdf:li")), key=lambda item: item.get(qualified("xml:lang")) != "x-default")
-    return [item.text or "" for item in items or [element]]
-
-
-class Properties:
-    """The photo's own properties. Those nested deeper may describe other files, such as a collage's ingredients."""
-
-    def __init__(self, root: etree._Element) -> None:
-        rdf = next(root.iter(qualified("rdf:RDF")), None)
-        self._descriptions = [] if rdf is None else list(rdf)
-        self._elements = defaultdict(list)
-        for description in self._descriptions:
-            for element in description:
-                self._elements[element.tag].append(element)
-
-    def elements(self, name: str) -> list[etree._Element]:
-        return self._elements.get(qualified(name), [])
-
-    def has(self, name: str) -> bool:
-        return bool(self.elements(name)) or any(self.texts(name))
-
-    def texts(self, *names: str) -> Iterator[str]:
-        for name in map(qualified, names):
-            yield from filter(None, (description.get(name) for description in self._descriptions))
-            for element in self._elements.get(name, ()):
-                yield from _items(element)
-
-    def numbers(self, name: str) -> list[float]:
-        return [float(number) for text in self.texts(name) for number in _NUMBER.findall(text)]
-
-    def fields(self, structure: str, *names: str) -> Iterator[str]:
-        """The fields of a structure or of an array of them, each written as an attribute or as an element."""
-        for parent in self.elements(structure):
-            for name in map(qualified, names):
-                for element in parent.iter("*"):
-                    yield from _items(element) if element.tag == name else [element.get(name, "")]
+    dates = (
+        *parse_date(xmp.texts("exif:DateTimeOriginal"), kind, source),
+        *parse_date(xmp.texts("photoshop:DateCreated"), kind, source),
+        *parse_date(xmp.texts("xmp:CreateDate", "exif:DateTimeDigitized"), Kind.DIGITIZED, f"{source} CreateDate"),
+    )
+    return values.Tags(metadata, dates, orientation, frozenset(keywords.flattened_guesses(xmp, ledger)))
 
 
 def _is_picked(xmp: Properties) -> bool | None:
@@ -139,11 +88,3 @@ def _is_picked(xmp: Properties) -> bool | None:
     picked = {"xmpDM:pick": "1", "xmpDM:good": "true", "digiKam:PickLabel": "3"}
     flags = [text.strip().lower() == value for name, value in picked.items() for text in xmp.texts(name)]
     return any(flags) if flags else None
-
-
-def _degrees(xmp: Properties, name: str) -> float:
-    """From `48,51.5N`, `48,51,30N` or `-48.858`."""
-    text = values.first(xmp.texts(name)) or ""
-    hemisphere = text[-1:] if text[-1:].isalpha() else (values.first(xmp.texts(f"{name}Ref")) or "")[:1]
-    parts = (abs(float(number)) for number in _NUMBER.findall(text))
-    return values.degrees(parts, "S" if text.startswith("-") else hemisphere)

@@ -41,8 +41,10 @@ export function focusOn(id) {
 /** Months would cut a short list into scraps, so it gets years. */
 function headings() {
   if (results?.search.sort === "score" || !photos[0]?.taken) return () => "";
-  const dated = results.total < MONTHS_FROM ? (taken) => taken.slice(0, 4) : (taken) => month.format(new Date(taken));
-  return (photo) => (photo.heading ??= photo.taken ? dated(photo.taken) : "Undated");
+  const byYear = results.total < MONTHS_FROM;
+  const dated = ({ taken, precision }) =>
+    byYear || precision === "year" ? taken.slice(0, 4) : month.format(new Date(taken));
+  return (photo) => (photo.heading ??= photo.taken ? dated(photo) : "Undated");
 }
 
 function draw() {

@@ -14,7 +14,13 @@ const SOURCES = {
   camera: "Taken with this camera",
   place: "Taken there",
 };
-const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "short" });
+const DATE_STYLES = {
+  year: { year: "numeric" },
+  month: { year: "numeric", month: "long" },
+  day: { dateStyle: "long" },
+  time: { dateStyle: "long", timeStyle: "short" },
+};
+const dateOf = ({ taken, precision }) => new Date(taken).toLocaleString(undefined, DATE_STYLES[precision ?? "time"]);
 
 /** `reasons` are those of its hit, if it is one. */
 export function panel(photo, reasons, signal) {
@@ -45,7 +51,7 @@ function heading(photo) {
     "header",
     {},
     element("h2", { id: "photo-name" }, photo.name),
-    photo.taken && element("p.faint", {}, moment.format(new Date(photo.taken))),
+    photo.taken && element("p.faint", {}, dateOf(photo)),
     element("button.button", { onclick: () => searchFor(photo.like) }, icon("like"), "More like this"),
   );
 }

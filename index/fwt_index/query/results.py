@@ -65,6 +65,8 @@ class _HitFields:
     """Whether the photo's root was missing when it was last indexed."""
     reasons: tuple[Reason, ...] = ()
     """One for each term, if the search was asked to explain."""
+    taken_precision: str | None = None
+    """`year`, `month`, `day` or `time`. `taken` is the start of that period."""
 
 
 class Hit(_HitFields):

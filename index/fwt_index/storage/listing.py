@@ -17,10 +17,11 @@ from fwt_index.storage.reads.read import BLOCK
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import among, from_stored
 
-PageRow = tuple[str | None, str | None, datetime | None]
-"""A photo's path, key and time."""
+PageRow = tuple[str | None, str | None, datetime | None, str | None]
+"""A photo's path, key and time, and the precision of that."""
 
 _PAGES_BEFORE_LOADING = 3
+_PRECISIONS = (None, "year", "month", "day", "time")
 _NO_TIME = np.iinfo(np.int64).min  # NumPy's NaT.
 
 
@@ -34,14 +35,16 @@ class _Block:
     """(docs, 2): where each lies in `names`."""
     has_file: NDArray[np.bool_]
     taken: NDArray[np.datetime64]
+    precision: NDArray[np.uint8]
 
     @property
     def nbytes(self) -> int:
-        return len(self.names) + self.spans.nbytes + self.has_file.nbytes + self.taken.nbytes
+        return len(self.names) + self.spans.nbytes + self.has_file.nbytes + self.taken.nbytes + self.precision.nbytes
 
     def row(self, index: int) -> PageRow:
         name, taken = from_stored(self.names[slice(*self.spans[index])].decode()), self.taken[index].item()
-        return (name, None, taken) if self.has_file[index] else (None, name, taken)
+        precision = _PRECISIONS[self.precision[index]]
+        return (name, None, taken, precision) if self.has_file[index] else (None, name, taken, precision)
 
 
 def page_rows(snapshot: Snapshot, docs: Docs) -> dict[int, PageRow]:
@@ -54,7 +57,9 @@ def page_rows(snapshot: Snapshot, docs: Docs) -> dict[int, PageRow]:
             block = snapshot.cached_block("listing", start, partial(_load, snapshot))
             found |= {doc: block.row(doc - start) for doc in docs[(docs >= start) & (docs < start + BLOCK)].tolist()}
     if rest := [doc for doc in docs.tolist() if doc not in found]:
-        rows = snapshot.sql.rows(f"SELECT doc, path, key, taken FROM photos WHERE {among('doc', rest)}")
+        rows = snapshot.sql.rows(
+            f"SELECT doc, path, key, taken, taken_precision FROM photos WHERE {among('doc', rest)}"
+        )
         found |= {row[0]: row[1:] for row in rows}
     return found
 
@@ -68,12 +73,13 @@ def _load(snapshot: Snapshot, start: int, stop: int) -> _Block:
     photos = f"(SELECT *, coalesce(path, key, '') AS name FROM photos WHERE doc >= {start} AND doc < {stop})"
     # As one value, since a Python string for each photo would take most of the time.
     names = snapshot.sql.value(f"SELECT encode(string_agg(name, '' ORDER BY doc)) FROM {photos}")
-    docs, lengths, has_file, taken = snapshot.sql.arrays(
-        f"""SELECT doc, strlen(name), path IS NOT NULL, coalesce(epoch_us(taken), {_NO_TIME})::BIGINT
+    docs, lengths, has_file, taken, precision = snapshot.sql.arrays(
+        f"""SELECT doc, strlen(name), path IS NOT NULL, coalesce(epoch_us(taken), {_NO_TIME})::BIGINT,
+                   coalesce(list_position({list(_PRECISIONS[1:])}, taken_precision), 0)::UTINYINT
             FROM {photos} ORDER BY doc"""
     )
     rows = np.zeros(stop - start, np.intp)
     rows[docs - start] = np.arange(len(docs))
     ends = lengths.cumsum()
     spans = np.column_stack([ends - lengths, ends]).astype(np.uint32)
-    return _Block(names, spans[rows], has_file[rows], taken[rows].view("M8[us]"))
+    return _Block(names, spans[rows], has_file[rows], taken[rows].view("M8[us]"), precision[rows])

@@ -23,6 +23,9 @@ MIGRATIONS = [
     Migration("private-folder", lambda _, layout: layout.make_private()),
     Migration("favorite-and-twin", "ALTER TABLE photos ADD favorite BOOLEAN; ALTER TABLE photos ADD twin_type VARCHAR"),
     Migration("probabilities-in-whoosh", rebuilds_text=True),
+    Migration(
+        "date-source", "ALTER TABLE photos ADD taken_precision VARCHAR; ALTER TABLE photos ADD taken_from VARCHAR"
+    ),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

@@ -44,10 +44,16 @@ def _in_hemisphere(value: str, south: bool) -> str:
         found = spans(period, south)
         return f"'{found[0][0]}'", f"'{found[-1][1]}'"
 
+    is_known = ""
     with suppress(ValueError, OverflowError):
-        if len(found := spans(value, south)) > 1:
+        found = spans(value, south)
+        # A photo of which only the year is known is stored on 1 January, but was not taken then.
+        length = max((last - first).days + 1 for first, last in found)
+        if too_wide := ", ".join(f"'{name}'" for name, days in (("year", 365), ("month", 28)) if days > length):
+            is_known = f" AND coalesce(taken_precision, '') NOT IN ({too_wide})"
+        if len(found) > 1:
             # DuckDB reads one string much faster than hundreds of conditions.
             limits = [[first.toordinal(), last.toordinal() + 1] for first, last in found]
             days = f"SELECT unnest(range(span[1], span[2])) FROM unnest('{limits}'::INTEGER[][]) AS spans(span)"
-            return f"taken::DATE - DATE '0001-01-01' + 1 IN ({days})"
-    return range_condition("taken::DATE", value, bounds, _EXPECTED)
+            return f"taken::DATE - DATE '0001-01-01' + 1 IN ({days}){is_known}"
+    return range_condition("taken::DATE", value, bounds, _EXPECTED) + is_known

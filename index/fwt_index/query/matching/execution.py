@@ -174,9 +174,10 @@ class Execution:
         explained = {leaf: self.evidence(*leaf, docs) for leaf in terms(self.query) if self._options.explain}
         hits = []
         for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
-            path, key, taken = photos[doc]
+            path, key, taken, precision = photos[doc]
             reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
-            hits.append(Hit(path, score, photo_id(number, key), taken, (path or "").startswith(offline), reasons))
+            is_offline = (path or "").startswith(offline)
+            hits.append(Hit(path, score, photo_id(number, key), taken, is_offline, reasons, precision))
         return hits
 
     def _reason(self, term: Term, excluded: bool, evidence: Evidence, doc: int) -> Reason:

@@ -15,6 +15,8 @@ from fwt_search.photos.tags.values import clean
 
 _DELIMITERS = ",;\t|"
 _CELL = re.compile(f"[^{_DELIMITERS}]+")
+# What comes along when a table is copied from a terminal or a chat.
+_COLOUR_CODE, _FENCE = re.compile(rb"\x1b\[[0-9;]*m"), "```"
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: 
     """The rows below the first line that names all the `required` columns. Raises InputError."""
     path = os.path.expanduser(path)
     try:
-        lines = list(io.StringIO(decode_text(Path(path).read_bytes()), newline=None))
+        text = decode_text(_COLOUR_CODE.sub(b"", Path(path).read_bytes()))
+        lines = list(io.StringIO(text, newline=None))
         return list(_rows(lines, required, optional, os.path.dirname(os.path.abspath(path))))
     except (OSError, ValueError) as error:
         is_workbook = path.lower().endswith((".xlsx", ".xls", ".ods", ".numbers")) and isinstance(error, ValueError)
@@ -50,7 +53,7 @@ def _rows(lines: list[str], required: Sequence[str], optional: Sequence[str], fo
         if header.count(name) > 1 or (name in required and name not in header):
             raise ValueError(f"line {start + 1}: the header needs exactly one column named '{name}'")
     for line, cells in records:
-        if not cells or _names(cells) == header:
+        if not cells or cells == [_FENCE] or _names(cells) == header:
             continue
         found = dict(zip(header, _fitted(cells, header, delimiter, line), strict=False))
         values = {name: clean(found.get(name, "")) for name in (*required, *optional)}

@@ -82,3 +82,8 @@ def test_missing_files_and_workbooks(tmp_path):
     (tmp_path / "labels.xlsx").write_bytes(b"PK\3\4" + bytes(100))
     with pytest.raises(InputError, match="save this workbook as CSV"):
         read_table(tmp_path / "labels.xlsx", ["file"])
+
+
+def test_a_table_copied_from_a_chat_or_a_terminal(folder):
+    (row,) = read(folder, b"```csv\nfile,keywords\na.jpg,\x1b[32mdog\x1b[0m\n```\n")
+    assert row.values["keywords"] == "dog"

@@ -78,7 +78,7 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome
             names=name_words(path, job.root),
             supplied_text=job.supplied_text,
         )
-        if photo.fingerprint in known:
+        if photo.fingerprint in known and not photo.is_adapted(max(model.decode_size, LEAST_SIZE)):
             return Recognised(record, photo.fingerprint)
         image = decode(photo, model)
     except UnreadablePhotoError as error:

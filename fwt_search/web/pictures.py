@@ -16,6 +16,7 @@ GRID_HEIGHT = 400
 """A row of the grid on a dense screen."""
 
 _WIDEST_ASPECT = 4
+_RENDERING = b"2"  # Raise it when the same picture is drawn differently.
 _CACHE_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
 
 
@@ -44,13 +45,13 @@ class ThumbnailCache:
 
     def get(self, card: Card) -> bytes | None:
         with suppress(*_CACHE_FAULTS):
-            jpeg: bytes | None = self._cache.get(card.fingerprint)
+            jpeg: bytes | None = self._cache.get(card.fingerprint + _RENDERING)
             return jpeg
         return None
 
     def put(self, card: Card, jpeg: bytes) -> None:
         with suppress(*_CACHE_FAULTS):
-            self._cache.set(card.fingerprint, jpeg)
+            self._cache.set(card.fingerprint + _RENDERING, jpeg)
 
     def close(self) -> None:
         self._cache.close()

@@ -38,6 +38,7 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
         for fingerprint in dict.fromkeys(photo.fingerprint for photo in photos)
     }
     coded = {picture for picture, code_identity in known.values() if code_identity == model.code_identity}
+    coded -= {picture_of[x.fingerprint] for x in photos if x.perceptual_hash}  # Decoded anew, perhaps differently.
     vectors = _vector_rows(snapshot, model, {picture_of[photo.fingerprint]: photo for photo in photos}, coded)
     hashes = {picture_of[x.fingerprint]: x.perceptual_hash for x in photos if x.perceptual_hash}
     vectors[database.layout.perceptual_hashes] |= hashes

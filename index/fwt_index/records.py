@@ -29,7 +29,7 @@ PROBABILITY_STEPS = 4_000
 """Postings count in these steps, which fit 12 bits and hit every round threshold exactly."""
 MATCH_STEPS = round(MATCH_PROBABILITY * PROBABILITY_STEPS)
 
-MAX_FIELD_LENGTH = 50_000
+MAX_FIELD_LENGTH = 20_000
 """How much of one field of a photo is searched, in characters."""
 
 PERCEPTUAL_HASH_BYTES = 124

@@ -74,7 +74,7 @@ def test_only_the_start_of_a_huge_text_is_read(make, tree):
     }
     a, b, c = map(read_photo, walk(str(tree("a.jpg", "b.jpg", "c.jpg", files=files)), Walk()))
     assert a.metadata.caption == huge[:MAX_FIELD_LENGTH]
-    assert a.problems == ("caption: only the first 50,000 characters are read",)
+    assert a.problems == ("caption: only the first 20,000 characters are read",)
     assert (b.metadata.keywords[0], sum(map(len, b.metadata.keywords))) == ("word0", MAX_FIELD_LENGTH)
     assert c.metadata.page_text == (huge[:10_000],)
     assert Metadata(caption="Lake", supplied_text=huge).sentences == ("Lake", huge[:MAX_FIELD_LENGTH])

@@ -120,7 +120,7 @@ def psd_bands(data: Sliceable, icc: bytes) -> Bands:
     def read(top: int, bottom: int) -> Samples:
         samples = np.stack([rows(channel, top, bottom) for channel in range(count)], axis=-1)
         if psd.mode == _INDEXED:
-            return np.frombuffer(data[psd.palette], np.uint8).reshape(3, -1).T[samples[..., 0]]
+            samples = np.frombuffer(data[psd.palette], np.uint8).reshape(3, -1).T[samples[..., 0]]
         return samples
 
     channels = Channels("RGB" if psd.mode == _INDEXED else mode, "on full" if has_alpha else None, mode == "CMYK", icc)

@@ -28,7 +28,10 @@ def decode_text(data: bytes, *, declares_encoding: bool = False) -> str:
     text, name = data.decode(encoding, "replace"), codecs.lookup(encoding).name
     if name in _UNICODE or guess["confidence"] > _DECLARED:
         return text
-    _check_for_stray_bytes(data)
+    if line := _line_of_stray_byte(data):
+        if declares_encoding:  # As a browser shows it.
+            return data.decode(errors="replace")
+        raise ValueError(f"line {line}: the file is UTF-8, but a byte here is not: type that character again")
     western = data.decode("cp1252", "replace")
     # One or two accents say nothing for another Latin code page.
     has_rival = name in _OTHER_LATIN and text != western and sum(byte > 127 for byte in set(data)) > 2
@@ -40,12 +43,12 @@ def decode_text(data: bytes, *, declares_encoding: bool = False) -> str:
     raise ValueError(f"its encoding is not UTF-8, and may be {likely}, but that is unsure: save it as UTF-8")
 
 
-def _check_for_stray_bytes(data: bytes) -> None:
-    """One bad byte makes chardet rule UTF-8 out, however much of the file is in it."""
+def _line_of_stray_byte(data: bytes) -> int | None:
+    """None unless the file is mostly UTF-8. One bad byte makes chardet rule that out."""
     valid = data.decode(errors="ignore")
-    if len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode()) > 0:
-        line = len(re.split("[\udc80-\udcff]", data.decode(errors="surrogateescape"), maxsplit=1)[0].split("\n"))
-        raise ValueError(f"line {line}: the file is UTF-8, but a byte here is not: type that character again")
+    if not len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode()) > 0:
+        return None
+    return data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
 
 
 def read_text(path: str, *, declares_encoding: bool = False) -> str:

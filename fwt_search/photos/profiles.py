@@ -67,7 +67,8 @@ def _curve(transfer: int) -> NDArray[np.floating]:
     signal = np.linspace(0, 1, 256)
     if transfer == _PQ:
         root = signal ** (1 / 78.84375)
-        return ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610) * 10_000 / _WHITE_NITS
+        share = ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)
+        return np.asarray(share * 10_000 / _WHITE_NITS)
     if transfer == _HLG:
         return np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
     if transfer == _LINEAR:

@@ -153,7 +153,8 @@ def _finished(photo: Photo) -> Photo:
     for name, value in vars(metadata).items():
         texts = (value,) if isinstance(value, str) else value
         if isinstance(texts, tuple) and (kept := shortened(texts)) != texts:
-            metadata = replace(metadata, **{name: kept[0] if isinstance(value, str) else kept})
+            cut: dict[str, Any] = {name: kept[0] if isinstance(value, str) else kept}
+            metadata = replace(metadata, **cut)
             problems.append(f"{name.replace('_', ' ')}: only the first {MAX_FIELD_LENGTH:,} characters are read")
     return replace(photo, metadata=metadata, problems=tuple(dict.fromkeys(problems)))
 

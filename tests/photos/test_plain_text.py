@@ -63,3 +63,7 @@ def test_a_stray_byte_in_utf8_is_found(text):
     lines[2] = b"x.jpg,caf\xe9 au lait\r\n"
     with pytest.raises(ValueError, match="line 3: the file is UTF-8"):
         decode_text(b"".join(lines))
+
+
+def test_a_stray_byte_costs_a_page_one_character():
+    assert decode_text("<p>Été à Zürich".encode() + b" \xe9.", declares_encoding=True) == "<p>Été à Zürich \ufffd."

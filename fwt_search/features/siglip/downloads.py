@@ -101,7 +101,7 @@ def _headers(start: int) -> dict[str, str]:
 
 
 def _save(chunks: Iterator[bytes], output: BinaryIO, file: Published, progress: Progress | None) -> None:
-    shown = None
+    shown = -1
     for chunk in chunks:
         output.write(chunk)
         if progress and shown != (shown := output.tell() >> 20):

@@ -36,7 +36,7 @@ def split_tiff(data: Sliceable, *, raw: bool) -> Parts:
         parts.pages, parts.size = [page.offset for page in pages], size_of(main)
         # Every page counts: scans that begin with the same cover are not one picture.
         if _strips(main):
-            parts.picture = [piece for page in pages for piece in (_meaning(page), *_strips(page))]
+            parts.picture = [piece for page in pages for piece in _picture(page)]
         return parts
 
     parts.icc = b""
@@ -64,8 +64,8 @@ def _pages(main: Directory) -> list[Directory]:
     return [main, *(x for x in later if _strips(x) and not sum(x.integers(Tag.NewSubfileType)) & _REDUCED_OR_MASK)]
 
 
-def _meaning(page: Directory) -> bytes:
-    return repr([page.integers(tag) for tag in _MEANING_OF_STRIPS]).encode()
+def _picture(page: Directory) -> list[Piece]:
+    return [repr([page.integers(tag) for tag in _MEANING_OF_STRIPS]).encode(), *_strips(page)]
 
 
 def _is_sensor_data(image: Directory) -> bool:

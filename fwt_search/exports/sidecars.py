@@ -6,6 +6,7 @@ import stat
 import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from numbers import Real
@@ -19,12 +20,13 @@ from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import XmpReport
 from fwt_search.exports.table_files import query_rows
-from fwt_search.exports.xmp_copies import fields_to_copy
+from fwt_search.exports.xmp_copies import embedded_xmp, fields_to_copy
 from fwt_search.exports.xmp_document import Document
 from fwt_search.exports.xmp_words import Wording, read_vocabulary
 from fwt_search.models.interface import POSTING_FLOOR
 from fwt_search.photos import kinds, sources
 from fwt_search.photos.containers import split
+from fwt_search.photos.containers.parts import Parts
 from fwt_search.photos.containers.sliceable import FileBytes
 from fwt_search.photos.metadata import Metadata, merge
 from fwt_search.photos.plain_text import read_text
@@ -32,7 +34,7 @@ from fwt_search.photos.problems import reason
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.sidecars import is_named_by_stem
 from fwt_search.photos.tags.ledger import DIGIKAM
-from fwt_search.photos.tags.rdf import Properties
+from fwt_search.photos.tags.rdf import Properties, parse_xml
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 
 _PHOTOS_AT_ONCE = 5_000
@@ -131,7 +133,7 @@ def _edited(target: _Target, words: list[str], wording: Wording) -> tuple[Docume
     """The sidecar as it should be, or None if we have nothing to do with it, and the guesses in it."""
     if not target.exists and os.path.lexists(target.sidecar):
         raise ValueError("a file of that name is in the way")
-    document = Document(_read(target.sidecar) if target.exists else None)
+    document = Document(_read(target.sidecar) if target.exists else None, _originals(target))
     was_written = bool(document.ledger.ever_guessed)
     if not (words or was_written):
         return None, []
@@ -159,14 +161,28 @@ def _save(
     report.words[target.sidecar] = guesses
 
 
+def _originals(target: _Target) -> Iterator[Properties]:
+    if not is_named_by_stem(*map(os.path.basename, (target.sidecar, target.photo))):
+        with _parts(target.files[0]) as parts:
+            xmp = embedded_xmp(parts)
+        yield xmp
+    if target.hidden:
+        yield Properties(parse_xml(read_text(target.hidden), "", []))
+
+
 def _beneath(path: str, hidden: str | None) -> tuple[Properties, Metadata]:
     """What a program would see of the file without this sidecar."""
-    with open(path, "rb") as stream:
-        parts = split(FileBytes(stream), named_raw=kinds.split_extension(path)[1] in kinds.RAW)
+    with _parts(path) as parts:
         own = sources.embedded(parts, [])
         fields = fields_to_copy(parts, own.metadata, hidden and read_text(hidden))
     folder, name = os.path.split(hidden or "")
     return fields, sources.with_sidecars(own, folder, [name] if name else [], []).metadata
+
+
+@contextmanager
+def _parts(path: str) -> Iterator[Parts]:
+    with open(path, "rb") as stream:
+        yield split(FileBytes(stream), named_raw=kinds.split_extension(path)[1] in kinds.RAW)
 
 
 def _read(sidecar: str) -> str:

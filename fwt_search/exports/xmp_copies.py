@@ -41,7 +41,7 @@ _ARRAYS |= dict.fromkeys(("dc:title", "dc:description", "dc:rights", "exif:UserC
 
 def fields_to_copy(parts: Parts, photo: Metadata, hidden_sidecar: str | None) -> Properties:
     """`hidden_sidecar` is the text of `a.xmp`, which `a.jpg.xmp` hides whole, corrected dates included."""
-    xmp = _embedded(parts)
+    xmp = embedded_xmp(parts)
     has_position = _exif_has_position(parts, photo)
     for tag in xmp.tags():
         is_in_exif = has_position and tag.startswith(qualified("exif:GPS"))
@@ -74,7 +74,7 @@ def fields_to_copy(parts: Parts, photo: Metadata, hidden_sidecar: str | None) ->
     return xmp
 
 
-def _embedded(parts: Parts) -> Properties:
+def embedded_xmp(parts: Parts) -> Properties:
     for packet in parts.xmp:
         with suppress(ValueError):
             if (xmp := Properties(parse_xml(values.field_text(packet), "", []))).rdf is not None:

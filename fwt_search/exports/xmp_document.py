@@ -28,8 +28,8 @@ _ARRAYS = {FLAT: "rdf:Bag", LIGHTROOM: "rdf:Bag", DIGIKAM: "rdf:Seq"}
 class Document:
     """Raises ValueError for text that is not sound XMP, since writing back what a repair left would lose the rest."""
 
-    def __init__(self, text: str | None) -> None:
-        """None starts a new sidecar."""
+    def __init__(self, text: str | None, originals: Iterable[Properties] = ()) -> None:
+        """None starts a new sidecar. `originals` are the XMP that it may be an old copy of."""
         problems: list[str] = []
         self._xmp = Properties(parse_xml(EMPTY if text is None else text, "damaged XML", problems, comments=True))
         if problems:
@@ -37,7 +37,7 @@ class Document:
         if self._xmp.rdf is None:
             raise ValueError("not XMP")
         self._as_read = self._contents()
-        self.ledger = Ledger(created=True) if text is None else sidecar_ledger(self._xmp)
+        self.ledger = Ledger(created=True) if text is None else sidecar_ledger(self._xmp, originals)
         self._typed = keywords.typed(self._xmp, self.ledger)
         # Left there, what an editor has made of our branch would pass for the user's once the branch changes.
         self._remove(FLAT, keywords.flattened_guesses(self._xmp, self.ledger).__contains__)

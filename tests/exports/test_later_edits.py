@@ -114,6 +114,13 @@ def test_a_later_sidecar_from_lightroom_is_read_and_repeated(library, photo, sid
     assert seen(photo) == BEFORE
 
 
+def test_an_old_copy_is_also_known_by_being_equal_to_the_photos_xmp(library, photo, sidecar):
+    sidecar.write_text(xmp(bag("dc:subject", "Anna", "Oslo") + "<xmp:Rating>2</xmp:Rating><my:x>1</my:x>" + OLD_LISTS))
+    library.write_xmp()
+    tag(photo, *AFTER)
+    assert seen(photo) == AFTER
+
+
 def test_the_users_own_sidecar_is_not_taken_for_a_copy(library, photo, sidecar):
     sidecar.write_text(xmp(bag("dc:subject", "Anna", "Oslo") + "<xmp:Rating>2</xmp:Rating>" + OLD_LISTS))
     tag(photo, *AFTER)

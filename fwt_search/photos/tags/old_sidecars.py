@@ -3,6 +3,8 @@
 It laid out what it added as no editor does. That shows until another program saves the file.
 """
 
+from collections.abc import Iterable
+
 from lxml import etree
 
 from fwt_search.photos.tags import keywords
@@ -14,14 +16,17 @@ _COPIED_LISTS = ("dc:title", "dc:description", "dc:rights", "dc:creator")
 _COPIED_VALUES = ("exif:DateTimeOriginal", "exif:GPSLatitude", "xmp:Rating", "photoshop:Headline", "photoshop:Credit")
 
 
-def adopt(xmp: Properties) -> Ledger | None:
-    """The ledger that it would have had, or None if it never wrote here. Removes a digiKam list that it created."""
+def adopt(xmp: Properties, originals: Iterable[Properties] = ()) -> Ledger | None:
+    """The ledger that it would have had, or None if it never wrote here. Removes a digiKam list that it created.
+
+    `originals` are what it may have copied whole: the photo's XMP, and a sidecar that several photos share.
+    """
     if not any(map(keywords.is_guess, keywords.paths_in(xmp))):
         return None
     if _added_list(xmp, DIGIKAM) or _is_frozen(xmp):
         xmp.remove(qualified(DIGIKAM))
     typed = keywords.typed(xmp, None)
-    created = _is_created(xmp)
+    created = _is_created(xmp) or any(_is_copy(xmp, original) for original in originals)
     copied = created or _added_list(xmp, FLAT)
     # Where it added Lightroom's list, all that is in it came from the other lists or from the photo.
     mirrored = set(xmp.texts(LIGHTROOM)) & set(typed.keywords) if _added_list(xmp, LIGHTROOM) else ()
@@ -47,10 +52,19 @@ def _is_created(xmp: Properties) -> bool:
     return is_packet and _toolkit(xmp).startswith("Adobe") and _added_list(xmp, LIGHTROOM, DIGIKAM)
 
 
+def _is_copy(xmp: Properties, original: Properties) -> bool:
+    theirs, ours = (set(keywords.typed(x, None).keywords) for x in (original, xmp))
+    fields = property_digests(original)
+    return bool(fields or theirs) and fields == property_digests(xmp) and (theirs == ours or _added_list(xmp, FLAT))
+
+
 def _added_value(element: etree._Element) -> bool:
     parent = element.getparent()
     assert parent is not None
-    return element.tail == "\n" and element.prefix not in parent.nsmap and len(element) == 0
+    previous = element.getprevious()
+    is_out_of_line = parent.text != previous.tail if previous is not None else not parent.text
+    is_odd = element.prefix not in parent.nsmap or (is_out_of_line and element.tag == qualified(_COPIED_VALUES[0]))
+    return element.tail == "\n" and len(element) == 0 and is_odd
 
 
 def _added_list(xmp: Properties, *names: str) -> bool:

@@ -1,5 +1,6 @@
 """XMP, embedded or in a sidecar."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from fwt_search.photos.dates import Kind, parse_date
@@ -33,8 +34,8 @@ def parse_sidecar(text: str, source: str, problems: list[str], beneath: values.T
     return both if beneath.has_sidecar_list else values.with_keywords(both, own.metadata)
 
 
-def sidecar_ledger(xmp: Properties) -> Ledger:
-    return read_ledger(xmp) or old_sidecars.adopt(xmp) or Ledger()
+def sidecar_ledger(xmp: Properties, originals: Iterable[Properties] = ()) -> Ledger:
+    return read_ledger(xmp) or old_sidecars.adopt(xmp, originals) or Ledger()
 
 
 def _tags(xmp: Properties, ledger: Ledger | None, kind: Kind, source: str) -> values.Tags:

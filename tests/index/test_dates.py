@@ -45,6 +45,7 @@ def matching():
             "UNION ALL SELECT NULL)",
             [LONDON, BALI, SYDNEY, len(DAYS)],
         )
+        connection.execute("ALTER TABLE photos ADD taken_precision VARCHAR")
 
         def days(value, lat=None):
             sql = f"SELECT taken::DATE, lat FROM photos WHERE {date_condition(value)} ORDER BY 1"

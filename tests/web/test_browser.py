@@ -214,3 +214,14 @@ def test_the_grid_is_justified_endless_and_light_on_a_phone(page, visit, tmp_pat
         assert page.locator("#controls").bounding_box()["width"] <= page.locator("#summary").bounding_box()["width"]
         page.go_back()
         expect(page.locator(".tile[data-place='249']")).to_be_in_viewport()
+
+
+def test_the_panel_says_where_a_date_came_from_and_invents_no_time(page, visit, library, photos):
+    strips.paint(photos / "IMG-20190714-WA0003.png", lion=0.9)
+    library.index()
+    visit(library)
+    search(page, "lion")
+    expect_photos(page, "IMG")
+    page.get_by_role("link", name="IMG-20190714").click()
+    expect(page.locator("#panel header p")).to_have_text("July 14, 2019")
+    expect(page.locator("#panel dl")).to_contain_text("Date fromfile name")

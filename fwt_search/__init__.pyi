@@ -14,6 +14,7 @@ from .base.errors import ReadOnlyError as ReadOnlyError
 from .base.errors import UnknownPhotoError as UnknownPhotoError
 from .base.errors import UnreadablePhotoError as UnreadablePhotoError
 from .base.progress import Step as Step
+from .base.progress import Waiting as Waiting
 from .base.reports import AddReport as AddReport
 from .base.reports import CheckReport as CheckReport
 from .base.reports import Copy as Copy

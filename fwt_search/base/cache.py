@@ -1,7 +1,6 @@
 """The folder for what can be fetched or computed again."""
 
 import hashlib
-import math
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -9,10 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
-import portalocker
 from xxhash import xxh3_128
 
+from fwt_index.storage import file_lock
 from fwt_search.base.errors import ModelError
+from fwt_search.base.progress import Progress, reporting_waits
 
 CACHE_VARIABLE = "FWT_SEARCH_CACHE"
 
@@ -56,7 +56,7 @@ def _user() -> int:
     return 0 if sys.platform == "win32" else os.geteuid()
 
 
-def cached_file(path: Path, write: Callable[[Path], object], *others: Path) -> Path:
+def cached_file(path: Path, write: Callable[[Path], object], *others: Path, progress: Progress | None = None) -> Path:
     """The file, written by `write` unless it is there. It appears whole or not at all, and one process writes it.
 
     `write` finds whatever an interrupted call left at its path. It is called again if one of `others` is missing,
@@ -65,8 +65,7 @@ def cached_file(path: Path, write: Callable[[Path], object], *others: Path) -> P
     if not all(map(is_cached, (path, *others))):
         with cache_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            # It polls, because on Windows a blocking lock gives up after ten seconds, and a download takes longer.
-            with portalocker.Lock(_beside(path, "lock"), "ab", timeout=math.inf, check_interval=0.05):
+            with file_lock(_beside(path, "lock"), reporting_waits(progress)):
                 if not all(map(is_cached, (path, *others))):
                     _write(path, write)
     return verified(path)
@@ -92,7 +91,7 @@ def cache_errors(path: Path) -> Iterator[None]:
     """Turns a failure to write this file of the cache into one line."""
     try:
         yield
-    except (OSError, portalocker.LockException) as error:
+    except OSError as error:
         advice = f"make room there, or set {CACHE_VARIABLE} to another folder"
         raise ModelError(f"cannot write {path} ({error.strerror or error}): {advice}") from error
 

@@ -1,6 +1,5 @@
 """Running jobs on every core, with their results in order and their memory in bounds."""
 
-import os
 import threading
 import weakref
 from collections import deque
@@ -9,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
+
+from fwt_index.forks import delaying_forks, in_child
 
 T = TypeVar("T")
 
@@ -27,7 +28,7 @@ def run_in_order(
         threads = cpu_count() + 1  # It fills in while another waits for a file or for the GIL.
     pool = ThreadPoolExecutor(threads, "fwt-search")
     try:
-        yield from in_order(map(pool.submit, jobs), lambda: ahead * threads)
+        yield from in_order(map(pool.submit, map(delaying_forks(), jobs)), lambda: ahead * threads)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -56,8 +57,7 @@ class Budget:
     def __init__(self, size: int) -> None:
         self.size = size
         self._reset()
-        if hasattr(os, "register_at_fork"):  # A child has none of the threads that would give their share back.
-            os.register_at_fork(after_in_child=self._reset)
+        in_child(self, Budget._reset)  # It has none of the threads that would give their share back.
 
     @contextmanager
     def room(self, amount: int) -> Iterator[None]:

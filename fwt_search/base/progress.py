@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from threading import Event
 
 from fwt_search.base.errors import ArgumentTypeError, CancelledError
+from fwt_search.base.text import printable
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,21 @@ class Step:
     """None while it is not known."""
 
 
+@dataclass(frozen=True)
+class Waiting(Step):
+    """Reported each second while another process holds a lock. The stage names it."""
+
+    is_stopped: bool
+    """Whether it is suspended, so that the wait will not end by itself."""
+
+
 Progress = Callable[[Step], None]
+
+
+def reporting_waits(progress: Progress | None) -> Callable[[str, bool], None] | None:
+    if progress is None:
+        return None
+    return lambda who, is_stopped: progress(Waiting(f"Waiting for {printable(who)}", 0, None, is_stopped))
 
 
 def cancellable(progress: Progress | None, cancel: Event | None) -> Progress:

@@ -31,6 +31,7 @@ def open_session(graph: Path | bytes, *, as_stored: bool = False) -> Session:
     """A single-threaded session. Threads share one, each running its own photo, so no result depends on a batch.
 
     `as_stored` is for unsigned weights that are run once or twice: rearranging them would take longer than the runs.
+    Such a session has threads of its own, so a forked child must `abandon` it.
     """
     import onnxruntime
 

@@ -1,12 +1,15 @@
 """The command `serve`."""
 
 from contextlib import closing
+from functools import partial
 
 import click
 
 import fwt_search
+from fwt_search.base.errors import LibraryBusyError
+from fwt_search.base.progress import Progress, Step, Waiting
 from fwt_search.cli.options import library_path, shared_options
-from fwt_search.cli.terminal import tell, write_result
+from fwt_search.cli.terminal import progress_display, tell, write_result
 
 
 @click.command()
@@ -23,7 +26,8 @@ def serve(port: int, host: str, cache_mb: int, library: str | None, as_json: boo
 
     address = address_of(host)
     with (
-        fwt_search.Library(library_path(library), create=False) as opened,
+        progress_display() as show,
+        fwt_search.Library(library_path(library), create=False, progress=partial(_on_step, show)) as opened,
         closing(ThumbnailCache(private_folder("thumbnails"), cache_mb * 10**6)) as thumbnails,
     ):
         gallery = Gallery(opened, thumbnails, address, port)
@@ -36,3 +40,11 @@ def serve(port: int, host: str, cache_mb: int, library: str | None, as_json: boo
             gallery.run()
         finally:
             warming.join()  # Native code may abort if Python exits under it. A second Ctrl-C does not wait.
+
+
+def _on_step(show: Progress, step: Step) -> None:
+    """A request does not wait for a stopped process: the page says who it is, and asks again."""
+    if isinstance(step, Waiting):
+        show(step)
+        if step.is_stopped:
+            raise LibraryBusyError(step.stage)

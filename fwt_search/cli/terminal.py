@@ -13,7 +13,7 @@ from typing import Any, TextIO
 
 import click
 
-from fwt_search.base.progress import Progress, Step
+from fwt_search.base.progress import Progress, Step, Waiting
 from fwt_search.base.text import counted, printable
 
 WINDOWS = os.name == "nt"
@@ -98,11 +98,17 @@ def _reader_may_leave(stream: TextIO) -> Iterator[None]:
 @contextmanager
 def progress_display() -> Iterator[Progress]:
     """A bar on a terminal, and elsewhere a line for each stage. Nothing is loaded until the first step."""
-    stage, bar = None, None
+    stage, bar, told = None, None, None
     with ExitStack() as stack:
 
         def show(step: Step) -> None:
-            nonlocal stage, bar
+            nonlocal stage, bar, told
+            if isinstance(step, Waiting):
+                if step != told:
+                    tell(f"{step.stage}...")
+                told = step
+                return
+            told = None
             if step.stage != stage:
                 stage = step.stage
                 stack.close()

@@ -2,6 +2,7 @@
 
 import os
 
+from fwt_index.forks import delaying_forks
 from fwt_index.text import Lexicon
 from fwt_search.base.arrays import largest
 from fwt_search.base.paths import AnyPath
@@ -25,6 +26,7 @@ class Tagger:
         self.model: Annotator = model
         self.lexicon = Lexicon.build(model.vocabulary.words, model.vocabulary.synonyms, model.vocabulary.broader)
 
+    @delaying_forks()
     def words(self, image: ImageSource) -> dict[str, float]:
         """Every word from probability 0.2 up, by the pixels alone, the likeliest first. Exclusions need them all."""
         code = self.model.encode(read_source(image).decode(self.model.decode_size))

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
+from fwt_index.forks import in_child
 from fwt_index.records import AnnotatedPhoto
 from fwt_index.storage import Store, Writer
 from fwt_search.models.interface import Annotator
@@ -22,6 +23,7 @@ def commit_as_done(
     """Commit every few seconds, and whatever is left if anything raises. `count` is told how many are done."""
     batch: list[T] = []
     done, deadline = 0, time.monotonic() + COMMIT_SECONDS
+    in_child(outcomes, lambda _: batch.clear())  # A child that exits from `count` must not commit it too.
     with closing(outcomes):
         try:
             for outcome in outcomes:

@@ -2,12 +2,12 @@
 
 import os
 import pickle
-import threading
 from collections.abc import Container
 from importlib.metadata import version
 
 from distributed import WorkerPlugin, get_worker
 
+from fwt_index.forks import thread_lock
 from fwt_index.records import Skipped
 from fwt_search.base.errors import ClusterError, ModelError
 from fwt_search.indexing.jobs import Failure, Job, Outcome, Recognised, Task, run_job
@@ -15,7 +15,7 @@ from fwt_search.models.interface import Annotator
 from fwt_search.photos.problems import reason
 
 PROJECT = "fwt-search"
-_UNPACKING = threading.Lock()
+_UNPACKING = thread_lock()
 
 
 class ModelPlugin(WorkerPlugin):

@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from fwt_index.forks import delaying_forks
 from fwt_index.ids import PhotoId
 from fwt_index.query import (
     Hit,
@@ -31,7 +32,7 @@ from fwt_index.storage import Snapshot, Store
 from fwt_search.base.arguments import as_list, checked_count, checked_path, checked_paths, checked_strings, require
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.base.paths import AnyPath, real
-from fwt_search.base.progress import Progress, Step, cancellable
+from fwt_search.base.progress import Progress, Step, cancellable, reporting_waits
 from fwt_search.library.resolver import LibraryResolver
 from fwt_search.library.results import Results, results_of
 from fwt_search.library.viewing import Viewer
@@ -79,7 +80,8 @@ class Library:
         model = checked_model(model)
         self.path = Path(real(checked_path(path, "a library")))
         upgrading = partial(cancellable(progress, None), Step("Upgrading the library", 0, None))
-        self._store = Store(self.path, create=create, read_only=read_only, on_upgrade=upgrading)
+        waiting = reporting_waits(progress)
+        self._store = Store(self.path, create=create, read_only=read_only, on_upgrade=upgrading, on_wait=waiting)
         self._model = LibraryModel(self._store, model, offline, progress)
         self._viewer = Viewer(self._store, self._model)
 
@@ -114,6 +116,7 @@ class Library:
         request = Request(paths, table, checked_model(model), globs, self._threads, progress, words, quality, cluster)
         return run_indexing(self._store, self._model, request)
 
+    @delaying_forks()
     def add(
         self,
         id: PhotoId,
@@ -187,6 +190,7 @@ class Library:
         resolver = LibraryResolver(self._store, self._model, read_files)
         return results_of(run_search(self._store, read, options, resolver), self._viewer)
 
+    @delaying_forks()
     def teach(
         self, word: str, photos: PhotoRef | Iterable[PhotoRef] = (), *, not_photos: PhotoRef | Iterable[PhotoRef] = ()
     ) -> reports.TeachReport:
@@ -196,6 +200,7 @@ class Library:
         """
         return self._teacher().teach(word, photos, not_photos)
 
+    @delaying_forks()
     def unteach(self, word: str, photos: PhotoRef | Iterable[PhotoRef] = ()) -> reports.TeachReport:
         """Take back the verdicts on these photos, or else all that was taught about the word.
 
@@ -261,10 +266,12 @@ class Library:
 
         return self._store.read(lambda snapshot: photo_info(snapshot, find(snapshot, photo)))
 
+    @delaying_forks()
     def locate(self, photo: PhotoRef, word: str) -> Location:
         """The likeliest location of a word or phrase in a photo, whether or not it is there."""
         return self._viewer.locate(photo, word)
 
+    @delaying_forks()
     def explain(self, photo: PhotoRef, word: str) -> Contributions | None:
         """What pixels, topics and text each gave to a word's probability, or None if the model cannot see it."""
         return self._viewer.explain(photo, word)

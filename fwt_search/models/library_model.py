@@ -1,9 +1,9 @@
 """The model that belongs to a library: finding it again, and changing it."""
 
 import os
-import threading
 
 from fwt_index.errors import LibraryError
+from fwt_index.forks import thread_lock
 from fwt_index.records import ModelInfo
 from fwt_index.storage import Store
 from fwt_index.text import Lexicon
@@ -23,8 +23,8 @@ class LibraryModel:
         self._sources = ModelSources(store.layout.folder, offline, progress)
         self._loaded = None if isinstance(given, str | os.PathLike) else given
         self._extended: tuple[Annotator, str, Annotator] | None = None
-        self._lock = threading.Lock()
-        self._choosing = threading.RLock()
+        self._lock = thread_lock()
+        self._choosing = thread_lock()
 
     def stored(self, info: ModelInfo) -> Annotator:
         """The very model that made the library's annotations."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import threading
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -14,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
+from fwt_index.forks import thread_lock
 from fwt_index.text import Lexicon, singular
 from fwt_search.base import arrays
 from fwt_search.base.arrays import Array
@@ -60,7 +60,7 @@ class Model:
         self.scorer = scorer
         self.context = context
         self._session: Session | None = None
-        self._lock = threading.Lock()
+        self._lock = thread_lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For sending to another process: the parts by value, and no session, lock or cache."""

@@ -12,7 +12,6 @@ import gzip
 import importlib.util
 import json
 import math
-import threading
 from array import array
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -25,6 +24,7 @@ import tzfpy
 import xxhash
 from numpy.typing import NDArray
 
+from fwt_index.forks import thread_lock
 from fwt_index.query import countries
 from fwt_search.base.cache import cache_folder, cached_file
 from fwt_search.base.errors import ModelError
@@ -38,7 +38,7 @@ _CITY_KM_PER_ROOT_PERSON = 0.006
 _ANTARCTICA = -60  # Its stations keep the time of their home countries.
 _LAYOUT = 2  # Raise this whenever `_Places` changes.
 
-_loading = threading.Lock()
+_loading = thread_lock()
 
 
 @dataclass(frozen=True)

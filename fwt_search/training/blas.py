@@ -1,9 +1,10 @@
 """Keeping matrix products to one core each, while our own threads use every core."""
 
-import threading
 from contextlib import ExitStack
 
 from threadpoolctl import threadpool_limits
+
+from fwt_index.forks import thread_lock
 
 
 class _OneThread:
@@ -12,7 +13,7 @@ class _OneThread:
     def __init__(self) -> None:
         self._users = 0
         self._limits = ExitStack()
-        self._lock = threading.Lock()
+        self._lock = thread_lock()
 
     def __enter__(self) -> None:
         with self._lock:

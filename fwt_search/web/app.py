@@ -14,7 +14,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from fwt_search.base.errors import FwtSearchError, InputError, QueryError, UnknownPhotoError, UnreadablePhotoError
+from fwt_search.base.errors import (
+    FwtSearchError,
+    InputError,
+    LibraryBusyError,
+    QueryError,
+    UnknownPhotoError,
+    UnreadablePhotoError,
+)
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.text import printable
 from fwt_search.library.library import Library
@@ -25,7 +32,7 @@ from fwt_search.web.pictures import ThumbnailCache
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_STATUSES = (((UnknownPhotoError, UnreadablePhotoError), 404), ((InputError, QueryError), 400))
+_STATUSES = (((UnknownPhotoError, UnreadablePhotoError), 404), ((InputError, QueryError), 400), (LibraryBusyError, 423))
 
 
 def create_app(library: Library, thumbnails: ThumbnailCache, token: str) -> ASGIApp:

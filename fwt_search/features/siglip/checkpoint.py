@@ -74,4 +74,4 @@ def fetch(
     if not is_cached(path) and (offline or huggingface_hub.is_offline_mode()):
         raise ModelError(f"the model {repository} is not on this machine yet and downloads are off: {WAYS_OUT}")
     url = huggingface_hub.hf_hub_url(repository, file.name, revision=revision)
-    return cached_file(path, lambda draft: download(url, file, draft, progress))
+    return cached_file(path, lambda draft: download(url, file, draft, progress), progress=progress)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
+from fwt_index.forks import abandon, in_child, thread_lock
 from fwt_search.base.cache import cache_folder, cached_file, verified
 from fwt_search.base.progress import Progress
 from fwt_search.base.runtime import Session, open_session
@@ -65,7 +65,8 @@ class Encoder:
         self._offline = offline
         self._progress = progress
         self._sessions: dict[str, Session] = {}
-        self._lock = threading.Lock()
+        self._lock = thread_lock()
+        in_child(self, lambda encoder: abandon(encoder._sessions.pop("text.phrase.onnx", None)))  # It has threads.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy uses the cache of the machine that it arrives on, and reports no progress."""
@@ -115,7 +116,7 @@ class Encoder:
     def _file(self, name: str, *needed: str) -> Path:
         """Exported first, if it or a file that it needs is missing."""
         paths = [self.folder / x for x in (name, *needed)]
-        cached_file(self.folder / "complete", self._export, *paths)
+        cached_file(self.folder / "complete", self._export, *paths, progress=self._progress)
         path, *_ = map(verified, paths)
         return path
 

@@ -1,20 +1,22 @@
 """The vectors of recent searches, kept between runs, so that asking again loads no text tower."""
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 import diskcache
 import numpy as np
 from xxhash import xxh3_128_digest
 
+from fwt_index.errors import LibraryError
+from fwt_index.storage import take_lock
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.encoder import Encoder
 
 _LIMIT = 30_000_000
 """In bytes: about 8,000 texts. The oldest go first."""
-_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
-"""A full, read-only or damaged cache only makes it miss."""
+_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout, LibraryError)
+"""A full, busy, read-only or damaged cache only makes it miss."""
 
 
 def remembered_vectors(encoder: Encoder, texts: Sequence[str]) -> list[Floats]:
@@ -31,6 +33,10 @@ def remembered_vectors(encoder: Encoder, texts: Sequence[str]) -> list[Floats]:
     return [vectors[text] for text in texts]
 
 
-def _opened(encoder: Encoder) -> diskcache.Cache:
+@contextmanager
+def _opened(encoder: Encoder) -> Iterator[diskcache.Cache]:
     (folder := encoder.folder / "searches").mkdir(mode=0o700, exist_ok=True)
-    return diskcache.Cache(folder, size_limit=_LIMIT, timeout=1, sqlite_synchronous=0)
+    with ExitStack() as stack:
+        if not take_lock(stack, folder / "lock"):  # Opening would wait a minute for a process that is stopped in it.
+            raise diskcache.Timeout
+        yield stack.enter_context(diskcache.Cache(folder, size_limit=_LIMIT, timeout=1, sqlite_synchronous=0))

@@ -113,14 +113,15 @@ function explainNothing({ search, chips, suggestion }) {
 
 function displayFault(error, search) {
   results = null;
-  wasUnreachable = error.status === 0;
+  wasUnreachable = error.status === 0 || error.status === 423;
   topics.show([]);
   summary.show(null);
   grid.show(null);
   if (error.status === 400 || error.status === 404) {
     searchbox.giveBack(search.q);
     notice("That search cannot be read", error.message, [["Start again", () => byId("clear").click()]]);
-  } else notice("The search failed", error.message, [["Try again", () => load({})]]);
+  } else if (error.status === 423) notice("The library is in use", error.message);
+  else notice("The search failed", error.message, [["Try again", () => load({})]]);
 }
 
 /** New photos come in by themselves, unless that would move what the user is busy with. */

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 
 from fwt_index.errors import DamagedTextIndexError
+from fwt_index.forks import delaying_forks
 from fwt_index.query.matching.execution import Execution, ScanKey, scan_key
 from fwt_index.query.matching.phrases import PhraseSet
 from fwt_index.query.matching.scan import Resolver, Scan
@@ -22,6 +23,7 @@ _MOST_REPAIRS = 2
 _PHRASE_SEARCHED = "phrase searched"
 
 
+@delaying_forks()
 def run_search(
     store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver
 ) -> Page:

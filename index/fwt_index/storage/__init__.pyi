@@ -1,3 +1,5 @@
+from .locks import file_lock as file_lock
+from .locks import take_lock as take_lock
 from .own import Scored as Scored
 from .own import new_revision as new_revision
 from .snapshot import Snapshot as Snapshot

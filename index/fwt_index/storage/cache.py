@@ -1,10 +1,11 @@
 """What an open library keeps in memory between searches."""
 
-import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache
+
+from fwt_index.forks import thread_lock
 
 T = TypeVar("T")
 
@@ -14,7 +15,7 @@ class Cache:
 
     def __init__(self, limit: int = 160 << 20) -> None:
         self._values: LRUCache[Hashable, Any] = LRUCache(limit, lambda value: getattr(value, "nbytes", 0) + 4096)
-        self._lock = threading.Lock()
+        self._lock = thread_lock()
 
     def get(self, key: Hashable) -> Any:
         with self._lock:

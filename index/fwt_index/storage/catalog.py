@@ -3,7 +3,6 @@
 import errno
 import json
 import re
-import threading
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -12,6 +11,7 @@ from pathlib import Path
 import duckdb
 
 from fwt_index.errors import LibraryError
+from fwt_index.forks import abandon, delaying_forks, in_child, thread_lock
 from fwt_index.records import record_columns
 from fwt_index.storage.locks import Locks
 from fwt_index.storage.sql import LazySql, Sql, quote
@@ -61,7 +61,8 @@ class Catalog:
         self._locks = locks
         self._instance: duckdb.DuckDBPyConnection | None = None
         self._users = 0
-        self._mutex = threading.Lock()
+        self._mutex = thread_lock()
+        in_child(self, Catalog._abandon_instance)
 
     def create(self, migrations: list[str]) -> None:
         """The caller holds the write lock, and nobody reads the library yet."""
@@ -100,7 +101,7 @@ class Catalog:
     @contextmanager
     def isolated_connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """As `reading`, in an instance whose settings nobody shares, and which never spills to disk."""
-        with self._connect() as connection, self._locks.catalog(exclusive=False):
+        with delaying_forks(), self._connect() as connection, self._locks.catalog(exclusive=False):
             try:
                 connection.execute("SET temp_directory = ''; SET memory_limit = '2GB'")
                 connection.execute(f"ATTACH {quote(str(self._path))} AS library (READ_ONLY)")
@@ -117,11 +118,16 @@ class Catalog:
                 yield (sql := Sql(connection))
                 record_version(sql, version)
 
+    @delaying_forks()
     def close(self) -> None:
         with self._mutex:
             if self._instance is not None and not self._users:
                 self._instance.close()
                 self._instance = None
+
+    def _abandon_instance(self) -> None:
+        abandon(self._instance)
+        self._instance, self._users = None, 0
 
     @contextmanager
     def _changing(self, options: str) -> Iterator[duckdb.DuckDBPyConnection]:

@@ -1,7 +1,6 @@
 """An open library's files, and what has been worked out from its latest commit."""
 
 import os
-import threading
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,10 +9,11 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from fwt_index.errors import LibraryClosedError, LibraryError
+from fwt_index.forks import thread_lock
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.catalog import Catalog, interruptible, storage_errors
 from fwt_index.storage.layout import Layout
-from fwt_index.storage.locks import Locks
+from fwt_index.storage.locks import Locks, OnWait
 from fwt_index.storage.migrations import all_names
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import Sql
@@ -37,19 +37,19 @@ class _Commit(NamedTuple):
 class Database:
     """What the code that reads and writes builds on. `Store` adds creating, upgrading and the locks of writers."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, on_wait: OnWait | None = None) -> None:
         # DuckDB takes `?` for the start of a URL's query and `\` for a separator, and would open other files.
         if misread := {"?", "\\"} & (set(str(folder).removeprefix(folder.drive)) - {os.sep}):
             raise LibraryError(f"a library's path cannot hold {min(misread)}: choose another than {folder}")
         self.layout = Layout(folder)
-        self.locks = Locks(self.layout.locks)
+        self.locks = Locks(self.layout.locks, on_wait)
         self.catalog = Catalog(self.layout.catalog, self.locks)
         self.cross_commit_cache = Cache(_CROSS_COMMIT_BYTES)
         """Scores from the codes, and blocks of docs. A doc never changes, so they hold from commit to commit."""
         self._closed = False
         self._opened = OpenSegments(self.layout.text)
         self._latest: _Commit | None = None
-        self._mutex = threading.Lock()
+        self._mutex = thread_lock()
 
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:

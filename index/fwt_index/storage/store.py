@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from fwt_index.errors import DamagedTextIndexError, LibraryError, ReadOnlyError
 from fwt_index.storage.catalog import storage_errors
 from fwt_index.storage.database import Database
+from fwt_index.storage.locks import OnWait
 from fwt_index.storage.migrations import all_names, migrate
 from fwt_index.storage.snapshot import Snapshot
 
@@ -29,8 +30,9 @@ class Store(Database):
         create: bool = True,
         read_only: bool = False,
         on_upgrade: Callable[[], None] = lambda: None,
+        on_wait: OnWait | None = None,
     ) -> None:
-        super().__init__(folder)
+        super().__init__(folder, on_wait)
         self._read_only = read_only
         with storage_errors(folder):
             if not self.layout.exists():

@@ -6,7 +6,6 @@ never renumbers, deletes or merges, and a segment comes into force in the same c
 
 import os
 import struct
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ import numpy as np
 from xxhash import xxh3_64
 
 from fwt_index.errors import DamagedTextIndexError
+from fwt_index.forks import in_child, thread_lock
 from fwt_index.records import Docs, Postings, WordMatches
 from fwt_index.text import word_lists
 from fwt_index.text.fields import PhotoText
@@ -109,7 +109,8 @@ class OpenSegments:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._readers: dict[Segment, Any] = {}
-        self._lock = threading.Lock()
+        self._lock = thread_lock()
+        in_child(self, lambda opened: opened._readers.clear())  # Their files' offsets are shared with the parent.
 
     @contextmanager
     def reader(self, segment: Segment) -> Iterator[Any]:

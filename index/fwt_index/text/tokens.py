@@ -1,12 +1,13 @@
 """Text as tokens, alike for photos, queries and the vocabulary. There is no stop list."""
 
 import re
-import threading
 import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
 import Stemmer
+
+from fwt_index.forks import thread_lock
 
 Tokens = tuple[str, ...]
 
@@ -28,7 +29,7 @@ _NOT_PLURALS = frozenset(
 _MISREAD_PLURALS = {"lens": "lens", "lenses": "lens", "quiches": "quiche"}
 
 _stemmer = Stemmer.Stemmer("english", 0)
-_stemmer_lock = threading.Lock()
+_stemmer_lock = thread_lock()
 
 
 def fold(text: str) -> str:

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, PhotoRecord, Root
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, Frame, PhotoRecord, Root
 from fwt_index.storage.store import Store
 from fwt_index.storage.writer import Writer
 from fwt_index.text.segments import FULL_SEGMENT
@@ -48,14 +48,15 @@ def real_entries(model: Model, labels: Sequence[Path]) -> tuple[list[AnnotatedPh
     for photos in map(PhotoSet.read, labels):
         for file, keywords, text in zip(photos.files, photos.keywords, photos.texts, strict=True):
             photo = read_photo(photo_file(file))
-            code, caption = cache.fill(photo).read_bytes(), text or f"A photo with {', '.join(keywords[:5])}."
+            frames = (Frame(cache.fill(photo).read_bytes(), model.quality),)
+            caption = text or f"A photo with {', '.join(keywords[:5])}."
             plain.append(
                 replace(
-                    annotate(PhotoRecord(), photo.fingerprint, code, model),
+                    annotate(PhotoRecord(), photo.fingerprint, frames, model),
                     perceptual_hash=perceptual_hash(decoded(file)),
                 )
             )
-            captioned.append(annotate(PhotoRecord(caption=caption), photo.fingerprint, code, model))
+            captioned.append(annotate(PhotoRecord(caption=caption), photo.fingerprint, frames, model))
     return plain, captioned
 
 
@@ -71,7 +72,7 @@ def perturbed(
     sources = random.integers(len(real), size=count)
     copies = np.flatnonzero(np.array(numbers[1:]) % COPY_EVERY == 1) + 1
     sources[copies] = sources[copies - 1]
-    codes = np.frombuffer(b"".join(entry.code for entry in real), model.code_dtype)[sources]
+    codes = np.frombuffer(b"".join(entry.frames[0].code for entry in real), model.code_dtype)[sources]
     codes["whole"] = (codes["whole"] + random.integers(-2, 3, codes["whole"].shape, np.int16)).clip(-127, 127)
     codes["regions"][..., -4:] = random.integers(256, size=(*codes["regions"].shape[:2], 4), dtype=np.uint8)
     # Far enough apart not to be copies of each other, and still in clusters, as real photos are.
@@ -99,9 +100,8 @@ def perturbed(
         seen, fused = (old.seen + noise).clip(0, 1), (old.fused + noise).clip(POSTING_FLOOR, 1)
         seen = np.where(old.seen == old.fused, fused, seen)
         fingerprint, annotation = xxhash.xxh3_128_digest(number.to_bytes(8)), replace(old, seen=seen, fused=fused)
-        yield AnnotatedPhoto(
-            record, fingerprint, codes[position].tobytes(), annotation, perceptual_hash=hashes[position].tobytes()
-        )
+        frames = (Frame(codes[position].tobytes(), model.quality),)
+        yield AnnotatedPhoto(record, fingerprint, frames, annotation, perceptual_hash=hashes[position].tobytes())
 
 
 def with_file(entry: AnnotatedPhoto) -> AnnotatedPhoto:

@@ -116,13 +116,15 @@ class Status:
     model: str | None
     quality: str | None
     """`fast`, `balanced` or `best`, or None if the model offers no choice."""
+    qualities: dict[str, int]
+    """How many frames have each quality. A plain photo has one frame."""
     roots: dict[Root, int]
     """Each indexed folder, and the number of photos below it."""
     skipped: list[Skipped]
     problems: list[Skipped]
     """Metadata and sidecars that were left out of photos that are indexed."""
     add_again: list[PhotoId]
-    """Photos without files that need their pixels for the present model. They keep their old words until then."""
+    """Photos without files that need their pixels for the present encoder or quality. They keep their words."""
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
@@ -133,6 +135,7 @@ class Status:
             outdated=snapshot.photos.outdated,
             model=model.identity if model else None,
             quality=model.quality or None if model else None,
+            qualities=snapshot.frames.qualities(),
             roots={root: snapshot.photos.count(root.path) for root in snapshot.files.roots()},
             skipped=snapshot.files.skipped(),
             problems=snapshot.photos.problems(),

@@ -11,7 +11,7 @@ from fwt_search.base.arrays import sigmoid, unit
 from fwt_search.base.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.base.paths import absolute, is_possible
-from fwt_search.features.interface import Records
+from fwt_search.features.interface import Floats, Records
 from fwt_search.models.interface import Annotator
 from fwt_search.models.siglip_parts import SiglipParts, wholes
 from fwt_search.models.stored import as_records, on_rows, outdated_error
@@ -25,8 +25,12 @@ def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files
     if (siglip := SiglipParts.of(model)) is None:
         raise ModelError("like: needs a model with SigLIP features, such as the default")
     mean = siglip.mean
-    wanted = unit(wholes(_code(store, model, photo, read_files))[0] - mean)
-    return on_rows(lambda codes, _: np.asarray(sigmoid((unit(wholes(codes) - mean) @ wanted - _ALIKE) * _SLOPE)), model)
+    wanted = unit(wholes(_code(store, model, photo, read_files)) - mean).T
+
+    def scan(codes: Records, _: Records) -> Floats:
+        return np.asarray(sigmoid(((unit(wholes(codes) - mean) @ wanted).max(axis=1) - _ALIKE) * _SLOPE))
+
+    return on_rows(scan, model)
 
 
 def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Records:
@@ -37,7 +41,7 @@ def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> 
             stored = find(snapshot, photo)
             if stored.generation != snapshot.state.generation:
                 raise outdated_error(stored.record)
-            return as_records(snapshot.vectors.codes[[stored.picture]], model.code_dtype)
+            return as_records(snapshot.vectors.codes[snapshot.vectors.rows_of([stored.doc])], model.code_dtype)
     except UnknownPhotoError:
         if not read_files:  # The same words for every path, so that they do not tell which files exist.
             raise UnknownPhotoError("like: takes only photos of the library here") from None

@@ -85,7 +85,7 @@ def _warnings(report: "fwt_search.IndexReport", in_use: set[str]) -> Iterator[st
 
 def _kept_old_words(count: int) -> str:
     photos = counted(count, "photo")
-    return f"Kept the old words of {photos} without a file, until added again: `status --json` lists the ids."
+    return f"Could not encode {photos} without a file, until added again: `status --json` lists the ids."
 
 
 @click.command()

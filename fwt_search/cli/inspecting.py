@@ -65,6 +65,8 @@ def _status_lines(path: str, state: "fwt_search.Status") -> Iterator[str]:
         yield f"  {link(root.path)}: {counted(photos, 'photo')}{', offline' * root.offline}{printable(excluding)}"
     if state.model:
         yield f"Model: {printable(state.model)}" + (f", quality {printable(state.quality)}" if state.quality else "")
+    if state.qualities.keys() - {state.quality}:
+        yield f"Frames by quality: {', '.join(f'{n:,} {printable(name)}' for name, n in state.qualities.items())}"
     if state.outdated:
         yield f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`."
     if state.vanished:

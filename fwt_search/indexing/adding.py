@@ -89,11 +89,13 @@ class Adder:
                 [stored] = find_added(snapshot, (photo,))
                 if snapshot.state.generation != generation:
                     raise LibraryError("the library's model was changed meanwhile: try again")
-                if stored.generation != generation:
+                frames = snapshot.frames.of([stored.encoding]).get(stored.encoding)
+                if stored.generation != generation or not frames:
                     raise outdated_error(stored.record)
                 fingerprint = snapshot.pictures.fingerprint(stored.picture)
-                code = snapshot.vectors.codes[stored.picture].tobytes()
-            writer.save_photos([annotate(replace(stored.record, **changes), fingerprint, code, model)], model.identity)
+            writer.save_photos(
+                [annotate(replace(stored.record, **changes), fingerprint, frames, model)], model.identity
+            )
             catch_up(self.store, writer, model, final=True)
             writer.tidy()
 

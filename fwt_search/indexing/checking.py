@@ -9,7 +9,7 @@ from functools import partial
 from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import DAMAGED, AnnotatedPhoto, StoredPhoto
+from fwt_index.records import DAMAGED, AnnotatedPhoto, Frame, StoredPhoto
 from fwt_index.storage import Store
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.base.parallel import chunked, run_in_order
@@ -87,29 +87,27 @@ def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[C
     """One for each picture, so that copies are decoded once."""
     for chunk in chunked(pictures, CHUNK):
         with store.reading() as snapshot:
-            info, fingerprints = snapshot.state.model, snapshot.pictures.fingerprints(chunk)
-            known = snapshot.pictures.find(fingerprints.values())
+            fingerprints = snapshot.pictures.fingerprints(chunk)
             photos = [x for x in snapshot.photos.with_pictures(chunk) if x.generation == DAMAGED]
-        assert info is not None
+            stored = snapshot.frames.of(photo.encoding for photo in photos)
         copies = defaultdict(list)
         for photo in photos:
             copies[fingerprints[photo.picture]].append(photo)
         for fingerprint, its_photos in copies.items():
-            picture, identity = known[fingerprint]
-            code = store.layout.codes(info).read(picture) if identity == info.code_identity else None
-            yield partial(_mend, its_photos, fingerprint, code, model)
+            frames = next((stored[x.encoding] for x in its_photos if x.encoding in stored), ())
+            yield partial(_mend, its_photos, fingerprint, frames, model)
 
 
 def _mend(
-    photos: Sequence[StoredPhoto], fingerprint: bytes, code: bytes | None, model: Annotator
+    photos: Sequence[StoredPhoto], fingerprint: bytes, frames: tuple[Frame, ...], model: Annotator
 ) -> list[AnnotatedPhoto]:
     mended = []
-    if code is None:
+    if not frames:
         if (image := _decode_any(photos, fingerprint, model)) is None:
             return []
         mended.append(encode(photos[0].record, fingerprint, image, model, photos[0].doc))
-        code, photos = mended[0].code, photos[1:]
-    return mended + [annotate(photo.record, fingerprint, code, model, photo.doc) for photo in photos]
+        frames, photos = mended[0].frames, photos[1:]
+    return mended + [annotate(photo.record, fingerprint, frames, model, photo.doc) for photo in photos]
 
 
 def _decode_any(photos: Sequence[StoredPhoto], fingerprint: bytes, model: Annotator) -> Image | None:

@@ -41,15 +41,13 @@ def commit_as_done(
                 commit(batch)
 
 
-def commit_photos(store: Store, photos: Sequence[AnnotatedPhoto], model: Annotator) -> dict[bytes, int]:
-    """Returns the picture of each fingerprint."""
+def commit_photos(store: Store, photos: Sequence[AnnotatedPhoto], model: Annotator) -> None:
     if not photos:
-        return {}
+        return
     with store.writing() as writer:
-        pictures = writer.save_photos(photos, model.identity)
+        writer.save_photos(photos, model.identity)
         catch_up(store, writer, model, final=False)
         writer.text.merge()
-    return pictures
 
 
 def tidy(store: Store, model: Annotator) -> None:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL.Image import Image
 
-from fwt_index.records import AnnotatedPhoto, Annotation, PhotoRecord, Skipped
+from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Skipped
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
-from fwt_search.models.stored import as_records, text_of
+from fwt_search.models.stored import quality_of, text_of
 from fwt_search.photos.names import name_words
 from fwt_search.photos.perceptual_hash import LEAST_SIZE, perceptual_hash
 from fwt_search.photos.read import Photo, read_photo
@@ -32,11 +32,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Coded:
-    """A photo whose code is at hand."""
+    """A photo whose frames are at hand."""
 
     record: PhotoRecord
     fingerprint: bytes
-    code: bytes
+    frames: tuple[Frame, ...]
     revises: int | None = None
 
 
@@ -63,7 +63,7 @@ Outcomes = Generator[Outcome | None, None, None]
 def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome | Recognised:
     """`known` holds the fingerprints of the pictures that need no decoding."""
     if isinstance(job, Coded):
-        return annotate(job.record, job.fingerprint, job.code, model, job.revises)
+        return annotate(job.record, job.fingerprint, job.frames, model, job.revises)
     path = job.file.path
     try:
         photo = read_photo(job.file)
@@ -95,7 +95,7 @@ def run_here(job: Job, model: Annotator, codes: KnownCodes | None) -> Outcome:
 def finish(outcome: Outcome | Recognised, model: Annotator, codes: KnownCodes | None) -> Outcome:
     if isinstance(outcome, Recognised):
         assert codes is not None
-        return annotate(outcome.record, outcome.fingerprint, codes.code_of(outcome.fingerprint), model)
+        return annotate(outcome.record, outcome.fingerprint, codes.frames_of(outcome.fingerprint), model)
     return outcome
 
 
@@ -107,7 +107,9 @@ def encode(
     record: PhotoRecord, fingerprint: bytes, image: Image, model: Annotator, revises: int | None = None
 ) -> AnnotatedPhoto:
     """Annotate a photo from its pixels and its text."""
-    annotated = annotate(record, fingerprint, model.encode(image).tobytes(), model, revises)
+    annotated = annotate(
+        record, fingerprint, (Frame(model.encode(image).tobytes(), quality_of(model)),), model, revises
+    )
     return replace(annotated, perceptual_hash=perceptual_hash(image))
 
 
@@ -124,17 +126,18 @@ def record_of(photo: Photo) -> PhotoRecord:
 
 
 def annotate(
-    record: PhotoRecord, fingerprint: bytes, code: bytes, model: Annotator, revises: int | None = None
+    record: PhotoRecord, fingerprint: bytes, frames: tuple[Frame, ...], model: Annotator, revises: int | None = None
 ) -> AnnotatedPhoto:
-    """Annotate a photo from its code and its text."""
-    result = model.annotate(as_records(np.frombuffer(code, np.uint8)[None], model.code_dtype), [text_of(record)])
-    seen, fused, topics = result.seen[0], result.fused[0], result.topics[0]
+    """Annotate a photo from its frames and its text. It has a word as far as its best frame has it."""
+    codes = np.frombuffer(b"".join(frame.code for frame in frames), model.code_dtype)
+    result = model.annotate(codes, [text_of(record)] * len(frames))
+    seen, fused, topics = result.seen.max(axis=0), result.fused.max(axis=0), result.topics.mean(axis=0)
     words = np.flatnonzero(np.maximum(seen, fused) >= POSTING_FLOOR)
     main_topics = np.flatnonzero(topics)
     tables = {
-        name: {column: values for column, values in table.items() if column != "photo"}
+        name: {column: values[table["photo"] == 0] for column, values in table.items() if column != "photo"}
         for name, table in result.tables.items()
     }
     tables["topics"] = {"topic": main_topics.astype(np.int32), "probability": topics[main_topics]}
-    annotation = Annotation(words, seen[words], fused[words], result.summaries.tobytes(), tables)
-    return AnnotatedPhoto(record, fingerprint, code, annotation, revises=revises)
+    annotation = Annotation(words, seen[words], fused[words], tuple(x.tobytes() for x in result.summaries), tables)
+    return AnnotatedPhoto(record, fingerprint, frames, annotation, revises=revises)

@@ -128,8 +128,7 @@ class _Run:
             stage = f"Decoding photos again {purpose}"
         self._progress(Step(stage, 0, survey.tasks.count))
         self._model.prepare()
-        with self._store.reading() as snapshot:
-            self._codes = KnownCodes(snapshot)
+        self._codes = KnownCodes(self._store)
 
         def jobs() -> Iterator[Job]:
             for tasks in survey.tasks:
@@ -143,21 +142,20 @@ class _Run:
     def annotate_again(self) -> None:
         """From stored codes, where only the model or the supplied text has changed."""
         with self._store.reading() as snapshot:
-            assert snapshot.state.model is not None
-            codes = snapshot.layout.codes(snapshot.state.model)
-            docs, retexted = snapshot.photos.to_annotate_again(snapshot.state.model.code_identity)
+            docs, retexted = snapshot.photos.to_annotate_again()
 
         def jobs() -> Iterator[Job]:
             for chunk in chunked(docs, CHUNK):
                 with self._store.reading() as snapshot:
                     photos = snapshot.photos.with_docs(chunk)
                     fingerprints = snapshot.pictures.fingerprints(photo.picture for photo in photos)
+                    frames = snapshot.frames.of(photo.encoding for photo in photos)
                     texts = snapshot.files.supplied_texts([photo.record.path for photo in photos if photo.record.path])
-                for photo in photos:
+                for photo in (x for x in photos if x.encoding in frames):
                     record = photo.record
                     if record.path is not None:
                         record = replace(record, supplied_text=texts.get(record.path))
-                    yield Coded(record, fingerprints[photo.picture], codes.read(photo.picture), photo.doc)
+                    yield Coded(record, fingerprints[photo.picture], frames[photo.encoding], photo.doc)
 
         if len(docs):
             self._work("Annotating photos again", jobs(), len(docs), self._commit_annotated)
@@ -220,7 +218,7 @@ class _Run:
                 if origin.supplied_text and origin.path != path and not photo.record.supplied_text:
                     texts[path] = origin.supplied_text
                     record = replace(photo.record, supplied_text=origin.supplied_text)
-                    annotated = annotate(record, photo.fingerprint, photo.code, self._model)
+                    annotated = annotate(record, photo.fingerprint, photo.frames, self._model)
                     photo = replace(annotated, perceptual_hash=photo.perceptual_hash)
             followed.append(photo)
         if texts:
@@ -230,6 +228,6 @@ class _Run:
 
     def _commit_annotated(self, outcomes: Sequence[Outcome]) -> None:
         if photos := [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]:
-            pictures = commit_photos(self._store, photos, self._model)
+            commit_photos(self._store, photos, self._model)
             if self._codes:
-                self._codes.committed(pictures)
+                self._codes.committed({photo.fingerprint for photo in photos})

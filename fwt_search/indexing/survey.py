@@ -53,7 +53,7 @@ class Survey:
     """The id of the photo at each path that has a task."""
     gone: set[int] = field(default_factory=set)
     undecoded: set[int] = field(default_factory=set)
-    """Photos whose files are unchanged, but which have no code that this model can read."""
+    """Photos whose files are unchanged, but which have no frames of this encoder and quality."""
     no_longer_skipped: list[str] = field(default_factory=list)
 
     def is_offline(self, path: str) -> bool:
@@ -75,9 +75,7 @@ class _Signatures:
     """The catalog's signatures for a scope, ticked off as the walk meets them."""
 
     def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
-        assert snapshot.state.model is not None
-        identity = snapshot.state.model.code_identity
-        self._signatures, self._ids, self._has_code = snapshot.files.signatures(scope.folders, identity)
+        self._signatures, self._ids, self._has_code = snapshot.files.signatures(scope.folders)
         self._met = np.zeros(len(self._ids), bool)
         self._skipped = [file for file in snapshot.files.skipped() if scope.covers(file.path)]
         self._unreadable = np.array([file.signature for file in self._skipped if file.signature is not None], np.int64)

@@ -14,7 +14,7 @@ from fwt_index.storage import Snapshot, Store
 from fwt_search.base.errors import ModelError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.models.library_model import LibraryModel
-from fwt_search.models.stored import as_records, outdated_error, text_of
+from fwt_search.models.stored import as_records, on_rows, outdated_error, text_of
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Records
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _TermInPhotos:
-    """Photos and a term, as the model takes them."""
+    """The best frame of each of some photos for a term, as the model takes them."""
 
     model: Annotator
     records: list[PhotoRecord]
@@ -98,9 +98,14 @@ class Viewer:
             term = snapshot.lexicon.prompt(Term(word).text)
             word_model = word_model_of(snapshot, snapshot.lexicon.key(word))
         assert info is not None, "a library that has had photos has a model"
-        model, pictures = self.models.stored(info), [photo.picture for photo in photos]
-        codes = as_records(vectors.codes[pictures], model.code_dtype)
-        summaries = as_records(vectors.summaries[pictures], model.summary_dtype)
+        model, rows = self.models.stored(info), vectors.starts[[photo.doc for photo in photos]]
+        several = {index: photo.doc for index, photo in enumerate(photos) if vectors.counts[photo.doc] > 1}
+        if several and (scan := word_model.scanner(model) if word_model else model.scanner(term)):
+            for index, doc in several.items():
+                frames = vectors.rows_of([doc])
+                rows[index] += on_rows(scan, model).score(vectors.codes[frames], vectors.summaries[frames]).argmax()
+        codes = as_records(vectors.codes[rows], model.code_dtype)
+        summaries = as_records(vectors.summaries[rows], model.summary_dtype)
         return _TermInPhotos(model, [photo.record for photo in photos], codes, summaries, term, word_model)
 
 

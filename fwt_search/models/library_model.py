@@ -12,6 +12,7 @@ from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.base.progress import Progress
 from fwt_search.models.interface import DEFAULT, POSTING_FLOOR, Annotator, HasQuality
 from fwt_search.models.sources import OBJECT, ModelSources
+from fwt_search.models.stored import quality_of
 
 
 class LibraryModel:
@@ -66,7 +67,7 @@ class LibraryModel:
     def for_indexing(
         self, chosen: Annotator | AnyPath | None, thesaurus: str | None = None, quality: str | None = None
     ) -> tuple[Annotator, bool]:
-        """The model to index with, made the library's own; and whether the photos have to be annotated again."""
+        """The model to index with, made the library's own; and whether all the photos have to be done again."""
         with self._choosing:
             return self._choose(chosen, thesaurus, quality)
 
@@ -85,23 +86,21 @@ class LibraryModel:
         if thesaurus is None:
             thesaurus = old.thesaurus if old else ""
         if quality is None:
-            quality = (old and _quality_of(model) and old.quality) or _quality_of(model)
-        elif not _quality_of(model):
+            quality = (old and quality_of(model) and old.quality) or quality_of(model)
+        elif not quality_of(model):
             raise InputError("only a model on siglip features has a quality")
         plain = _at_quality(model, quality)
         model = self._with(plain, thesaurus)
         sizes = (model.code_dtype.itemsize, model.summary_dtype.itemsize)
-        # Each quality has a file of codes to itself, so that a library knows which photos still have another's.
-        codes = model.code_identity + quality
-        new = ModelInfo(model.identity, codes, *sizes, POSTING_FLOOR, source, thesaurus, quality)
+        new = ModelInfo(model.identity, model.code_identity, *sizes, POSTING_FLOOR, source, thesaurus, quality)
         if new != old:
             self._adopt(model, new, old)
         self._given, self._loaded = None, plain
-        return model, old is not None and not _annotate_alike(old, new)
+        return model, old is not None and (old.identity, old.quality) != (new.identity, quality)
 
     def _adopt(self, model: Annotator, new: ModelInfo, old: ModelInfo | None) -> None:
-        is_same = old is not None and _annotate_alike(old, new)
-        if not is_same:
+        is_same = old is not None and (old.identity, old.code_identity) == (new.identity, new.code_identity)
+        if not (is_same and old and old.quality == new.quality):
             model.prepare()  # A model that cannot run must not displace one that can.
         with self._store.writing() as writer:
             if (present := self._info()) == new:  # Another process may have been first.
@@ -109,7 +108,7 @@ class LibraryModel:
             if present != old:
                 raise LibraryError("the library's model was changed meanwhile: try again")
             if is_same:
-                writer.set_model_source(new)
+                writer.set_model_options(new)
             else:
                 vocabulary = model.vocabulary
                 lexicon = Lexicon.build(vocabulary.words, vocabulary.synonyms, vocabulary.broader)
@@ -139,14 +138,6 @@ class LibraryModel:
 
             last = self._extended = model, thesaurus, with_thesaurus(model, thesaurus)
         return last[2]
-
-
-def _annotate_alike(one: ModelInfo, other: ModelInfo) -> bool:
-    return (one.identity, one.code_identity) == (other.identity, other.code_identity)
-
-
-def _quality_of(model: Annotator) -> str:
-    return model.quality if isinstance(model, HasQuality) else ""
 
 
 def _at_quality(model: Annotator, quality: str) -> Annotator:

@@ -13,7 +13,7 @@ from fwt_index.sources import Source
 from fwt_index.storage import Rows
 from fwt_index.text import affirmed
 from fwt_search.base.errors import ModelError
-from fwt_search.models.interface import Annotator, PhraseScanner, Text
+from fwt_search.models.interface import Annotator, HasQuality, PhraseScanner, Text
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Records
@@ -25,8 +25,12 @@ def outdated_error(record: PhotoRecord) -> ModelError:
     return ModelError(f"{record.path} is not annotated by this model yet: run `fwt-search index`")
 
 
+def quality_of(model: Annotator) -> str:
+    return model.quality if isinstance(model, HasQuality) else ""
+
+
 def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
-    """StoredPhoto bytes as the model's own records, without a copy."""
+    """Stored bytes as the model's own records, without a copy."""
     return np.ndarray(len(rows), dtype, np.ascontiguousarray(rows))
 
 

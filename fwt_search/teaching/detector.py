@@ -29,8 +29,8 @@ class Sample:
     summaries: Records
 
     @classmethod
-    def read(cls, vectors: Vectors, pictures: NDArray[np.integer], model: Annotator) -> Self:
-        codes, summaries = vectors.codes[pictures], vectors.summaries[pictures]
+    def read(cls, vectors: Vectors, rows: NDArray[np.integer], model: Annotator) -> Self:
+        codes, summaries = vectors.codes[rows], vectors.summaries[rows]
         return cls(as_records(codes, model.code_dtype), as_records(summaries, model.summary_dtype))
 
     def __len__(self) -> int:

@@ -1,15 +1,16 @@
 """Fitting a word's detectors to the photos that the user has judged."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fwt_index.records import MATCH_PROBABILITY, Example
 from fwt_index.storage import Scored, Snapshot, Store
+from fwt_search.base.arrays import unit
 from fwt_search.models.interface import Annotator, Scanner, Text
-from fwt_search.models.siglip_parts import SiglipParts
+from fwt_search.models.siglip_parts import SiglipParts, wholes
 from fwt_search.teaching.detector import Sample
 from fwt_search.teaching.few_shot import BACKGROUND, fit_shift, fit_word
 from fwt_search.teaching.word_model import Verdicts, WordModel, log_odds, score
@@ -35,15 +36,16 @@ def _fitted(
     fit = fit.revised(model, taught=None, shift=None)
     with store.reading() as snapshot:
         decided = snapshot.taught.verdicts(fit.word.word) | dict(verdicts)
-        codes = _codes(snapshot, decided, examples)
-        named = [picture for picture, _ in snapshot.pictures.find(decided).values()]
+        stored = _codes(snapshot, decided, examples)
+        named = snapshot.vectors.starts[[doc for _, doc in snapshot.taught.docs_showing(decided, 0)]]
         vectors = snapshot.vectors
+    codes = _telling_frames(stored, decided, fit, model, siglip)
     scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
     judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.
     if not judged:
         return fit
     given = np.frombuffer(b"".join(codes[key] for key in judged), model.code_dtype)
-    others = np.setdiff1d(vectors.pictures[vectors.pictures >= 0], named)
+    others = np.setdiff1d(vectors.starts[vectors.starts >= 0], named)
     background = Sample.read(vectors, np.sort(np.random.default_rng(0).permutation(others)[:BACKGROUND]), model)
     summaries = model.annotate(given, [Text()] * len(given)).summaries
     photos = Sample(np.concatenate([given, background.codes]), np.concatenate([summaries, background.summaries]))
@@ -64,12 +66,28 @@ def _sees(scanner: Scanner, photos: Sample) -> bool:
 
 
 def _codes(snapshot: Snapshot, fingerprints: Iterable[bytes], new: Sequence[Example]) -> dict[bytes, bytes]:
-    """The present model's codes: from the library where it has the picture, or else as kept with the example."""
+    """The codes of all frames: from the library where it has the picture, or else as kept with the example."""
     info, wanted = snapshot.state.model, set(fingerprints)
     assert info is not None
-    kept = (x for x in (*snapshot.taught.examples(wanted).values(), *new) if x.code_identity == info.code_kind)
+    kept = (x for x in (*snapshot.taught.examples(wanted).values(), *new) if x.code_identity == info.code_identity)
     codes = {x.fingerprint: base64.b64decode(x.code or "") for x in kept if x.fingerprint in wanted}
-    for fingerprint, (picture, identity) in snapshot.pictures.find(wanted).items():
-        if identity == info.code_identity:
-            codes[fingerprint] = snapshot.layout.codes(info).read(picture)
-    return {fingerprint: code for fingerprint, code in codes.items() if len(code) == info.code_bytes}
+    codes |= {key: b"".join(x.code for x in frames) for key, frames in snapshot.frames.of_pictures(wanted).items()}
+    return {fingerprint: code for fingerprint, code in codes.items() if code and len(code) % info.code_bytes == 0}
+
+
+def _telling_frames(
+    codes: Mapping[bytes, bytes], decided: Verdicts, fit: WordModel, model: Annotator, siglip: SiglipParts
+) -> dict[bytes, bytes]:
+    """One code for each picture: that of the frame most like the other examples, or else most like the word."""
+    frames = {key: np.frombuffer(code, model.code_dtype) for key, code in codes.items()}
+
+    def best(key: bytes) -> bytes:
+        own = frames[key]
+        if others := [unit(wholes(x) - siglip.mean) for other, x in frames.items() if decided[other] and other != key]:
+            looks = unit(wholes(own) - siglip.mean)
+            scores = np.sum([(looks @ other.T).max(axis=1) for other in others], axis=0)
+        else:
+            scores = fit.scanner(model)(own, model.annotate(own, [Text()] * len(own)).summaries)
+        return bytes(own[scores.argmax()].tobytes())
+
+    return {key: best(key) if len(frames[key]) > 1 else code for key, code in codes.items()}

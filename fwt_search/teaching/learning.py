@@ -62,7 +62,7 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
         scored = []
         if tried:
             rows = _chosen_photos(len(keyworded.docs), tried)
-            sample = Sample.read(vectors, vectors.pictures[keyworded.docs[rows]], model)
+            sample = Sample.read(vectors, vectors.starts[keyworded.docs[rows]], model)
             photos = Decoded(siglip, sample, keyworded.occasions[rows])
             for done, keyword in enumerate(tried):
                 progress(Step("Learning words", done, len(tried)))

@@ -121,8 +121,8 @@ def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[StoredPhoto]]) -> tu
     for picture, photo in photos.items():
         example = Example(fingerprints[picture], photo.record.path, None, None)
         if photo.generation == snapshot.state.generation:
-            code = base64.b64encode(snapshot.vectors.codes[picture].tobytes()).decode()
-            example = replace(example, code_identity=info.code_kind, code=code)
+            code = base64.b64encode(snapshot.vectors.codes[snapshot.vectors.rows_of([photo.doc])].tobytes()).decode()
+            example = replace(example, code_identity=info.code_identity, code=code)
         examples.append(example)
     return {fingerprints[picture]: picture not in against for picture in photos}, examples
 

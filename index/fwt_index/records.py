@@ -1,7 +1,8 @@
 """What a library stores about a photo and about its model.
 
-A photo has three numbers. Its `id` lasts through edits and moves. Its `picture` stands for its pixels, and is shared
-by copies. Its `doc` stands for one annotation of it: a doc never changes, so an edit makes a new one.
+A photo has four numbers. Its `id` lasts through edits and moves. Its `picture` stands for its pixels, and is shared by
+copies. Its `encoding` stands for the frames that were made of them. Its `doc` stands for one annotation of those.
+Neither of the last two ever changes, so an edit makes a new doc, and another quality a new encoding too.
 """
 
 from __future__ import annotations
@@ -210,18 +211,31 @@ class StoredPhoto:
     record: PhotoRecord
     doc: int
     picture: int
+    encoding: int
     generation: int
 
 
 @dataclass(frozen=True)
+class Frame:
+    """One image of a photo, as the model encoded it. A plain photo has one, without a position."""
+
+    code: bytes
+    quality: str = ""
+    time: float | None = None  # Seconds from the start.
+    page: int | None = None
+    tile: tuple[float, float, float, float] | None = None  # (left, top, right, bottom), from 0 to 1.
+
+
+@dataclass(frozen=True)
 class Annotation:
-    """What the model said of one photo, without the improbable."""
+    """What the model said of one photo, without the improbable. A word has its probability in its best frame."""
 
     words: NDArray[np.intp]
     """Indices in the model's vocabulary."""
     seen: Floats
     fused: Floats
-    summary: bytes
+    summaries: tuple[bytes, ...]
+    """One for each frame."""
     tables: Mapping[str, Table] = field(default_factory=dict)
     """Further rows about this photo, by table name."""
 
@@ -232,7 +246,7 @@ class AnnotatedPhoto:
 
     record: PhotoRecord
     fingerprint: bytes
-    code: bytes
+    frames: tuple[Frame, ...]
     annotation: Annotation
     thumbnail: bytes | None = None
     revises: int | None = None
@@ -285,7 +299,7 @@ class Example:
     """Where it was at the time."""
     code_identity: str | None
     code: str | None
-    """In Base64."""
+    """Those of all its frames, in Base64."""
 
 
 @dataclass(frozen=True)
@@ -302,9 +316,4 @@ class ModelInfo:
     thesaurus: str = ""
     """The user's word list, which is part of the model."""
     quality: str = ""
-    """How finely photos are encoded, if the model offers a choice. `code_identity` ends with it."""
-
-    @property
-    def code_kind(self) -> str:
-        """What codes of every quality have in common: a model that reads one reads them all."""
-        return self.code_identity.removesuffix(self.quality)
+    """How finely photos are to be encoded, if the model offers a choice. It reads frames of any quality."""

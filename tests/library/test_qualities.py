@@ -6,7 +6,7 @@ from threading import Event
 import pytest
 from oracle import afresh, contents
 from PIL import Image
-from strips import counts
+from strips import counts, names
 
 import fwt_search
 from fwt_search import CancelledError, InputError, Library
@@ -48,8 +48,11 @@ def test_a_change_is_announced_resumed_and_ends_like_a_new_library(folder, tmp_p
             library.index(quality="superb")
         with pytest.raises(CancelledError):
             library.index(quality="fast", cancel=stop)
-        assert (announced[0], library.status().outdated) == (0, 2)
-        assert library.search("cat").notes
+        status = library.status()
+        assert (announced[0], status.outdated, status.qualities) == (0, 0, {"balanced": 2, "fast": 1})
+        for query, name in (('"tabby with green eyes"', "chelsea"), ('"an espresso on a saucer"', "coffee")):
+            page = library.search(query)
+            assert (names(page), page.notes) == ([name], ())
     with Library(tmp_path / "library") as library:
         encoded.clear()
         assert (counts(library.index()), encoded) == ({"reannotated": 2}, ["fast"] * 2)

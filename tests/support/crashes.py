@@ -53,10 +53,9 @@ def index(folder, scale, fatal_step, delay):
     save = Writer.save_photos
 
     def noted_save(writer, entries, identity):
-        pictures = save(writer, entries, identity)
+        save(writer, entries, identity)
         with (folder / "committed").open("a") as file:
             file.writelines(f"{entry.record.path}\n" for entry in entries)
-        return pictures
 
     Writer.save_photos, commits.LARGEST_COMMIT = noted_save, 4
     die_after(fatal_step, delay)

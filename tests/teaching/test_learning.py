@@ -14,7 +14,8 @@ from fwt_search.training.laplace import fit_posterior
 def keyworded(seeing, siglip):
     """Views 0 to 5 have keywords, and view 6 has none."""
     with seeing._store.reading() as snapshot:
-        photos, codes = snapshot.photos.where("true"), snapshot.vectors.codes
+        photos = snapshot.photos.where("true")
+        frames = snapshot.frames.of(photo.encoding for photo in photos)
         fingerprints = snapshot.pictures.fingerprints(photo.picture for photo in photos)
     entries = []
     for photo in photos:
@@ -23,7 +24,7 @@ def keyworded(seeing, siglip):
             keywords = {"cat": ("Tibbles", "2019"), "cup": ("coffee",)}.get(subject, ("space",))
             keywords += ("to print",) * (number in "03")
             record = replace(photo.record, keywords=keywords, people=("Eileen",) * (subject == "pilot"))
-            entries.append(annotate(record, fingerprints[photo.picture], codes[photo.picture].tobytes(), siglip))
+            entries.append(annotate(record, fingerprints[photo.picture], frames[photo.encoding], siglip))
     with seeing._store.writing() as writer:
         writer.save_photos(entries, siglip.identity)
     return seeing

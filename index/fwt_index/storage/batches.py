@@ -1,76 +1,112 @@
 """Storing a batch of photos. Files are written and synced first; the catalog's commit makes them count."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import count
 
 import numpy as np
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, ModelInfo, StoredPhoto, probability_steps
-from fwt_index.storage import checksums, postings
-from fwt_index.storage.damage import invalidate_missing_vectors
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, Frame, StoredPhoto, probability_steps
+from fwt_index.storage import postings
+from fwt_index.storage.damage import invalidate_vectors
 from fwt_index.storage.database import Database
 from fwt_index.storage.removal import delete_photos, delete_thumbnails
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import STRINGS, Sql, among, blob, quote_name
+from fwt_index.storage.vector_upkeep import record_checksums
 from fwt_index.storage.vectors import VectorFile
 from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import write_segment
 
 
-def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
-    """The caller holds the write lock. Returns the picture of each fingerprint."""
-    invalidate_missing_vectors(database)  # Rows that are written beyond lost ones would hide the loss.
+def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: str) -> None:
+    """The caller holds the write lock."""
+    invalidate_vectors(database, verify=False)  # Rows that are written beyond lost ones would hide the loss.
     with database.reading() as snapshot:
         state, lexicon, vocabulary = snapshot.state, snapshot.words.lexicon, snapshot.words.ids
+        if state.model is None or state.model.identity != identity:
+            raise LibraryError("the library's model was changed meanwhile: try again")
         photos, displaced = _settled(snapshot, photos)
-        known = snapshot.pictures.find(photo.fingerprint for photo in photos)
-    if (model := state.model) is None or model.identity != identity:
-        raise LibraryError("the library's model was changed meanwhile: try again")
-    if not photos:
-        return {}
-
-    new_pictures, new_ids = count(state.next_picture), count(state.next_id)
-    picture_of = {
-        fingerprint: known[fingerprint][0] if fingerprint in known else next(new_pictures)
-        for fingerprint in dict.fromkeys(photo.fingerprint for photo in photos)
-    }
-    coded = {picture for picture, code_identity in known.values() if code_identity == model.code_identity}
-    coded -= {picture_of[x.fingerprint] for x in photos if x.perceptual_hash}  # Decoded anew, perhaps differently.
-    vectors = _vector_rows(snapshot, model, {picture_of[photo.fingerprint]: photo for photo in photos}, coded)
-    hashes = {picture_of[x.fingerprint]: x.perceptual_hash for x in photos if x.perceptual_hash}
-    vectors[database.layout.perceptual_hashes] |= hashes
-    for file, rows in vectors.items():
-        file.write(rows)
+        if not photos:
+            return
+        frames = _Frames(snapshot, photos)
+    new_ids, docs = count(state.next_id), range(state.next_doc, state.next_doc + len(photos))
+    new_rows = [
+        vars(photo.record)
+        | {"id": photo.record.id or next(new_ids), "doc": doc, "generation": state.generation}
+        | frames.place(photo, doc)
+        for doc, photo in zip(docs, photos, strict=True)
+    ]
+    for file, rows in frames.vectors.items():
+        file.write(sorted(rows.items()))
     database.layout.thumbnails.write({photo.fingerprint: photo.thumbnail for photo in photos if photo.thumbnail})
 
-    docs = range(state.next_doc, state.next_doc + len(photos))
     texts = [PhotoText(photo.record) for photo in photos]
     written = [text.written(lexicon) for text in texts]
     words = postings.postings_of(docs.start, [photo.annotation for photo in photos], written, vocabulary)
     spelling = {id_: word for word, id_ in vocabulary.items()}
     segment = write_segment(database.layout.text, zip(docs, texts, strict=True), docs, words, spelling)
 
-    new_rows = [
-        vars(photo.record)
-        | {"id": photo.record.id or next(new_ids), "doc": doc}
-        | {"picture": picture_of[photo.fingerprint], "generation": state.generation}
-        for doc, photo in zip(docs, photos, strict=True)
-    ]
-    encoded = {picture: fingerprint for fingerprint, picture in picture_of.items() if picture not in coded}
     with database.catalog.transaction() as sql:
         _replace_photos(sql, new_rows, photos)
-        _replace_pictures(sql, encoded, model.code_identity, first_new=state.next_picture)
+        frames.record(sql)
         postings.insert(sql, words)
         _append_annotation_tables(sql, docs, photos)
         sql.insert("text_segments", [asdict(segment)])
-        checksums.record(sql, vectors)
-        counters = (next(new_ids), next(new_pictures), docs.stop)
-        sql.run("UPDATE state SET next_id = ?, next_picture = ?, next_doc = ?", *counters)
+        sql.run("UPDATE state SET next_id = ?, next_doc = ?", next(new_ids), docs.stop)
     delete_thumbnails(database, displaced)
-    return picture_of
+
+
+class _Frames:
+    """Where a batch's pictures and frames go. A code is never written over: frames that differ get new rows."""
+
+    def __init__(self, snapshot: Snapshot, photos: Sequence[AnnotatedPhoto]) -> None:
+        self._state = state = snapshot.state
+        self._next_picture, self._next_row = state.next_picture, state.next_row
+        known = snapshot.pictures.find(photo.fingerprint for photo in photos)
+        self._pictures = {fingerprint: picture for fingerprint, (picture, _) in known.items()}
+        self._stored = _stored_frames(snapshot, self._pictures.values()) if known else {}
+        self._codes, self._summaries = snapshot.frames.code_file(), snapshot.frames.summary_file()
+        self._hashes = snapshot.layout.perceptual_hashes
+        self._new_pictures: dict[int, dict[str, object]] = {}
+        self._new_frames: list[dict[str, object]] = []
+        self.vectors: dict[VectorFile, dict[int, bytes]] = {self._codes: {}, self._summaries: {}, self._hashes: {}}
+
+    def place(self, photo: AnnotatedPhoto, doc: int) -> dict[str, int]:
+        """Returns the photo's picture and encoding."""
+        if not photo.frames:
+            raise ValueError("a photo needs a frame")
+        picture = self._pictures.setdefault(photo.fingerprint, self._next_picture)
+        if photo.perceptual_hash or picture == self._next_picture:
+            self.vectors[self._hashes][picture] = photo.perceptual_hash or bytes(PERCEPTUAL_HASH_BYTES)
+        self._next_picture = max(self._next_picture, picture + 1)
+        encoding, start = self._stored.setdefault((picture, photo.frames), (doc, self._next_row))
+        rows = range(start, start + len(photo.frames))
+        self.vectors[self._summaries].update(zip(rows, photo.annotation.summaries, strict=True))
+        if encoding == doc:
+            self._next_row = rows.stop
+            for row, frame in zip(rows, photo.frames, strict=True):
+                self.vectors[self._codes][row] = frame.code
+                described = {name: value for name, value in vars(frame).items() if name != "code"}
+                self._new_frames.append(described | {"encoding": doc, "file": self._state.code_file, "row": row})
+        if encoding == doc or photo.perceptual_hash:
+            self._new_pictures[picture] = {
+                "picture": picture,
+                "fingerprint": blob(photo.fingerprint),
+                "encoding": encoding,
+            }
+        return {"picture": picture, "encoding": encoding}
+
+    def record(self, sql: Sql) -> None:
+        if known := [picture for picture in self._new_pictures if picture < self._state.next_picture]:
+            sql.run(f"DELETE FROM pictures WHERE {among('picture', known)}")
+        sql.insert("pictures", list(self._new_pictures.values()))
+        sql.insert("frames", self._new_frames)
+        for file, rows in self.vectors.items():
+            record_checksums(sql, file, rows)
+        sql.run("UPDATE state SET next_picture = ?, next_row = ?", self._next_picture, self._next_row)
 
 
 def _settled(snapshot: Snapshot, photos: Sequence[AnnotatedPhoto]) -> tuple[list[AnnotatedPhoto], list[StoredPhoto]]:
@@ -84,16 +120,16 @@ def _settled(snapshot: Snapshot, photos: Sequence[AnnotatedPhoto]) -> tuple[list
     return [*(photo for photo in current if photo.record.key is None), *keyed.values()], displaced
 
 
-def _vector_rows(
-    snapshot: Snapshot, model: ModelInfo, by_picture: Mapping[int, AnnotatedPhoto], coded: set[int]
-) -> dict[VectorFile, dict[int, bytes]]:
-    """What to write to each file. A new picture's perceptual hash is blank."""
-    layout, state = snapshot.layout, snapshot.state
-    return {
-        layout.codes(model): {picture: x.code for picture, x in by_picture.items() if picture not in coded},
-        layout.summaries(model, state.generation): {picture: x.annotation.summary for picture, x in by_picture.items()},
-        layout.perceptual_hashes: {x: bytes(PERCEPTUAL_HASH_BYTES) for x in by_picture if x >= state.next_picture},
-    }
+def _stored_frames(snapshot: Snapshot, pictures: Iterable[int]) -> dict[tuple[int, tuple[Frame, ...]], tuple[int, int]]:
+    """The encoding and the first row of what the code file has of these pictures, by picture and frames."""
+    chosen = among("picture", pictures)
+    owners = " UNION ".join(f"SELECT encoding, picture FROM {name} WHERE {chosen}" for name in ("photos", "pictures"))
+    query = (
+        f"SELECT picture, encoding, min(row) FROM frames JOIN ({owners}) USING (encoding) WHERE file = ? GROUP BY ALL"
+    )
+    rows = snapshot.sql.rows(f"{query} ORDER BY ALL", snapshot.state.code_file)
+    frames = snapshot.frames.of(encoding for _, encoding, _ in rows)
+    return {(picture, frames.get(encoding, ())): (encoding, start) for picture, encoding, start in rows}
 
 
 def _replace_photos(sql: Sql, rows: Sequence[Mapping[str, object]], photos: Sequence[AnnotatedPhoto]) -> None:
@@ -102,16 +138,6 @@ def _replace_photos(sql: Sql, rows: Sequence[Mapping[str, object]], photos: Sequ
         sql.run(f"DELETE FROM vanished WHERE {among('id', replaced)}")
     sql.insert("photos", rows)
     sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [photo.record.path for photo in photos])
-
-
-def _replace_pictures(sql: Sql, fingerprints: Mapping[int, bytes], code_identity: str, *, first_new: int) -> None:
-    if known := [picture for picture in fingerprints if picture < first_new]:
-        sql.run(f"DELETE FROM pictures WHERE {among('picture', known)}")
-    rows = [
-        {"picture": picture, "fingerprint": blob(fingerprint), "code_identity": code_identity}
-        for picture, fingerprint in fingerprints.items()
-    ]
-    sql.insert("pictures", rows)
 
 
 def _append_annotation_tables(sql: Sql, docs: range, photos: Sequence[AnnotatedPhoto]) -> None:

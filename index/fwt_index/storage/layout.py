@@ -1,6 +1,5 @@
 """The files of a library, and the version of their format."""
 
-import hashlib
 import json
 import os
 from contextlib import suppress
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, ModelInfo
+from fwt_index.records import PERCEPTUAL_HASH_BYTES
 from fwt_index.storage.thumbnails import Thumbnails
 from fwt_index.storage.vectors import VectorFile
 
@@ -43,13 +42,6 @@ class Layout:
     @property
     def perceptual_hashes(self) -> VectorFile:
         return VectorFile(self.vectors / "sketches.bin", PERCEPTUAL_HASH_BYTES)
-
-    def codes(self, model: ModelInfo) -> VectorFile:
-        digest = hashlib.sha256(model.code_identity.encode()).hexdigest()[:12]
-        return VectorFile(self.vectors / f"codes-{digest}.bin", model.code_bytes)
-
-    def summaries(self, model: ModelInfo, generation: int) -> VectorFile:
-        return VectorFile(self.vectors / f"summaries-{generation}.bin", model.summary_bytes)
 
     @property
     def _marker(self) -> Path:

@@ -1,5 +1,7 @@
 """The changes that bring a library from an earlier version up to `schema.sql`."""
 
+import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -19,6 +21,40 @@ class Migration:
     """Whether every segment is written afresh from the catalog, once the last migration has run."""
 
 
+def _add_frames(sql: Sql, layout: Layout) -> None:
+    """Each picture's code becomes one frame, where it lies. Files were named by an identity that ended in a quality."""
+    sql.run(
+        """CREATE TABLE frames (
+               encoding INTEGER, file VARCHAR, row INTEGER, quality VARCHAR, time DOUBLE, page INTEGER, tile DOUBLE[]
+           );
+           CREATE TABLE vector_files (file VARCHAR, code_identity VARCHAR);
+           ALTER TABLE checksums RENAME picture TO row;
+           ALTER TABLE photos ADD encoding INTEGER; ALTER TABLE photos ALTER encoding TYPE INTEGER USING picture;
+           ALTER TABLE state ADD code_file VARCHAR; ALTER TABLE state ADD summary_file VARCHAR;
+           ALTER TABLE state ADD next_row INTEGER DEFAULT 0"""
+    )
+    if model := json.loads(sql.value("SELECT model FROM state") or "null"):
+        present, files = model["code_identity"], {}
+        for (old,) in sql.rows(
+            "SELECT code_identity FROM pictures WHERE code_identity NOT NULL UNION SELECT ?", present
+        ):
+            endings = [model["quality"]] + ["fast", "balanced", "best"] * (old != present)
+            quality = max(filter(old.endswith, endings), key=len, default="")
+            files[old] = file = f"codes-{hashlib.sha256(old.encode()).hexdigest()[:12]}.bin"
+            sql.run("INSERT INTO vector_files VALUES (?, ?)", file, old.removesuffix(quality))
+            frames = "SELECT picture AS encoding, picture AS row, ? AS file, ? AS quality FROM pictures"
+            sql.run(f"INSERT INTO frames BY NAME {frames} WHERE code_identity = ? ORDER BY 1", file, quality, old)
+        model["code_identity"] = present.removesuffix(model["quality"])
+        changes = "code_file = ?, summary_file = 'summaries-' || generation || '.bin', next_row = next_picture"
+        sql.run(f"UPDATE state SET model = ?, {changes}", json.dumps(model), files[present])
+        sql.run(
+            """INSERT INTO vector_files (file) SELECT summary_file FROM state UNION SELECT file FROM checksums
+               EXCEPT SELECT file FROM vector_files EXCEPT SELECT 'sketches.bin'"""
+        )
+    sql.run("ALTER TABLE pictures ALTER code_identity TYPE INTEGER USING picture")
+    sql.run("ALTER TABLE pictures RENAME code_identity TO encoding")
+
+
 MIGRATIONS = [
     Migration("private-folder", lambda _, layout: layout.make_private()),
     Migration("favorite-and-twin", "ALTER TABLE photos ADD favorite BOOLEAN; ALTER TABLE photos ADD twin_type VARCHAR"),
@@ -26,6 +62,7 @@ MIGRATIONS = [
     Migration(
         "date-source", "ALTER TABLE photos ADD taken_precision VARCHAR; ALTER TABLE photos ADD taken_from VARCHAR"
     ),
+    Migration("frames", _add_frames),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

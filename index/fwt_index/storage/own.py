@@ -30,7 +30,7 @@ class OwnWriter:
         self._database = database
 
     def save_words(self, words: Sequence[Scored], examples: Sequence[Example] = (), drop: Collection[str] = ()) -> None:
-        """Database some words, and drop others with their corrections."""
+        """Store some words, and drop others with their corrections."""
         with self._database.reading() as snapshot:
             terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]
             keys = {term: snapshot.lexicon.key(term) for term in terms}

@@ -1,11 +1,10 @@
 """Taking photos out, and purging what they leave behind. The caller holds the write lock."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
-from fwt_index.records import ModelInfo, StoredPhoto
+from fwt_index.records import StoredPhoto
 from fwt_index.storage.database import Database
-from fwt_index.storage.sql import STRINGS, Sql, below
+from fwt_index.storage.sql import Sql, below
 
 
 def delete_photos(sql: Sql, condition: str) -> int:
@@ -29,7 +28,8 @@ def forget(sql: Sql, folders: Sequence[str] | None) -> int:
 def purge_dead_docs(sql: Sql) -> None:
     for table in ("postings", "own_postings", "own_themes", *sql.tables("annotations")):
         sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
-    sql.run("UPDATE state SET dead_docs = 0")
+    used = "SELECT encoding FROM photos UNION ALL SELECT encoding FROM pictures"
+    sql.run(f"DELETE FROM frames WHERE encoding NOT IN ({used}); UPDATE state SET dead_docs = 0")
 
 
 def delete_thumbnails(database: Database, gone: Sequence[StoredPhoto]) -> None:
@@ -38,15 +38,3 @@ def delete_thumbnails(database: Database, gone: Sequence[StoredPhoto]) -> None:
             shared = [photo for photo in snapshot.photos.with_pictures(pictures) if photo.record.key]
             unused = snapshot.pictures.fingerprints(pictures - {photo.picture for photo in shared})
         database.layout.thumbnails.delete(unused.values())
-
-
-def delete_other_vectors(database: Database, model: ModelInfo, generation: int) -> None:
-    layout = database.layout
-    used = {file.path for file in (layout.codes(model), layout.summaries(model, generation), layout.perceptual_hashes)}
-    if others := set(layout.vectors.glob("*.bin")) - used:
-        with database.catalog.transaction() as sql:
-            sql.run("UPDATE pictures SET code_identity = NULL WHERE code_identity <> ?", model.code_identity)
-            sql.run(f"DELETE FROM checksums WHERE file IN {STRINGS}", [path.name for path in others])
-        for path in others:
-            with suppress(PermissionError):  # Windows refuses while a reader maps it: it goes next time.
-                path.unlink()

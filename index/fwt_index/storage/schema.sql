@@ -7,21 +7,31 @@ CREATE TABLE state (
     dead_docs INTEGER,  -- replaced or removed since their postings were last purged
     generation INTEGER, -- grows with each change of model
     model VARCHAR,      -- JSON
-    migrations VARCHAR[]
+    migrations VARCHAR[],
+    code_file VARCHAR, summary_file VARCHAR, next_row INTEGER  -- where frames are written. The two have the same rows
 );
-INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL, NULL);
+INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL, NULL, NULL, NULL, 0);
 
 CREATE TABLE roots (path VARCHAR, exclude VARCHAR[], offline BOOLEAN);
 CREATE TABLE skipped (path VARCHAR, reason VARCHAR, signature BIGINT);
 CREATE TABLE supplied_texts (path VARCHAR, text VARCHAR);
 
-CREATE TABLE pictures (picture INTEGER, fingerprint BLOB, code_identity VARCHAR);
+-- `encoding` is the picture's latest. An encoding has the number of the first doc that had it.
+CREATE TABLE pictures (picture INTEGER, fingerprint BLOB, encoding INTEGER);
+
+-- An encoding's frames are neighbouring rows of one file. Those of a photo that this model annotated are in `code_file`.
+CREATE TABLE frames (
+    encoding INTEGER, file VARCHAR, row INTEGER, quality VARCHAR, time DOUBLE, page INTEGER, tile DOUBLE[]
+);
+
+-- A file of codes or summaries is listed before it is made, and until it is deleted. Summaries have no identity.
+CREATE TABLE vector_files (file VARCHAR, code_identity VARCHAR);
 
 -- The CRC-32 of each row that was written to a file in `vectors/`.
-CREATE TABLE checksums (file VARCHAR, picture INTEGER, checksum UINTEGER);
+CREATE TABLE checksums (file VARCHAR, row INTEGER, checksum UINTEGER);
 
 -- The photos that searches find, in order of `doc`. `records.py` declares the other columns.
-CREATE TABLE photos (doc INTEGER, picture INTEGER, generation INTEGER, {record});
+CREATE TABLE photos (doc INTEGER, picture INTEGER, encoding INTEGER, generation INTEGER, {record});
 CREATE TABLE vanished (id INTEGER, picture INTEGER, path VARCHAR, supplied_text VARCHAR);
 
 -- Keyed by content and by spelling, so that they outlast moves and models.

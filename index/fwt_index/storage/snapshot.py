@@ -1,8 +1,7 @@
 """A library as one commit left it."""
 
-import numpy as np
-
 from fwt_index.storage.reads.files import Files
+from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.photos import Photos
 from fwt_index.storage.reads.pictures import Pictures
 from fwt_index.storage.reads.read import Read
@@ -29,6 +28,10 @@ class Snapshot(Read):
         return Pictures(self)
 
     @property
+    def frames(self) -> Frames:
+        return Frames(self)
+
+    @property
     def words(self) -> Words:
         return Words(self)
 
@@ -46,13 +49,4 @@ class Snapshot(Read):
 
     @property
     def vectors(self) -> Vectors:
-        def load() -> Vectors:
-            model, generation = self.state.model, self.state.generation
-            assert model is not None, "a library with photos has a model"
-            rows = self.column(f"if(generation = {generation}, picture, NULL)", np.int32, missing=-1)
-            count = int(rows.max(initial=-1)) + 1
-            codes, summaries = self.layout.codes(model), self.layout.summaries(model, generation)
-            quota = self.sql.value("SELECT current_setting('threads')")
-            return Vectors(generation, rows, codes.map(count), summaries.map(count), codes, codes.identity(), quota)
-
-        return self.cached("vectors", load)
+        return self.cached("vectors", self.frames.vectors)

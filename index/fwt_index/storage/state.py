@@ -32,6 +32,9 @@ class State:
     dead_docs: int
     generation: int
     model: ModelInfo | None
+    code_file: str
+    summary_file: str
+    next_row: int
 
     @classmethod
     def read(cls, sql: Sql, migrations: list[str]) -> State:

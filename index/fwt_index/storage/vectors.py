@@ -1,8 +1,8 @@
-"""Files of fixed-width rows, one row for each picture: the model's codes and its summaries."""
+"""Files of fixed-width rows, such as the code or the summary of each frame."""
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.errors import LibraryError
+from fwt_index.records import Docs
 
 Rows = NDArray[np.uint8]
-"""(pictures, bytes)"""
+"""(rows, bytes)"""
 
 
 @dataclass(frozen=True)
@@ -23,22 +24,18 @@ class VectorFile:
     path: Path
     width: int
 
-    def write(self, rows: Mapping[int, bytes]) -> None:
+    def write(self, rows: Iterable[tuple[int, bytes]]) -> None:
         self.path.parent.mkdir(exist_ok=True)
         self.path.touch()
         with self.path.open("rb+") as file:
-            for picture, row in sorted(rows.items()):
+            for number, row in rows:
                 if len(row) != self.width:
                     raise ValueError(f"{self.path.name} has rows of {self.width} bytes, not {len(row)}")
-                file.seek(picture * self.width)
+                if file.tell() != number * self.width:  # A seek empties the buffer.
+                    file.seek(number * self.width)
                 file.write(row)
             file.flush()
             os.fsync(file.fileno())
-
-    def read(self, picture: int) -> bytes:
-        with self.path.open("rb", buffering=0) as file:
-            file.seek(picture * self.width)
-            return file.read(self.width)
 
     def map(self, count: int) -> Rows:
         """The first `count` rows, read from disk as they are used."""
@@ -60,9 +57,10 @@ class VectorFile:
 class Vectors:
     """The codes and summaries of the docs that the present model annotated. It outlasts the read that made it."""
 
-    generation: int
-    pictures: NDArray[np.int32]
-    """(docs,): each doc's row in the two arrays below, or -1."""
+    starts: NDArray[np.int32]
+    """(docs,): the row of each doc's first frame in the two arrays below, or -1."""
+    counts: NDArray[np.int32]
+    """(docs,): how many frames it has there, which may be none."""
     codes: Rows
     summaries: Rows
     code_file: VectorFile
@@ -75,9 +73,14 @@ class Vectors:
         """How many a scan may use. joblib knows this too, but importing it would add a tenth to a phrase's search."""
         return min(self.quota, len(os.sched_getaffinity(0))) if sys.platform == "linux" else self.quota
 
+    def rows_of(self, docs: Docs | list[int]) -> Docs:
+        """Those of all their frames, one doc after another."""
+        counts = self.counts[docs]
+        return np.asarray(np.repeat(self.starts[docs] + counts - counts.cumsum(), counts) + np.arange(counts.sum()))
+
     def temporary_codes(self) -> Rows:
         """As `codes`, in a mapping of the caller's own: what is read through it leaves memory with it."""
-        # A change of model or a restored backup may have deleted the file since, or put another in its place.
+        # A writer or a restored backup may have deleted the file since, or put another in its place.
         with suppress(LibraryError, FileNotFoundError):
             codes = self.code_file.map(len(self.codes))
             if self.code_file.identity() == self.code_file_identity:

@@ -75,6 +75,10 @@ def _create_views(connection: duckdb.DuckDBPyConnection) -> None:
             SELECT {_WHICH_PHOTO}, path, word,
                    fused / {PROBABILITY_STEPS} AS probability, seen / {PROBABILITY_STEPS} AS seen
             FROM library.main.word_postings JOIN library.main.photos USING (doc)""",
+        "frames": f"""
+            SELECT {_WHICH_PHOTO}, path, row - min(row) OVER (PARTITION BY doc) AS frame,
+                   nullif(quality, '') AS quality, time, page, tile
+            FROM library.main.frames JOIN library.main.photos USING (encoding)""",
         "model.words": "SELECT place, word FROM library.main.words WHERE place IS NOT NULL",
         "topics": "SELECT photo, id, path, 0 AS topic, 0::DOUBLE AS probability FROM memory.main.photos LIMIT 0",
     }

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
 from fwt_index.records import AnnotatedPhoto, ModelInfo, Root, Skipped, StoredPhoto, Table
-from fwt_index.storage import damage, removal
+from fwt_index.storage import damage, removal, vector_upkeep
 from fwt_index.storage.batches import write_batch
 from fwt_index.storage.database import Database
 from fwt_index.storage.own import OwnWriter
@@ -40,16 +40,24 @@ class Writer:
                 sql.run(f"DROP TABLE {table}")
             for name, columns in tables.items():
                 sql.append(f"model.{quote_name(name)}", columns)
-            sql.run("UPDATE state SET generation = generation + 1, model = ?", json.dumps(asdict(model)))
+            if (
+                sql.value("SELECT code_identity FROM state LEFT JOIN vector_files ON file = code_file")
+                != model.code_identity
+            ):
+                sql.run(
+                    "UPDATE state SET code_file = ?, next_row = 0", vector_upkeep.register(sql, model.code_identity)
+                )
+            changes = json.dumps(asdict(model)), vector_upkeep.register(sql)
+            sql.run("UPDATE state SET generation = generation + 1, model = ?, summary_file = ?", *changes)
 
-    def set_model_source(self, model: ModelInfo) -> None:
-        """Record that the same model is now loaded from elsewhere."""
+    def set_model_options(self, model: ModelInfo) -> None:
+        """Record that the same model is now loaded from elsewhere, or encodes at another quality."""
         with self._transaction() as sql:
             sql.run("UPDATE state SET model = ?", json.dumps(asdict(model)))
 
-    def save_photos(self, photos: Sequence[AnnotatedPhoto], identity: str) -> dict[bytes, int]:
-        """Add or replace photos that the model `identity` annotated. Returns the picture of each fingerprint."""
-        return write_batch(self._database, photos, identity)
+    def save_photos(self, photos: Sequence[AnnotatedPhoto], identity: str) -> None:
+        """Add or replace photos that the model `identity` annotated."""
+        write_batch(self._database, photos, identity)
 
     def erase(self, photos: Sequence[StoredPhoto]) -> None:
         """Take photos out for good."""
@@ -93,7 +101,7 @@ class Writer:
     def repair(self) -> None:
         """Rebuild damaged segments, and have vectors made again if their files have been cut short."""
         self.text.repair()
-        damage.invalidate_missing_vectors(self._database)
+        damage.invalidate_vectors(self._database, verify=False)
 
     def find_damage(self) -> dict[str, int]:
         """As `repair`, but it verifies every byte. Returns how many parts of each kind were bad."""
@@ -102,11 +110,11 @@ class Writer:
     def tidy(self, *, dead_share: float = PURGE_SHARE) -> None:
         """Purge what nothing refers to any more, and merge what is small."""
         with self._database.reading() as snapshot:
-            state, photos, outdated = snapshot.state, snapshot.photos.count(), snapshot.photos.outdated
+            state, photos = snapshot.state, snapshot.photos.count()
         if state.dead_docs > dead_share * photos:
             self.text.purge(dead_share=dead_share)
             with self._transaction() as sql:
                 removal.purge_dead_docs(sql)
         self.text.merge(final=True)
-        if state.model is not None and not outdated:
-            removal.delete_other_vectors(self._database, state.model, state.generation)
+        vector_upkeep.delete_unused(self._database)
+        vector_upkeep.compact(self._database, PURGE_SHARE)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.tree import Like
@@ -54,26 +53,27 @@ class Scan:
     """Whether the codes that it reads stay among the process's pages, which saves mapping them again."""
 
     def over(self, vectors: Vectors, wanted: Mask | bool = True) -> Floats:
-        """(docs,): the probabilities from the pixels. A doc that is not wanted may read 0."""
+        """(docs,): the probabilities from the pixels, in each one's best frame. One that is not wanted may read 0."""
         scores = self._known(vectors)
-        if (missing := np.isnan(scores) & (vectors.pictures >= 0) & wanted).any():
+        if (missing := np.isnan(scores) & (vectors.counts > 0) & wanted).any():
             scores = scores.copy()  # Other threads may be reading the cached ones.
-            scores[missing] = self._scored(vectors, vectors.pictures[missing])
+            docs, counts = np.flatnonzero(missing), vectors.counts[missing]
+            scores[docs] = np.maximum.reduceat(self._scored(vectors, vectors.rows_of(docs)), counts.cumsum() - counts)
             self.cache.put(self.key, scores)
         return np.fmax(scores, 0)
 
     def _known(self, vectors: Vectors) -> Floats:
         """(docs,): NaN for a doc that has not been scored."""
         scores: Floats | None = self.cache.get(self.key)
-        scores = np.empty(0, np.float32) if scores is None else scores[: len(vectors.pictures)]
-        lacking = len(vectors.pictures) - len(scores)
+        scores = np.empty(0, np.float32) if scores is None else scores[: len(vectors.counts)]
+        lacking = len(vectors.counts) - len(scores)
         return np.append(scores, np.full(lacking, np.nan, np.float32)) if lacking else scores
 
-    def _scored(self, vectors: Vectors, pictures: NDArray[np.int32]) -> Floats:
+    def _scored(self, vectors: Vectors, frames: Docs) -> Floats:
         """Reads the files in their own order, which edits and copies set apart from that of the docs."""
         count, summaries = len(vectors.codes), vectors.summaries
         is_wanted, scores = np.zeros(count, bool), np.empty(count, np.float32)
-        is_wanted[pictures] = True
+        is_wanted[frames] = True
 
         def score(rows: Docs) -> None:
             start, stop = rows[0], rows[-1] + 1
@@ -86,7 +86,7 @@ class Scan:
 
         with ThreadPoolExecutor(vectors.cores, "fwt-search") as pool:
             list(pool.map(score, _chunks(np.flatnonzero(is_wanted), _ROWS_IN_PLACE)))
-        return scores.take(pictures)
+        return scores.take(frames)
 
 
 def _chunks(rows: Docs, size: int) -> list[Docs]:
@@ -95,4 +95,4 @@ def _chunks(rows: Docs, size: int) -> list[Docs]:
 
 def scan_from(vectors: Vectors, first: int, scanner: Scanner) -> Floats:
     """The probabilities of the docs from `first` on."""
-    return Scan(scanner, Cache(), None).over(vectors, np.arange(len(vectors.pictures)) >= first)[first:]
+    return Scan(scanner, Cache(), None).over(vectors, np.arange(len(vectors.counts)) >= first)[first:]

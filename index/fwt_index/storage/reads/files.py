@@ -5,10 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fwt_index.records import (
-    Root,
-    Skipped,
-)
+from fwt_index.records import Root, Skipped
+from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.sql import STRINGS, among, below
 
@@ -23,11 +21,12 @@ class Files(Subject):
     def supplied_texts(self, paths: Sequence[str]) -> dict[str, str]:
         return dict(self._sql.rows(f"FROM supplied_texts WHERE path IN {STRINGS}", list(paths)))
 
-    def signatures(self, folders: Iterable[str], code_identity: str) -> list[NDArray[Any]]:
-        """Of the files in these folders: signatures in order, ids, and whether each has such a code."""
-        query = f"""SELECT signature, id, code_identity IS NOT DISTINCT FROM ? FROM photos JOIN pictures USING (picture)
-                    WHERE {below(folders)} ORDER BY signature"""
-        return self._sql.arrays(query, code_identity)
+    def signatures(self, folders: Iterable[str]) -> list[NDArray[Any]]:
+        """Of the files in these folders: signatures in order, ids, and whether each needs no decoding."""
+        return self._sql.arrays(
+            f"""SELECT signature, id, encoding IN ({Frames(self._read).at_quality}) FROM photos
+                WHERE {below(folders)} ORDER BY signature"""
+        )
 
     def ids_by_path(self, ids: Iterable[int]) -> dict[str, int]:
         return dict(self._sql.rows(f"SELECT path, id FROM photos WHERE {among('id', ids)}"))

@@ -7,12 +7,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
-from fwt_index.records import (
-    PhotoRecord,
-    Skipped,
-    StoredPhoto,
-)
+from fwt_index.records import PhotoRecord, Skipped, StoredPhoto
 from fwt_index.storage.reads import hashed
+from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.sql import among, below, quote_name
 
@@ -24,8 +21,10 @@ class Photos(Subject):
         return int(self._sql.value(f"SELECT count(*) FROM photos WHERE {below([folder]) if folder else 'true'}"))
 
     def where(self, condition: str, *parameters: Any) -> list[StoredPhoto]:
-        query = f"SELECT doc, picture, generation, {_RECORD_COLUMNS} FROM photos WHERE {condition} ORDER BY doc"
-        return [StoredPhoto(PhotoRecord(*row[3:]), *row[:3]) for row in self._sql.rows(query, *parameters)]
+        query = (
+            f"SELECT doc, picture, encoding, generation, {_RECORD_COLUMNS} FROM photos WHERE {condition} ORDER BY doc"
+        )
+        return [StoredPhoto(PhotoRecord(*row[4:]), *row[:4]) for row in self._sql.rows(query, *parameters)]
 
     def with_ids(self, ids: Sequence[PhotoId]) -> dict[PhotoId, StoredPhoto]:
         numbers = [number for number in map(file_number, ids) if number]
@@ -62,22 +61,19 @@ class Photos(Subject):
 
     @property
     def undecodable(self) -> list[PhotoId]:
-        """The photos without files that have no code for the present model."""
-        query = """SELECT key FROM photos JOIN pictures USING (picture)
-                   WHERE key IS NOT NULL AND code_identity IS DISTINCT FROM ? ORDER BY id"""
-        if self._state.model is None or not self.outdated:
+        """The photos without files whose frames are lost, or of another encoder or quality."""
+        if self._state.model is None:
             return []
-        identity = self._state.model.code_identity
-        return self._read.cached("undecodable", lambda: [host_id_of(key) for (key,) in self._sql.rows(query, identity)])
+        query = f"SELECT key FROM photos WHERE key IS NOT NULL AND encoding NOT IN ({Frames(self._read).at_quality})"
+        return [host_id_of(key) for (key,) in self._sql.rows(f"{query} ORDER BY id")]
 
-    def to_annotate_again(self, code_identity: str) -> list[NDArray[Any]]:
-        """The docs that have such a code and an earlier model or supplied text; and whether it is the text."""
+    def to_annotate_again(self) -> list[NDArray[Any]]:
+        """The docs that have readable frames and an earlier model or supplied text; and whether it is the text."""
         return self._sql.arrays(
             f"""SELECT doc, path IS NOT NULL AND supplied_text IS DISTINCT FROM text AS retexted
                 FROM photos LEFT JOIN supplied_texts USING (path)
                 WHERE (retexted OR generation < {self._state.generation})
-                AND picture IN (SELECT picture FROM pictures WHERE code_identity = ?) ORDER BY doc""",
-            code_identity,
+                AND encoding IN (SELECT encoding FROM frames WHERE {Frames(self._read).readable}) ORDER BY doc"""
         )
 
     def best_first(self) -> list[NDArray[Any]]:

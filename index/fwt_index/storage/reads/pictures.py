@@ -1,6 +1,6 @@
 """Pictures: the pixels that copies share, known by their fingerprints."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from fwt_index.records import DAMAGED
 from fwt_index.storage.reads import hashed
@@ -9,24 +9,19 @@ from fwt_index.storage.sql import among
 
 
 class Pictures(Subject):
-    def find(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[int, str | None]]:
-        """For each fingerprint that is known: its picture, and the identity of its stored code."""
+    def find(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[int, int]]:
+        """For each fingerprint that is known: its picture, and that picture's latest encoding."""
         wanted = [fingerprint.hex() for fingerprint in fingerprints]
         if not (chosen := hashed.FINGERPRINT.among(self._read, self._state.next_picture, wanted)):
             return {}
-        rows = self._sql.rows(f"SELECT fingerprint, picture, code_identity FROM pictures WHERE {chosen}", wanted)
-        return {fingerprint: (picture, identity) for fingerprint, picture, identity in rows}
+        rows = self._sql.rows(f"SELECT fingerprint, picture, encoding FROM pictures WHERE {chosen}", wanted)
+        return {fingerprint: (picture, encoding) for fingerprint, picture, encoding in rows}
 
     def fingerprints(self, pictures: Iterable[int]) -> dict[int, bytes]:
         return dict(self._sql.rows(f"SELECT picture, fingerprint FROM pictures WHERE {among('picture', pictures)}"))
 
     def fingerprint(self, picture: int) -> bytes:
         return self.fingerprints([picture])[picture]
-
-    def with_code(self, code_identity: str) -> Iterator[tuple[bytes, int]]:
-        """Fingerprints in order, with their pictures. Nothing else may be read until the end."""
-        query = "SELECT fingerprint, picture FROM pictures WHERE code_identity = ? ORDER BY fingerprint"
-        return self._sql.stream(query, code_identity)
 
     def damaged(self) -> list[int]:
         return self._of_photos(f"generation = {DAMAGED}")

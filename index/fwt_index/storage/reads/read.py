@@ -7,9 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_index.records import (
-    Docs,
-)
+from fwt_index.records import Docs
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.layout import Layout
 from fwt_index.storage.sql import Sql

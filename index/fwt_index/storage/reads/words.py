@@ -3,10 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from fwt_index.records import (
-    PROBABILITY_STEPS,
-    WordMatches,
-)
+from fwt_index.records import PROBABILITY_STEPS, WordMatches
 from fwt_index.storage.reads.read import Subject
 from fwt_index.text.lexicon import Lexicon
 

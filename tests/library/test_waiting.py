@@ -10,12 +10,15 @@ import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import strips
 
 from fwt_index.storage import holders, locks
 from fwt_search import Library, Waiting
+from fwt_search.features.siglip.text_cache import remembered_vectors
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs SIGSTOP")
 
@@ -161,3 +164,19 @@ def test_live_readers_that_always_overlap_do_not_starve_a_writer(tmp_path):
                 pass
         finally:
             written.set()
+
+
+def test_a_search_stopped_in_the_cache_of_vectors_holds_up_no_other(tmp_path):
+    program = """
+import os, pathlib, signal, sys, types
+from fwt_search.features.siglip import text_cache
+with text_cache._opened(types.SimpleNamespace(folder=pathlib.Path(sys.argv[1]))) as cache, cache.transact():
+    os.kill(os.getpid(), signal.SIGSTOP)
+"""
+    encoder = SimpleNamespace(folder=tmp_path, embed_all=lambda texts: [np.float32([len(text)]) for text in texts])
+    with ThreadPoolExecutor() as pool, subprocess.Popen([sys.executable, "-c", program, tmp_path]) as process:
+        try:
+            assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+            assert pool.submit(remembered_vectors, encoder, ["a cat"]).result(timeout=20) == [5]
+        finally:
+            process.kill()

@@ -8,6 +8,7 @@ import sys
 import time
 import types
 import zlib
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +105,24 @@ class StripModel:
     def _see(self, term, codes, summaries):
         positions = [position for position, thing in enumerate(THINGS) if term in (thing, *BROADER.get(thing, ()))]
         return (codes["levels"][:, positions].max(axis=1, initial=0) / 255 * summaries["scale"]).astype(np.float32)
+
+
+class GradedModel(StripModel):
+    """With qualities. At `fast` it sees only the top four bits of each level."""
+
+    def __init__(self, quality="fast", **options):
+        super().__init__(**options)
+        self.quality = quality
+
+    def at_quality(self, quality):
+        changed = copy(self)
+        changed.quality = quality
+        return changed
+
+    def encode(self, image):
+        code = super().encode(image)
+        code["levels"] &= 0xF0 if self.quality == "fast" else 0xFF
+        return code
 
 
 def load_model(path=None, *, offline=False, progress=None):

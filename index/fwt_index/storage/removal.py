@@ -22,14 +22,20 @@ def forget(sql: Sql, folders: Sequence[str] | None) -> int:
     used = "(SELECT {0} FROM photos WHERE {0} IS NOT NULL UNION ALL SELECT {0} FROM vanished)"
     sql.run(f"DELETE FROM supplied_texts WHERE {chosen} AND path NOT IN {used.format('path')}")
     sql.run(f"DELETE FROM pictures WHERE picture NOT IN {used.format('picture')}")
+    _delete_unused_frames(sql)
     return forgotten
+
+
+def _delete_unused_frames(sql: Sql) -> None:
+    used = "SELECT encoding FROM photos UNION ALL SELECT encoding FROM pictures"
+    sql.run(f"DELETE FROM frames WHERE encoding NOT IN ({used})")
 
 
 def purge_dead_docs(sql: Sql) -> None:
     for table in ("postings", "own_postings", "own_themes", *sql.tables("annotations")):
         sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
-    used = "SELECT encoding FROM photos UNION ALL SELECT encoding FROM pictures"
-    sql.run(f"DELETE FROM frames WHERE encoding NOT IN ({used}); UPDATE state SET dead_docs = 0")
+    _delete_unused_frames(sql)
+    sql.run("UPDATE state SET dead_docs = 0")
 
 
 def delete_thumbnails(database: Database, gone: Sequence[StoredPhoto]) -> None:

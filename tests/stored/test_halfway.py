@@ -1,4 +1,4 @@
-"""Libraries that 0.1.0 left two photos into a change. Each has `paint_many`'s six files, now offline, and an added one."""
+"""Libraries that 0.1.0 left two photos into a change. Each has six files, now offline, and an added photo."""
 
 import shutil
 from pathlib import Path

@@ -4,12 +4,12 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
-from fwt_index.forks import delaying_forks, in_child
+from fwt_index.forks import in_child
 
 T = TypeVar("T")
 
@@ -18,32 +18,25 @@ AHEAD = 128
 """Jobs queued for each thread: enough that none stands idle during a commit."""
 
 
-def run_in_order(
-    jobs: Iterable[Callable[[], T]], threads: int | None, ahead: int = AHEAD
-) -> Generator[T | None, None, None]:
-    """As `in_order`, on threads."""
-    if threads is None:
-        from joblib import cpu_count  # It knows a container's quota as well as the affinity mask.
+def thread_count(threads: int | None) -> int:
+    if threads is not None:
+        return threads
+    from joblib import cpu_count  # It knows a container's quota as well as the affinity mask.
 
-        threads = cpu_count() + 1  # It fills in while another waits for a file or for the GIL.
-    pool = ThreadPoolExecutor(threads, "fwt-search")
+    return int(cpu_count()) + 1  # It fills in while another waits for a file or for the GIL.
+
+
+def run_in_order(jobs: Iterable[Callable[[], T]], threads: int | None) -> Generator[T, None, None]:
+    """Their results, from threads that keep a bounded number of jobs ahead."""
+    pool = ThreadPoolExecutor(threads := thread_count(threads), "fwt-search")
     try:
-        yield from in_order(map(pool.submit, map(delaying_forks(), jobs)), lambda: ahead * threads)
+        futures = map(pool.submit, jobs)
+        running = deque(islice(futures, AHEAD * threads))
+        while running:
+            yield running.popleft().result()
+            running.extend(islice(futures, 1))
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def in_order(futures: Iterator[Future[T]], window: Callable[[], int]) -> Generator[T | None, None, None]:
-    """Results, with at most `window()` futures drawn ahead. The order makes a library's ids independent of timing.
-
-    Yields None for every half second of waiting, so that one slow file holds up no commit.
-    """
-    running: deque[Future[T]] = deque()
-    while True:
-        running.extend(islice(futures, max(window() - len(running), 0)))
-        if not running:
-            return
-        yield running.popleft().result() if wait([running[0]], timeout=0.5).done else None
 
 
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -5,36 +5,28 @@ Nothing here takes the indexing lock, so these writes queue among the commits of
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
 from typing import Any
 
 from fwt_index.errors import FwtSearchError, LibraryError
 from fwt_index.ids import PhotoId, file_number, key_of
 from fwt_index.query import Hit
-from fwt_index.records import AnnotatedPhoto, PhotoRecord
+from fwt_index.records import AnnotatedPhoto
 from fwt_index.storage import Store
 from fwt_search.base.arguments import checked_id, checked_strings, checked_time, require
-from fwt_search.base.errors import ArgumentTypeError, InputError, UnreadablePhotoError
+from fwt_search.base.errors import ArgumentTypeError, InputError
 from fwt_search.base.lookup import find_added
-from fwt_search.base.parallel import run_in_order
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import AddReport, Rejected
-from fwt_search.indexing.commits import catch_up, commit_as_done, commit_photos, tidy
-from fwt_search.indexing.jobs import annotate, decode, encode, record_of
-from fwt_search.models.interface import Annotator
+from fwt_search.indexing.commits import catch_up, tidy
+from fwt_search.indexing.executors import LocalThreads
+from fwt_search.indexing.jobs import Job, Opened, Outcome, annotate, record_of, rejected
+from fwt_search.indexing.pipeline import Pipeline, annotated
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.stored import outdated_error
 from fwt_search.photos.new_photo import NewPhoto, read_source
-from fwt_search.photos.read import Photo
-from fwt_search.photos.thumbnail import thumbnail
-
-_AHEAD = 8
-"""Each job that waits holds a whole image."""
-
-Outcome = AnnotatedPhoto | Rejected
 
 
 @dataclass(frozen=True)
@@ -44,32 +36,25 @@ class Adder:
     thumbnails: bool
 
     def add(self, new: NewPhoto) -> None:
-        record, photo = _read(new)
-        model = self.models.for_adding()
-        commit_photos(self.store, [self._encode(record, photo, model)], model)
-        tidy(self.store, model)
+        if refused := self._run([self._open(0, new)], 1, lambda _: None).rejected:
+            raise refused[0].error
 
     def add_many(self, items: Iterable[NewPhoto | Sequence[Any]], threads: int | None, progress: Progress) -> AddReport:
         require(items, Iterable, "add_many takes an iterable of photos")
-        model, report, faults = self.models.for_adding(), AddReport(), []
+        faults = []
 
-        def jobs() -> Iterator[Callable[[], Outcome]]:
+        def jobs() -> Iterator[Job]:
             try:
-                for index, item in enumerate(items):
-                    yield self._job(index, item, model)
+                for place, item in enumerate(items):
+                    new = None
+                    try:
+                        yield self._open(place, new := _as_new_photo(item))
+                    except FwtSearchError as error:
+                        yield rejected(place, new.id if new else None, error)
             except Exception as error:  # The photos taken so far are stored first: their source may not rewind.
                 faults.append(error)
 
-        def commit(outcomes: list[Outcome]) -> None:
-            photos = [outcome for outcome in outcomes if isinstance(outcome, AnnotatedPhoto)]
-            commit_photos(self.store, photos, model)
-            report.added += len(photos)
-            report.rejected += [outcome for outcome in outcomes if isinstance(outcome, Rejected)]
-
-        progress(Step("Adding photos", 0, None))
-        outcomes = run_in_order(jobs(), threads, _AHEAD)
-        commit_as_done(outcomes, commit, lambda done: progress(Step("Adding photos", done, None)))
-        tidy(self.store, model)
+        report = self._run(jobs(), threads, progress)
         if faults:
             raise faults[0]
         return report
@@ -106,27 +91,26 @@ class Adder:
             writer.erase(found)
             writer.tidy()
 
-    def _job(self, index: int, item: NewPhoto | Sequence[Any], model: Annotator) -> Callable[[], Outcome]:
+    def _open(self, place: int, new: NewPhoto) -> Opened:
         """The image is read at once, since the caller may close it or reuse its memory for the next."""
-        new = None
-        try:
-            new = _as_new_photo(item)
-            record, photo = _read(new)
-        except FwtSearchError as error:
-            return partial(Rejected, index, new.id if new else None, _without_frames(error))
+        if (host_id := checked_id(new.id)) == "":
+            raise InputError("an id cannot be empty")
+        if file_number(host_id):
+            raise InputError(f"ids such as {host_id} are kept for indexed files: choose another")
+        changes, photo = _changes(new.text, new.keywords, new.taken), read_source(new.image)
+        return Opened(replace(record_of(photo), key=key_of(host_id), **changes), photo, None, place, self.thumbnails)
 
-        def job() -> Outcome:
-            try:
-                return self._encode(record, photo, model)
-            except UnreadablePhotoError as error:
-                return Rejected(index, record.photo_id, _without_frames(error))
+    def _run(self, jobs: Iterable[Job], threads: int | None, progress: Progress) -> AddReport:
+        model, report = self.models.for_adding(), AddReport()
 
-        return job
+        def settle(outcomes: list[Outcome]) -> list[AnnotatedPhoto]:
+            report.rejected += [outcome for outcome in outcomes if isinstance(outcome, Rejected)]
+            return annotated(outcomes)
 
-    def _encode(self, record: PhotoRecord, photo: Photo, model: Annotator) -> AnnotatedPhoto:
-        image = decode(photo, model)
-        annotated = encode(record, photo.fingerprint, image, model)
-        return replace(annotated, thumbnail=thumbnail(photo, decoded=image)) if self.thumbnails else annotated
+        pipeline = Pipeline(self.store, model, LocalThreads(threads, holds_images=True), progress)
+        report.added = pipeline.run(Step("Adding photos", 0, None), jobs, settle)
+        tidy(self.store, model)
+        return report
 
 
 def _changes(text: str | None, keywords: str | Iterable[str] | None, taken: date | str | None) -> dict[str, Any]:
@@ -152,20 +136,3 @@ def _as_new_photo(item: NewPhoto | Sequence[Any]) -> NewPhoto:
     if isinstance(item, Sequence) and not isinstance(item, str | bytes) and 2 <= len(item) <= 5:
         return NewPhoto(*item)
     raise ArgumentTypeError(f"a photo is a NewPhoto or a row (id, image[, text, keywords, taken]), not {item!r:.40}")
-
-
-def _read(new: NewPhoto) -> tuple[PhotoRecord, Photo]:
-    host_id = checked_id(new.id)
-    if host_id == "":
-        raise InputError("an id cannot be empty")
-    if file_number(host_id):
-        raise InputError(f"ids such as {host_id} are kept for indexed files: choose another")
-    changes = _changes(new.text, new.keywords, new.taken)
-    photo = read_source(new.image)
-    return replace(record_of(photo), key=key_of(host_id), **changes), photo
-
-
-def _without_frames(error: FwtSearchError) -> FwtSearchError:
-    """Its frames would keep the image in memory for as long as the report."""
-    error.__cause__ = error.__context__ = None
-    return error.with_traceback(None)

@@ -1,29 +1,24 @@
 """Verifying a library, and making again what was damaged. The folders are not surveyed."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-
-from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import DAMAGED, AnnotatedPhoto, Frame, StoredPhoto
+from fwt_index.records import DAMAGED
 from fwt_index.storage import Store
 from fwt_search.base.errors import UnreadablePhotoError
-from fwt_search.base.parallel import chunked, run_in_order
+from fwt_search.base.parallel import chunked
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import CheckReport
-from fwt_search.indexing.commits import commit_as_done, commit_photos, tidy
-from fwt_search.indexing.jobs import annotate, decode, encode
+from fwt_search.indexing.commits import tidy
+from fwt_search.indexing.executors import LocalThreads
+from fwt_search.indexing.jobs import Opened
+from fwt_search.indexing.pipeline import Pipeline
 from fwt_search.indexing.survey import CHUNK
-from fwt_search.models.interface import Annotator
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.photos.read import read_image, read_photo
 from fwt_search.photos.walk import PhotoFile
-
-_STAGE = "Mending photos"
 
 
 def check_library(store: Store, models: LibraryModel, threads: int | None, progress: Progress) -> CheckReport:
@@ -38,17 +33,11 @@ def check_library(store: Store, models: LibraryModel, threads: int | None, progr
         with store.reading() as snapshot:
             pictures = snapshot.pictures.damaged()
         if len(pictures):
-            model = models.current()
-
-            def commit(mended: list[list[AnnotatedPhoto]]) -> None:
-                commit_photos(store, [photo for copies in mended for photo in copies], model)
-                report.decoded += sum(any(photo.perceptual_hash for photo in copies) for copies in mended)
-                report.reannotated += sum(map(len, mended))
-
-            progress(Step(_STAGE, 0, len(pictures)))
-            outcomes = run_in_order(_jobs(store, pictures, model), threads)
-            commit_as_done(outcomes, commit, lambda done: progress(Step(_STAGE, done, len(pictures))))
-            tidy(store, model)
+            pipeline = Pipeline(store, models.current(), LocalThreads(threads, holds_images=True), progress)
+            report.decoded = pipeline.run(Step("Mending photos", 0, None), _without_codes(store, pictures))
+            docs = [x.doc for x in store.read(lambda x: x.photos.with_pictures(pictures)) if x.generation == DAMAGED]
+            report.reannotated = report.decoded + pipeline.annotate_again(docs)
+            tidy(store, pipeline.model)
         with store.reading() as snapshot:
             copies = snapshot.photos.with_pictures(snapshot.pictures.damaged())
             waiting = sorted(x.record.path for x in copies if x.record.path and x.generation == DAMAGED)
@@ -83,37 +72,17 @@ def _is_damaged(jpeg: bytes | None) -> bool:
     return False
 
 
-def _jobs(store: Store, pictures: Sequence[int], model: Annotator) -> Iterator[Callable[[], list[AnnotatedPhoto]]]:
-    """One for each picture, so that copies are decoded once."""
+def _without_codes(store: Store, pictures: Sequence[int]) -> Iterator[Opened]:
+    """Each picture whose codes are lost, from the first file that still holds it."""
     for chunk in chunked(pictures, CHUNK):
         with store.reading() as snapshot:
             fingerprints = snapshot.pictures.fingerprints(chunk)
             photos = [x for x in snapshot.photos.with_pictures(chunk) if x.generation == DAMAGED]
-            stored = snapshot.frames.of(photo.encoding for photo in photos)
-        copies = defaultdict(list)
-        for photo in photos:
-            copies[fingerprints[photo.picture]].append(photo)
-        for fingerprint, its_photos in copies.items():
-            frames = next((stored[x.encoding] for x in its_photos if x.encoding in stored), ())
-            yield partial(_mend, its_photos, fingerprint, frames, model)
-
-
-def _mend(
-    photos: Sequence[StoredPhoto], fingerprint: bytes, frames: tuple[Frame, ...], model: Annotator
-) -> list[AnnotatedPhoto]:
-    mended = []
-    if not frames:
-        if (image := _decode_any(photos, fingerprint, model)) is None:
-            return []
-        mended.append(encode(photos[0].record, fingerprint, image, model, photos[0].doc))
-        frames, photos = mended[0].frames, photos[1:]
-    return mended + [annotate(photo.record, fingerprint, frames, model, photo.doc) for photo in photos]
-
-
-def _decode_any(photos: Sequence[StoredPhoto], fingerprint: bytes, model: Annotator) -> Image | None:
-    """From the first file that still holds the picture."""
-    for path in filter(None, (photo.record.path for photo in photos)):
-        with suppress(UnreadablePhotoError):
-            if (photo := read_photo(PhotoFile(path, 0, 0))).fingerprint == fingerprint:
-                return decode(photo, model)
-    return None
+            frames = snapshot.frames.of(photo.encoding for photo in photos)
+        coded = {photo.picture for photo in photos if photo.encoding in frames}
+        for stored in photos:
+            with suppress(UnreadablePhotoError):
+                path = stored.picture not in coded and stored.record.path
+                if path and (photo := read_photo(PhotoFile(path, 0, 0))).fingerprint == fingerprints[stored.picture]:
+                    coded.add(stored.picture)
+                    yield Opened(stored.record, photo, stored.doc)

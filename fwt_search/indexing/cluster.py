@@ -5,17 +5,19 @@ import pickle
 import socket
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 from distributed import Client, KilledWorker, Security, rpc
 
 from fwt_search.base.arguments import require
 from fwt_search.base.errors import ClusterError
-from fwt_search.base.parallel import AHEAD, chunked, in_order
+from fwt_search.base.parallel import AHEAD, chunked
 from fwt_search.indexing.commits import LARGEST_COMMIT
-from fwt_search.indexing.jobs import Failure, Job, Outcome, Outcomes, finish, is_as_surveyed, run_here
+from fwt_search.indexing.jobs import Coded, Failure, Futures, Job, Outcome, is_as_surveyed, run_job
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.remote import PROJECT, ModelPlugin, check_version, run_batch
 from fwt_search.models.interface import Annotator
@@ -48,30 +50,42 @@ class Cluster:
                 if not isinstance(found, OSError):  # That one has just left.
                     check_version(found, version(PROJECT), worker)
 
-    def run(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Outcomes:
+    @contextmanager
+    def start(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Iterator[Futures]:
         try:
             plugin = ModelPlugin(model, codes.stored if codes else ())
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise ClusterError(f"this model cannot be sent to a cluster: {reason(error)}") from error
-        with self._cluster_errors(), ExitStack() as stack:
+        self._run_here = partial(run_job, model=model, known=codes or ())
+        guarded = self._cluster_errors()
+        with ExitStack() as stack:
             stack.callback(self._unregister_plugin)
-            self._client.register_plugin(plugin, self._name)
+            guarded(self._client.register_plugin)(plugin, self._name)
             pool = self._client.get_executor(pure=False)
             stack.callback(pool.shutdown, wait=False)
-            futures = (pool.submit(run_batch, self._name, pickle.dumps(batch)) for batch in chunked(jobs, _BATCH))
             self._last_had_workers = time.monotonic()
-            for done in stack.enter_context(closing(in_order(futures, self._window))):
-                if done is None:
-                    yield None
-                    continue
-                worker, outcomes = done
-                for outcome in outcomes:
-                    is_failure = isinstance(outcome, Failure)
-                    yield _tried_here(outcome, worker, model, codes) if is_failure else finish(outcome, model, codes)
+            yield (guarded(pool.submit)(run_batch, self._name, pickle.dumps(x)) for x in chunked(jobs, _BATCH))
 
-    def _window(self) -> int:
-        """How many batches may be in flight. It follows the cluster's size."""
-        return min(AHEAD * max(self._count_threads(NO_WORKERS_SECONDS), 1), _MOST_IN_FLIGHT) // _BATCH
+    def window(self) -> int:
+        """It follows the cluster's size."""
+        with self._cluster_errors():
+            return min(AHEAD * max(self._count_threads(NO_WORKERS_SECONDS), 1), _MOST_IN_FLIGHT) // _BATCH
+
+    def outcomes(self, future: Future[Any]) -> list[Outcome]:
+        with self._cluster_errors():
+            worker, outcomes = future.result()
+        return [self._finished(outcome, worker) for outcome in outcomes]
+
+    def _finished(self, sent: Outcome, worker: str) -> Outcome:
+        """Only this machine has the codes. Only it may call a photo unreadable: a worker may lack a decoder."""
+        if not isinstance(sent, Failure):
+            return self._run_here(sent) if isinstance(sent, Coded) else sent
+        if not isinstance(outcome := self._run_here(sent.task), Failure) and is_as_surveyed(sent.task.file):
+            raise ClusterError(
+                f"the worker {worker} cannot read {sent.skipped.path} ({sent.skipped.reason}), though this machine "
+                "can: give every worker the same folders at the same paths, and the same extras"
+            )
+        return outcome
 
     def _count_threads(self, patience: float) -> int:
         """The workers' threads. Raises once there have been none for `patience` seconds."""
@@ -138,14 +152,3 @@ async def _probe(address: str) -> None:
     async with rpc(address, connection_args=Security().get_connection_args("client")) as peer:
         if (kind := (await peer.identity())["type"]) != "Scheduler":
             raise ValueError(f"it is a {kind}")
-
-
-def _tried_here(failure: Failure, worker: str, model: Annotator, codes: KnownCodes | None) -> Outcome:
-    """Only this machine may call a photo unreadable: a worker may lack the folder or a decoder."""
-    outcome = run_here(failure.task, model, codes)
-    if not isinstance(outcome, Failure) and is_as_surveyed(failure.task.file):
-        raise ClusterError(
-            f"the worker {worker} cannot read {failure.skipped.path} ({failure.skipped.reason}), though this machine "
-            "can: give every worker the same folders at the same paths, and the same extras"
-        )
-    return outcome

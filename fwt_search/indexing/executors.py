@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from fwt_search.base.errors import ClusterError
-from fwt_search.base.parallel import run_in_order
-from fwt_search.indexing.jobs import Job, Outcomes, run_here
+from fwt_search.base.parallel import AHEAD, thread_count
+from fwt_search.indexing.jobs import Futures, Job, Outcome, run_job
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.models.interface import Annotator
 
@@ -20,16 +20,32 @@ if TYPE_CHECKING:
 
 
 class Executor(Protocol):
-    def run(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Outcomes:
-        """Without `codes`, every file is decoded."""
+    def start(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> AbstractContextManager[Futures]:
+        """Jobs are submitted as their futures are drawn. Without `codes`, every file is decoded."""
+
+    def window(self) -> int:
+        """How many futures to draw ahead."""
+
+    def outcomes(self, future: Future[Any]) -> list[Outcome]: ...
 
 
-@dataclass(frozen=True)
 class LocalThreads:
-    count: int | None
+    def __init__(self, threads: int | None, *, holds_images: bool = False) -> None:
+        self._threads, self._ahead = thread_count(threads), 8 if holds_images else AHEAD
 
-    def run(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Outcomes:
-        return run_in_order((partial(run_here, job, model, codes) for job in jobs), self.count)
+    @contextmanager
+    def start(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Iterator[Futures]:
+        pool = ThreadPoolExecutor(self._threads, "fwt-search")
+        try:
+            yield map(partial(pool.submit, run_job, model=model, known=codes or ()), jobs)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def window(self) -> int:
+        return self._ahead * self._threads
+
+    def outcomes(self, future: Future[Any]) -> list[Outcome]:
+        return [future.result()]
 
 
 def open_executor(cluster: str | Client | None, threads: int | None, library: str) -> AbstractContextManager[Executor]:

@@ -1,20 +1,24 @@
 """The work on one photo. These are plain functions of picklable values, so that any worker can run them."""
 
 import os
-from collections.abc import Container, Generator
+from collections.abc import Container, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from PIL.Image import Image
 
+from fwt_index.ids import PhotoId
 from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Skipped
-from fwt_search.base.errors import UnreadablePhotoError
+from fwt_search.base.errors import FwtSearchError, UnreadablePhotoError
+from fwt_search.base.reports import Rejected
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
 from fwt_search.models.stored import quality_of, text_of
 from fwt_search.photos.names import name_words
 from fwt_search.photos.perceptual_hash import LEAST_SIZE, perceptual_hash
 from fwt_search.photos.read import Photo, read_photo
+from fwt_search.photos.thumbnail import thumbnail
 from fwt_search.photos.walk import PhotoFile
 
 
@@ -36,8 +40,21 @@ class Coded:
 
     record: PhotoRecord
     fingerprint: bytes
-    frames: tuple[Frame, ...]
+    frames: tuple[Frame, ...] = ()
+    """Empty from a cluster's worker, which knows only that the library has them."""
     revises: int | None = None
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A photo that has been read, but not decoded."""
+
+    record: PhotoRecord
+    photo: Photo
+    revises: int | None = None
+    place: int = 0
+    """In the caller's input."""
+    keeps_thumbnail: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,71 +63,48 @@ class Failure:
     skipped: Skipped
 
 
-@dataclass(frozen=True)
-class Recognised:
-    """A file that was not decoded, since the library has its picture's code."""
-
-    record: PhotoRecord
-    fingerprint: bytes
+Job = Task | Opened | Coded | Rejected
+Outcome = AnnotatedPhoto | Failure | Rejected | Coded
+Futures = Iterator[Future[Any]]
 
 
-Job = Task | Coded
-Outcome = AnnotatedPhoto | Failure
-Outcomes = Generator[Outcome | None, None, None]
-"""In the order of the jobs, with None for every half second of waiting."""
-
-
-def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome | Recognised:
-    """`known` holds the fingerprints of the pictures that need no decoding."""
-    if isinstance(job, Coded):
-        return annotate(job.record, job.fingerprint, job.frames, model, job.revises)
-    path = job.file.path
+def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome:
+    """Read, decode, encode and annotate, from the first step that is needed. `known` pictures need no decoding."""
+    size = max(model.decode_size, LEAST_SIZE)
     try:
-        photo = read_photo(job.file)
-        if photo.trashed:
-            raise UnreadablePhotoError("it is in the bin of Google Photos, as its Takeout sidecar says")
-        record = replace(
-            record_of(photo),
-            id=job.id,
-            path=path,
-            root=job.root,
-            signature=job.signature,
-            names=name_words(path, job.root),
-            supplied_text=job.supplied_text,
-        )
-        if photo.fingerprint in known and not photo.is_adapted(max(model.decode_size, LEAST_SIZE)):
-            return Recognised(record, photo.fingerprint)
-        image = decode(photo, model)
+        work = _read(job, known, size) if isinstance(job, Task) else job
+        if isinstance(work, Opened):
+            image = work.photo.decode(size)
+            small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
+            frame = Frame(model.encode(image).tobytes(), quality_of(model))
+            done = annotate(work.record, work.photo.fingerprint, (frame,), model, work.revises)
+            return replace(done, perceptual_hash=perceptual_hash(image), thumbnail=small)
     except UnreadablePhotoError as error:
+        if isinstance(job, Opened):
+            return rejected(job.place, job.record.photo_id, error)
+        assert isinstance(job, Task)
         # A file that was caught half written may come back with the very signature that the survey saw.
         lasts = not error.retry and is_as_surveyed(job.file)
-        return Failure(job, Skipped(path, str(error), job.signature if lasts else None))
-    return encode(record, photo.fingerprint, image, model)
+        return Failure(job, Skipped(job.file.path, str(error), job.signature if lasts else None))
+    if isinstance(work, Coded):
+        frames = work.frames or (known.frames_of(work.fingerprint) if isinstance(known, KnownCodes) else ())
+        return annotate(work.record, work.fingerprint, frames, model, work.revises) if frames else work
+    return work
 
 
-def run_here(job: Job, model: Annotator, codes: KnownCodes | None) -> Outcome:
-    return finish(run_job(job, model, codes or ()), model, codes)
+def _read(task: Task, known: Container[bytes], size: int) -> Opened | Coded:
+    path, photo = task.file.path, read_photo(task.file)
+    if photo.trashed:
+        raise UnreadablePhotoError("it is in the bin of Google Photos, as its Takeout sidecar says")
+    record = replace(record_of(photo), path=path, root=task.root, names=name_words(path, task.root))
+    record = replace(record, id=task.id, signature=task.signature, supplied_text=task.supplied_text)
+    is_known = photo.fingerprint in known and not photo.is_adapted(size)
+    return Coded(record, photo.fingerprint) if is_known else Opened(record, photo)
 
 
-def finish(outcome: Outcome | Recognised, model: Annotator, codes: KnownCodes | None) -> Outcome:
-    if isinstance(outcome, Recognised):
-        assert codes is not None
-        return annotate(outcome.record, outcome.fingerprint, codes.frames_of(outcome.fingerprint), model)
-    return outcome
-
-
-def decode(photo: Photo, model: Annotator) -> Image:
-    return photo.decode(max(model.decode_size, LEAST_SIZE))
-
-
-def encode(
-    record: PhotoRecord, fingerprint: bytes, image: Image, model: Annotator, revises: int | None = None
-) -> AnnotatedPhoto:
-    """Annotate a photo from its pixels and its text."""
-    annotated = annotate(
-        record, fingerprint, (Frame(model.encode(image).tobytes(), quality_of(model)),), model, revises
-    )
-    return replace(annotated, perceptual_hash=perceptual_hash(image))
+def rejected(place: int, id: PhotoId | None, error: FwtSearchError) -> Rejected:
+    error.__cause__ = error.__context__ = None  # Their frames would keep the image for as long as the report.
+    return Rejected(place, id, error.with_traceback(None))
 
 
 def is_as_surveyed(file: PhotoFile) -> bool:

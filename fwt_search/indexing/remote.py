@@ -10,7 +10,7 @@ from distributed import WorkerPlugin, get_worker
 from fwt_index.forks import thread_lock
 from fwt_index.records import Skipped
 from fwt_search.base.errors import ClusterError, ModelError
-from fwt_search.indexing.jobs import Failure, Job, Outcome, Recognised, Task, run_job
+from fwt_search.indexing.jobs import Failure, Job, Outcome, Task, run_job
 from fwt_search.models.interface import Annotator
 from fwt_search.photos.problems import reason
 
@@ -48,7 +48,7 @@ def check_version(found: object, wanted: str, worker: str) -> None:
         raise ClusterError(f"the worker {worker} has {has}: {advice}")
 
 
-def run_batch(plugin_name: str, jobs: bytes) -> tuple[str, list[Outcome | Recognised]]:
+def run_batch(plugin_name: str, jobs: bytes) -> tuple[str, list[Outcome]]:
     """The worker's address, and what came of each job. Pickled jobs spare Dask a search through them for futures."""
     worker = get_worker()
     found = worker.plugins[plugin_name]

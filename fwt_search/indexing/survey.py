@@ -55,6 +55,8 @@ class Survey:
     undecoded: set[int] = field(default_factory=set)
     """Photos whose files are unchanged, but which have no frames of this encoder and quality."""
     no_longer_skipped: list[str] = field(default_factory=list)
+    pages: list[str] | None = None
+    """All the pages that show images, unless they are as the catalog has them."""
 
     def is_offline(self, path: str) -> bool:
         return self.roots[enclosing(path, self.roots)[-1]].offline
@@ -75,7 +77,7 @@ class _Signatures:
     """The catalog's signatures for a scope, ticked off as the walk meets them."""
 
     def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
-        self._signatures, self._ids, self._has_code = snapshot.files.signatures(scope.folders)
+        self._signatures, self._ids, self._has_code = snapshot.files.signatures(scope.folders, scope.shallow)
         self._met = np.zeros(len(self._ids), bool)
         self._skipped = [file for file in snapshot.files.skipped() if scope.covers(file.path)]
         self._unreadable = np.array([file.signature for file in self._skipped if file.signature is not None], np.int64)
@@ -119,6 +121,10 @@ def survey_folders(store: Store, scope: Scope, spool: Spool, progress: Progress)
 
     with store.reading() as snapshot:
         missing = snapshot.files.ids_by_path(signatures.unsettled_ids())
+        pages = snapshot.files.pages()
+    walked = {root.path for root in scope.walked_roots()}
+    now = [*(page for page in pages if scope.owner(page) not in walked), *survey.walk.pages]
+    survey.pages = None if set(now) == set(pages) else now
     for root in scope.walked_roots():
         if found[root.path] or scope.covers(root.path):
             its_photos = (path for path in missing if scope.owner(path) == root.path)

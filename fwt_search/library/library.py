@@ -88,6 +88,7 @@ class Library:
     def index(
         self,
         *folders: AnyPath | Iterable[AnyPath],
+        changed: AnyPath | Iterable[AnyPath] | None = None,
         text: AnyPath | None = None,
         model: Annotator | AnyPath | None = None,
         exclude: str | Iterable[str] | None = None,
@@ -98,6 +99,7 @@ class Library:
     ) -> reports.IndexReport:
         """Bring the library up to date with the folders, or with all its roots if none is given.
 
+        `changed` limits it to these files and folders, which may have gone, and spares it the walk of their roots.
         `text` is a CSV with the columns `file` and `text`. `exclude` holds globs, which replace the folders' earlier
         ones. `thesaurus` is a word list to lay over the model's, or `""` for none. `quality` is `fast`, `balanced` or
         `best`, and changing it decodes every photo again. All of these persist.
@@ -114,6 +116,8 @@ class Library:
         require(quality, str | None, "quality is 'fast', 'balanced' or 'best'")
         progress = cancellable(self._progress, cancel)
         request = Request(paths, table, checked_model(model), globs, self._threads, progress, words, quality, cluster)
+        if changed is not None:
+            request = replace(request, changed=checked_paths((changed,), "a changed path"))
         return run_indexing(self._store, self._model, request)
 
     @delaying_forks()

@@ -3,11 +3,12 @@
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from wcmatch import glob
 
+from fwt_search.base.paths import is_within
 from fwt_search.photos import kinds
 from fwt_search.photos.problems import reason
 
@@ -32,6 +33,22 @@ class Walk:
     unread_kinds: Counter[str] = field(default_factory=Counter)  # ".mp4" → how many; "" for no extension.
     unreadable_folders: dict[str, str] = field(default_factory=dict)  # Their photos are unknown, not deleted.
     unreadable_pages: dict[str, str] = field(default_factory=dict)
+    pages: list[str] = field(default_factory=list)  # Those that show images.
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of a tree: folders with all below them, folders by themselves, and the pages of the whole tree."""
+
+    deep: Collection[str]
+    shallow: Collection[str]
+    pages: Sequence[str]
+
+    def has(self, folder: str) -> bool:
+        return folder in self.shallow or any(is_within(folder, other) for other in self.deep)
+
+    def lies_below(self, folder: str) -> bool:
+        return any(is_within(other, folder) for other in (*self.deep, *self.shallow))
 
 
 @dataclass(frozen=True)
@@ -67,7 +84,9 @@ class Exclusions:
         return bool(self._globs) and any(globs.match(path[start:]) for globs, start in self._globs)
 
 
-def list_tree(root: str, report: Walk, exclude: Sequence[str], skip: Sequence[str]) -> Iterator[Folder]:
+def list_tree(
+    root: str, report: Walk, exclude: Sequence[str], skip: Sequence[str], part: Part | None = None
+) -> Iterator[Folder]:
     """Each folder once, depth first by name. Links come last, so that a folder is known by its own path."""
     exclusions = Exclusions(exclude, root)
     real_root = os.path.realpath(root)
@@ -75,6 +94,8 @@ def list_tree(root: str, report: Walk, exclude: Sequence[str], skip: Sequence[st
     pending, links = [root], deque[str]()
     while pending or links:
         path = pending.pop() if pending else links.popleft()
+        if part and not (part.has(path) or part.lies_below(path)):
+            continue
         real = os.path.realpath(path)
         # A link to a folder above the root is a loop, too.
         if real in seen or (real != real_root and real_root.startswith(os.path.join(real, ""))):
@@ -85,7 +106,8 @@ def list_tree(root: str, report: Walk, exclude: Sequence[str], skip: Sequence[st
         except OSError as error:
             report.unreadable_folders[path] = reason(error)
             continue
-        yield folder
+        if not part or part.has(path):
+            yield folder
         links += [entry.path for entry in subfolders if entry.is_symlink()]
         pending += [entry.path for entry in reversed(subfolders) if not entry.is_symlink()]
 

@@ -34,9 +34,11 @@ class PageTexts:
     def __init__(self, pages: Iterable[str], root: str) -> None:
         self._texts: defaultdict[str, list[str]] = defaultdict(list)
         self.problems: dict[str, str] = {}
+        self.showing: dict[str, None] = {}  # The pages that show an image, in order.
         for page in pages:
             try:
                 for url, texts in _images(page):
+                    self.showing[page] = None
                     for path in _targets(url, os.path.dirname(page), root):
                         self._texts[fold(path)] += texts
             except (OSError, ValueError, etree.LxmlError) as error:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import xxhash
 
 from fwt_search.base.errors import UnreadablePhotoError
-from fwt_search.photos.listing import Exclusions, Folder, Walk, list_folder, list_tree
+from fwt_search.photos.listing import Exclusions, Folder, Part, Walk, list_folder, list_tree
 from fwt_search.photos.pages import PageTexts
 from fwt_search.photos.pairs import Pairs
 from fwt_search.photos.problems import reason
@@ -47,12 +47,16 @@ class PhotoFile(NamedTuple):
     companions_stamp: int = _READER  # 63 bits that change whenever the companions' text, or our reading, may have.
 
 
-def walk(root: str, report: Walk, *, exclude: Sequence[str] = (), skip: Sequence[str] = ()) -> Iterator[PhotoFile]:
+def walk(
+    root: str, report: Walk, *, exclude: Sequence[str] = (), skip: Sequence[str] = (), part: Part | None = None
+) -> Iterator[PhotoFile]:
     """The photos below `root` in a fixed order, leaving out the globs in `exclude` and the folders in `skip`."""
     root = os.path.abspath(root)
     # A page may show photos in any folder, so all names are listed before the first photo is given.
-    folders = list(list_tree(root, report, exclude, skip))
-    pages = PageTexts((os.path.join(folder.path, page) for folder in folders for page in folder.pages), root)
+    folders = list(list_tree(root, report, exclude, skip, part))
+    listed = (os.path.join(folder.path, page) for folder in folders for page in folder.pages)
+    pages = PageTexts(part.pages if part else listed, root)
+    report.pages += pages.showing
     report.unreadable_pages.update(pages.problems)
     for folder in folders:
         neighbours = _Neighbours(folder)

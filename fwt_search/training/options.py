@@ -63,13 +63,10 @@ class TrainingOptions:
     def map(self, stage: str, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """`function` of each item, in order, on every core and with progress. Each call keeps to one core."""
 
-        def job(item: T) -> list[R]:
-            return [function(item)]  # Wrapped, since the pool yields None while it waits.
-
         self.report(stage, 0, len(items))
-        jobs = (partial(job, item) for item in items)
+        jobs = (partial(function, item) for item in items)
         with one_blas_thread, closing(run_in_order(jobs, self.threads)) as results:
-            for done, (result,) in enumerate(filter(None, results), 1):
+            for done, result in enumerate(results, 1):
                 self.report(stage, done, len(items))
                 yield result
 

@@ -143,7 +143,7 @@ def test_no_workers_and_a_worker_of_another_version(library, photos, tmp_path, m
 @pytest.mark.parametrize(("lost", "message"), [("worker", "has no workers"), ("scheduler", "lost the scheduler")])
 def test_a_cluster_that_goes_away_keeps_what_was_done(tmp_path, monkeypatch, lost, message):
     paint_many(tmp_path / "many", 100)
-    monkeypatch.setattr(cluster, "DESERTED_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "NO_WORKERS_SECONDS", 0.2)
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     with scheduler() as started, worker(started.scheduler_address) as process:
 

@@ -63,6 +63,7 @@ MIGRATIONS = [
         "date-source", "ALTER TABLE photos ADD taken_precision VARCHAR; ALTER TABLE photos ADD taken_from VARCHAR"
     ),
     Migration("frames", _add_frames),
+    Migration("pages", "CREATE TABLE pages (path VARCHAR)"),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

@@ -84,6 +84,10 @@ class Writer:
             sql.run("DELETE FROM roots")
             sql.insert("roots", [asdict(root) for root in roots])
 
+    def set_pages(self, paths: Sequence[str]) -> None:
+        with self._transaction() as sql:
+            sql.run(f"DELETE FROM pages; INSERT INTO pages {STRINGS}", list(paths))
+
     def supply_texts(self, texts: Mapping[str, str | None]) -> None:
         """Set the text for each path, or drop it. It counts from when the photo is next saved."""
         with self._transaction() as sql:

@@ -15,17 +15,21 @@ class Files(Subject):
     def roots(self) -> list[Root]:
         return [Root(*row) for row in self._sql.rows("FROM roots ORDER BY path")]
 
+    def pages(self) -> list[str]:
+        return [path for (path,) in self._sql.rows("FROM pages")]
+
     def skipped(self) -> list[Skipped]:
         return [Skipped(*row) for row in self._sql.rows("FROM skipped ORDER BY path")]
 
     def supplied_texts(self, paths: Sequence[str]) -> dict[str, str]:
         return dict(self._sql.rows(f"FROM supplied_texts WHERE path IN {STRINGS}", list(paths)))
 
-    def signatures(self, folders: Iterable[str]) -> list[NDArray[Any]]:
-        """Of the files in these folders: signatures in order, ids, and whether each needs no decoding."""
+    def signatures(self, folders: Iterable[str], shallow: Iterable[str]) -> list[NDArray[Any]]:
+        """Of files below `folders` or right in `shallow`: sorted signatures, ids, and which need no decoding."""
         return self._sql.arrays(
             f"""SELECT signature, id, encoding IN ({Frames(self._read).at_quality}) FROM photos
-                WHERE {below(folders)} ORDER BY signature"""
+                WHERE {below(folders)} OR parse_dirpath(path, 'system') IN {STRINGS} ORDER BY signature""",
+            list(shallow),
         )
 
     def ids_by_path(self, ids: Iterable[int]) -> dict[str, int]:

@@ -32,16 +32,19 @@ class KnownCodes:
     def __init__(self, store: Store) -> None:
         self._store = store
         with store.reading() as snapshot:
-            self._earlier = snapshot.frames.known()
-        self.stored = Fingerprints(self._earlier.fingerprints)
+            fingerprints, self._rows, self._codes = snapshot.frames.known()
+            self._quality = snapshot.state.model.quality if snapshot.state.model else ""
+        self.stored = self._earlier = Fingerprints(fingerprints)
         self._uncommitted: dict[bytes, tuple[Frame, ...]] = {}
 
     def __contains__(self, fingerprint: object) -> bool:
         return fingerprint in self._uncommitted or fingerprint in self.stored
 
     def frames_of(self, fingerprint: bytes) -> tuple[Frame, ...]:
-        if frames := self._uncommitted.get(fingerprint) or self._earlier.get(fingerprint):
+        if frames := self._uncommitted.get(fingerprint):
             return frames
+        if fingerprint in self._earlier and (row := self._rows[self._earlier.ordered.searchsorted(fingerprint)]) >= 0:
+            return (Frame(self._codes[row].tobytes(), self._quality),)
         with self._store.reading() as snapshot:
             if frames := snapshot.frames.of_pictures([fingerprint]).get(fingerprint):
                 return frames

@@ -92,11 +92,8 @@ class _Frames:
                 described = {name: value for name, value in vars(frame).items() if name != "code"}
                 self._new_frames.append(described | {"encoding": doc, "file": self._state.code_file, "row": row})
         if encoding == doc or photo.perceptual_hash:
-            self._new_pictures[picture] = {
-                "picture": picture,
-                "fingerprint": blob(photo.fingerprint),
-                "encoding": encoding,
-            }
+            fingerprint = blob(photo.fingerprint)
+            self._new_pictures[picture] = {"picture": picture, "fingerprint": fingerprint, "encoding": encoding}
         return {"picture": picture, "encoding": encoding}
 
     def record(self, sql: Sql) -> None:
@@ -124,10 +121,8 @@ def _stored_frames(snapshot: Snapshot, pictures: Iterable[int]) -> dict[tuple[in
     """The encoding and the first row of what the code file has of these pictures, by picture and frames."""
     chosen = among("picture", pictures)
     owners = " UNION ".join(f"SELECT encoding, picture FROM {name} WHERE {chosen}" for name in ("photos", "pictures"))
-    query = (
-        f"SELECT picture, encoding, min(row) FROM frames JOIN ({owners}) USING (encoding) WHERE file = ? GROUP BY ALL"
-    )
-    rows = snapshot.sql.rows(f"{query} ORDER BY ALL", snapshot.state.code_file)
+    query = f"SELECT picture, encoding, min(row) FROM frames JOIN ({owners}) USING (encoding) WHERE file = ?"
+    rows = snapshot.sql.rows(f"{query} GROUP BY ALL ORDER BY ALL", snapshot.state.code_file)
     frames = snapshot.frames.of(encoding for _, encoding, _ in rows)
     return {(picture, frames.get(encoding, ())): (encoding, start) for picture, encoding, start in rows}
 

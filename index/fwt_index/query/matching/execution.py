@@ -203,8 +203,6 @@ class Execution:
         notes += [scan.scanner.note for key in keys.values() if (scan := self._scans[key]) and scan.scanner.note]
         notes += [f"'{text}' also finds '{word}'" for text, word in self._meanings().items()]
         if outdated := snapshot.photos.outdated:
-            also = ", and if they have no file, add them again" * snapshot.cached(
-                "add again", lambda: bool(snapshot.photos.undecodable)
-            )
+            also = ", and if they have no file, add them again" if snapshot.photos.undecodable else ""
             notes.append(f"{outdated} of the photos are not annotated by this model yet: run `fwt-search index`{also}")
         return (*self._parsing_notes, *notes)

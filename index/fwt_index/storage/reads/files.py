@@ -27,7 +27,7 @@ class Files(Subject):
     def signatures(self, folders: Iterable[str], shallow: Iterable[str]) -> list[NDArray[Any]]:
         """Of files below `folders` or right in `shallow`: sorted signatures, ids, and which need no decoding."""
         return self._sql.arrays(
-            f"""SELECT signature, id, encoding IN ({Frames(self._read).at_quality}) FROM photos
+            f"""SELECT signature, id, {Frames(self._read).at_quality} FROM photos
                 WHERE {below(folders)} OR parse_dirpath(path, 'system') IN {STRINGS} ORDER BY signature""",
             list(shallow),
         )

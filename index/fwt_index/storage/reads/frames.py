@@ -1,9 +1,7 @@
 """The frames whose codes the library's model can read."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,26 +11,6 @@ from fwt_index.storage.reads.pictures import Pictures
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.sql import among, quote
 from fwt_index.storage.vectors import Rows, VectorFile, Vectors
-
-_KNOWN = np.dtype([("fingerprint", "S16"), ("start", np.int32), ("count", np.int32)])
-
-
-@dataclass(frozen=True)
-class KnownFrames:
-    """The pictures that need no decoding. It outlasts the read that made it."""
-
-    pictures: NDArray[np.void]
-    fingerprints: NDArray[np.bytes_]
-    """Of `pictures`, which are in their order."""
-    codes: Rows
-    quality: str
-    positions: Mapping[int, list[Any]]
-
-    def get(self, fingerprint: bytes) -> tuple[Frame, ...]:
-        key = np.array(fingerprint, self.fingerprints.dtype)
-        found = self.pictures[self.fingerprints.searchsorted(key) : self.fingerprints.searchsorted(key, "right")]
-        rows = (row for _, start, count in found.tolist() for row in range(start, start + count))
-        return tuple(Frame(self.codes[row].tobytes(), self.quality, *self.positions.get(row, ())) for row in rows)
 
 
 class Frames(Subject):
@@ -54,12 +32,9 @@ class Frames(Subject):
 
     @property
     def at_quality(self) -> str:
-        """A query for the encodings that are readable and have the library's quality."""
-        return f"SELECT encoding FROM frames WHERE {self.readable} EXCEPT {self._other_quality}"
-
-    @property
-    def _other_quality(self) -> str:
-        return f"SELECT encoding FROM frames WHERE quality <> {quote(self._model.quality)}"
+        """A condition on `encoding`: all its frames are readable, and have the library's quality."""
+        other = f"SELECT encoding FROM frames WHERE quality <> {quote(self._model.quality)}"
+        return f"(encoding IN (SELECT encoding FROM frames WHERE {self.readable}) AND encoding NOT IN ({other}))"
 
     def of(self, encodings: Iterable[int]) -> dict[int, tuple[Frame, ...]]:
         """By encoding, without those that have been lost or are another encoder's."""
@@ -76,16 +51,18 @@ class Frames(Subject):
         frames = self.of(encoding for _, encoding in known.values())
         return {fingerprint: frames[encoding] for fingerprint, (_, encoding) in known.items() if encoding in frames}
 
-    def known(self) -> KnownFrames:
-        file, here = self.code_file(), f"file = {quote(self._state.code_file)}"
-        placed = f"SELECT row, time, page, tile FROM frames WHERE {here} AND coalesce(time, page, tile[1]) IS NOT NULL"
-        positions = {row: position for row, *position in self._sql.rows(placed)}
-        query = f"""SELECT fingerprint, min(row), count(*) FROM pictures JOIN frames USING (encoding)
-                    WHERE {here} AND encoding NOT IN ({self._other_quality})
-                    GROUP BY fingerprint HAVING max(row) < {file.count()} ORDER BY fingerprint"""
-        pictures = np.fromiter(self._sql.stream(query), _KNOWN)
-        fingerprints = pictures["fingerprint"].copy()
-        return KnownFrames(pictures, fingerprints, file.map(file.count()), self._model.quality, positions)
+    def known(self) -> tuple[NDArray[np.bytes_], NDArray[np.int32], Rows]:
+        """The sorted fingerprints of the pictures that need no decoding; each one's row in the codes; and the codes.
+
+        The row is -1 unless the picture is just one frame, without a position.
+        """
+        file = self.code_file()
+        plain = f"""SELECT encoding, min(row) AS row FROM frames WHERE file = ? GROUP BY encoding
+                    HAVING count(*) = 1 AND count(coalesce(time, page, tile[1])) = 0 AND min(row) < {file.count()}"""
+        query = f"SELECT fingerprint, coalesce(row, -1) FROM pictures LEFT JOIN ({plain}) USING (encoding)"
+        rows = self._sql.stream(f"{query} WHERE {self.at_quality} ORDER BY fingerprint", self._state.code_file)
+        found = np.fromiter(rows, "S16, i4")
+        return found["f0"].copy(), found["f1"].copy(), file.map(file.count())
 
     def qualities(self) -> dict[str, int]:
         """How many frames of the photos have each."""

@@ -64,8 +64,8 @@ class Photos(Subject):
         """The photos without files whose frames are lost, or of another encoder or quality."""
         if self._state.model is None:
             return []
-        query = f"SELECT key FROM photos WHERE key IS NOT NULL AND encoding NOT IN ({Frames(self._read).at_quality})"
-        return [host_id_of(key) for (key,) in self._sql.rows(f"{query} ORDER BY id")]
+        query = f"SELECT key FROM photos WHERE key IS NOT NULL AND NOT {Frames(self._read).at_quality} ORDER BY id"
+        return self._read.cached("undecodable", lambda: [host_id_of(key) for (key,) in self._sql.rows(query)])
 
     def to_annotate_again(self) -> list[NDArray[Any]]:
         """The docs that have readable frames and an earlier model or supplied text; and whether it is the text."""

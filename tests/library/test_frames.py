@@ -16,7 +16,7 @@ from fwt_index.ids import key_of
 from fwt_index.records import Frame, PhotoRecord
 from fwt_index.storage import vector_upkeep
 from fwt_search import CheckReport, Library
-from fwt_search.indexing.commits import commit_photos
+from fwt_search.indexing.commits import tidy
 from fwt_search.indexing.jobs import annotate
 
 POSITIONS = ({"time": 0.0}, {"time": 2.5}, {"page": 3}, {"tile": (0.0, 0.5, 1.0, 1.0)})
@@ -32,7 +32,13 @@ def store(library, clips):
     for name, codes in clips.items():
         frames = tuple(Frame(one, **position) for one, position in zip(codes, POSITIONS, strict=False))
         photos.append(annotate(PhotoRecord(key=key_of(name)), str(name).encode().ljust(16), frames, model))
-    commit_photos(library._store, photos, model)
+    save(library, photos, model)
+
+
+def save(library, photos, model):
+    with library._store.writing() as writer:
+        writer.save_photos(photos, model.identity)
+    tidy(library._store, model)
 
 
 def ids(hits):
@@ -102,7 +108,7 @@ def test_a_moved_file_keeps_all_its_frames(library, model, photos):
         stored = snapshot.photos.at_path(str(photos / "a.png"))
         fingerprint = snapshot.pictures.fingerprint(stored.picture)
     frames = (Frame(code(lion=1), page=1), Frame(code(walrus=1), page=2))
-    commit_photos(library._store, [annotate(stored.record, fingerprint, frames, model)], model)
+    save(library, [annotate(stored.record, fingerprint, frames, model)], model)
     (photos / "a.png").rename(photos / "moved.png")
     assert (counts(library.index()), len(model.encoded)) == ({"moved": 1}, 3)
     assert names(library.search("lion AND walrus")) == ["moved"]

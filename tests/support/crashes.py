@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from oracle import afresh, contents
-from strips import StripModel, paint, paint_many
+from strips import GradedModel, paint, paint_many
 
 import fwt_search.indexing.checking
 import fwt_search.indexing.run  # noqa: F401
@@ -48,7 +48,7 @@ def die_after(fatal_step, delay):
     sys.setprofile(count)
 
 
-def index(folder, scale, fatal_step, delay):
+def index(folder, scale, quality, fatal_step, delay):
     """`committed` lists what has been stored."""
     save = Writer.save_photos
 
@@ -59,18 +59,18 @@ def index(folder, scale, fatal_step, delay):
 
     Writer.save_photos, commits.LARGEST_COMMIT = noted_save, 4
     die_after(fatal_step, delay)
-    Library(folder / "library", threads=1).index(folder / "photos", model=StripModel(scale=scale))
+    Library(folder / "library", threads=1).index(folder / "photos", model=GradedModel(scale=scale), quality=quality)
 
 
-def verify(folder, scale, *, finish):
-    model = StripModel(scale=scale)
+def verify(folder, scale, quality, *, finish):
+    model = GradedModel(quality, scale=scale)
     with Library(folder / "library", model=model) as library:
         committed = set((folder / "committed").read_text().splitlines())
         assert committed <= {hit.path for hit in library.search()}
         library.search("tiger -text:river")
         assert library.check().damaged == {}
         if finish:
-            library.index(folder / "photos")
+            library.index(folder / "photos", quality=quality)
             shutil.rmtree(folder / "afresh", ignore_errors=True)
             assert contents(library) == afresh(folder / "afresh", folder / "photos", model=model)
 
@@ -89,11 +89,12 @@ def main(folder, seed, rounds):
     paint_many(folder / "photos", 10)
     for number in range(rounds):
         (folder / "committed").write_text("")
-        status = in_child(partial(index, folder, scale, chance.randrange(1, 170), chance.uniform(1e-6, 0.01)))
+        quality = ("fast", "best")[number // 2 % 2]
+        status = in_child(partial(index, folder, scale, quality, chance.randrange(1, 170), chance.uniform(1e-6, 0.01)))
         assert status in (0, -signal.SIGALRM), number
         kills += status != 0
         finish = number % 6 == 5 or number == rounds - 1
-        assert in_child(partial(verify, folder, scale, finish=finish)) == 0, number
+        assert in_child(partial(verify, folder, scale, quality, finish=finish)) == 0, number
         change(folder / "photos", chance)
         scale = chance.choice([scale, scale, 1.0, 0.9])
     print(kills)

@@ -182,7 +182,7 @@ class _Run:
                 if origin.supplied_text and origin.path != path and not photo.record.supplied_text:
                     texts[path] = origin.supplied_text
                     record = replace(photo.record, supplied_text=origin.supplied_text)
-                    again = annotate(record, photo.fingerprint, photo.code, self._model)
+                    again = annotate(record, photo.fingerprint, photo.frames, self._model)
                     photo = replace(again, perceptual_hash=photo.perceptual_hash)
             followed.append(photo)
         if texts:

@@ -4,11 +4,10 @@ The libraries hold no file names and no captions, so nothing but the pixels and 
 """
 
 import argparse
-import io
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Collection, Set
+from collections.abc import Callable, Collection, Iterable, Set
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -21,6 +20,7 @@ from fwt_index.ids import key_of
 from fwt_index.records import PhotoRecord
 from fwt_index.storage.store import Store
 from fwt_search import Library
+from fwt_search.browsing.copies import candidates
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.model import Model
 from fwt_search.training.metrics import average_precision
@@ -29,7 +29,14 @@ from photo_sets import PhotoSet, f1
 
 NAME = "Zorblax"
 EXAMPLES = 5
-COPIES = ((1.0, "JPEG", 40), (0.5, "JPEG", 80), (0.25, "JPEG", 70), (0.75, "WEBP", 60), (0.4, "PNG", 0))
+COPIES = (
+    (1.0, "JPEG", 40),
+    (0.5, "JPEG", 80),
+    (0.25, "JPEG", 70),
+    (0.75, "WEBP", 60),
+    (0.4, "PNG", 0),
+    (0.25, "JPEG", 40),
+)
 """(scale, format, quality)"""
 
 Mask = NDArray[np.bool_]
@@ -88,19 +95,29 @@ def learning(labels: Path, folder: Path, seed: int) -> None:
         print(f"  adopted {adopted} of {len(words)} keywords in {seconds:.1f} CPU s")
 
 
-def copies(library: Library, files: list[str]) -> None:
-    """Every other photo gets a copy, which is decoded and indexed like any other."""
+def copies(library: Library, files: list[str], folder: Path) -> None:
+    """Every other photo gets a copy, and others an edit or a next frame. The library's model plays no part."""
+    folder.mkdir()
+    for row, file in enumerate(files):
+        shutil.copy(file, folder / f"{row}.jpg")
+        with Image.open(file) as opened:
+            image = opened.convert("RGB")
+        if row % 2 == 0:
+            scale, kind, quality = COPIES[row // 2 % len(COPIES)]
+            smaller = image.resize((round(image.width * scale), round(image.height * scale)))
+            smaller.save(folder / f"{row} copy.{kind.lower()}", kind, quality=quality)
+        elif row % 4 == 1:
+            image.crop((2, 0, image.width, image.height)).save(folder / f"{row} next frame.jpg", quality=90)
+        elif np.ptp(np.asarray(image), axis=2).mean() > 1:  # Of a grey photo it would be a true copy.
+            image.convert("L").save(folder / f"{row} grey.jpg", quality=90)
+    library.index(folder)
+    true = {frozenset((str(row), f"{row} copy")) for row in range(0, len(files), 2)}
+    found = pairs_of([Path(x.path or "").stem for x in group] for group in library.duplicates())
+    print_pairs(f"copies among {library.status().photos} photos", found, true)
 
-    def copy(row: int) -> tuple[str, bytes]:
-        (scale, kind, quality), data = COPIES[row % len(COPIES)], io.BytesIO()
-        with Image.open(files[row]) as image:
-            image.resize((round(image.width * scale), round(image.height * scale))).save(data, kind, quality=quality)
-        return f"copy of {row}", data.getvalue()
 
-    rows = range(0, len(files), 2)
-    library.add_many(map(copy, rows))
-    found = {frozenset((a.id, b.id)) for group in library.duplicates() for a, b in combinations(group, 2)}
-    print_pairs("copies", found, {frozenset((row, f"copy of {row}")) for row in rows})
+def pairs_of(groups: Iterable[list[str]]) -> set[frozenset[str]]:
+    return {frozenset(pair) for group in groups for pair in combinations(group, 2)}
 
 
 def print_pairs(name: str, found: Set[object], true: Set[object]) -> None:
@@ -124,10 +141,14 @@ def timings(original: Path, folder: Path) -> None:
         timed("like:", lambda: library.search(f"like:{dogs[0].id}", limit=20))
         timed("words", library.words)
         timed("topics", library.topics)
-        groups = []
-        timed("duplicates", lambda: groups.extend(library.duplicates()))
-    found = {frozenset(Path(x.path or "").stem for x in pair) for group in groups for pair in combinations(group, 2)}
-    print_pairs("  planted copies", found, {frozenset((str(n), str(n + 1))) for n in range(0, count - 1, COPY_EVERY)})
+    # Its files are empty or missing, so no pair can be verified: this is the search among the hashes alone.
+    store, found = Store(folder), []
+    timed("candidates for duplicates", lambda: found.extend(candidates(store)))
+    with store.reading() as snapshot:
+        names = {x.picture: Path(x.record.path or "").stem for x in snapshot.photos.with_docs(found[0])}
+    store.close()
+    near = pairs_of([names[copy], names[x]] for copy, originals in found[1].items() for x in originals)
+    print_pairs("  planted copies", near, {frozenset((str(n), str(n + 1))) for n in range(0, count - 1, COPY_EVERY)})
 
 
 def main() -> None:
@@ -154,8 +175,8 @@ def main() -> None:
             for seed in range(arguments.draws):
                 learning(DATA / "ade20k" / "labels.csv", folder / f"ade20k {seed}", seed)
         if "copies" in arguments.only:
-            with library_of(coco, folder / "copies") as library:
-                copies(library, PhotoSet.read(coco).files)
+            with Library(folder / "copies") as library:
+                copies(library, PhotoSet.read(coco).files, folder / "photos")
         if arguments.large:
             timings(arguments.large, folder / "large")
 

@@ -116,7 +116,7 @@ def is_as_surveyed(file: PhotoFile) -> bool:
 
 
 def record_of(photo: Photo) -> PhotoRecord:
-    return replace(PhotoRecord(**vars(photo.metadata)), problems=photo.problems)
+    return replace(PhotoRecord(**vars(photo.metadata)), problems=photo.problems, turns=photo.turns)
 
 
 def annotate(

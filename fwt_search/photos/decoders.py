@@ -89,6 +89,11 @@ class Picture:
         image = self._open(as_file(page_stream(Directory(data)) if parts.pages else parts.stream, data))
         return image.has_transparency_data or (parts.format in _ANIMATED and getattr(image, "is_animated", False))
 
+    def has_more(self, data: Sliceable) -> bool:
+        if self._parts.format in _ANIMATED:
+            return getattr(self._open(as_file(self._parts.stream, data)), "is_animated", False)
+        return len(self._parts.pages) > 1
+
     def _jpeg(self, data: Sliceable, size: int) -> Image.Image:
         stream = as_file(self._parts.stream, data).read()
         scan = self._parts.picture[-1]

@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 from PIL import Image
 
-from fwt_index.records import MAX_FIELD_LENGTH, shortened
+from fwt_index.records import MAX_FIELD_LENGTH, shortened, turn_key
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos import kinds, sources
 from fwt_search.photos.colour import ADAPTED, displayed_size, to_display
@@ -22,6 +22,7 @@ from fwt_search.photos.limits import MAX_FILE_BYTES, check_size
 from fwt_search.photos.metadata import Metadata
 from fwt_search.photos.photo_bytes import PhotoBytes
 from fwt_search.photos.problems import reason
+from fwt_search.photos.tags.exif import subsecond
 from fwt_search.photos.walk import PhotoFile
 
 # What libtiff, libwebp and LibRaw say of a damaged file. The last sounds like a failing disk.
@@ -36,11 +37,19 @@ class Photo:
     _decode: Callable[[int], Image.Image] = field(repr=False, compare=False)
     _may_be_adapted: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
     trashed: bool = False  # In the bin of Google Photos.
+    turns: tuple[int, ...] = ()  # As `PhotoRecord.turns`.
+    subsecond: str = ""  # The decimals of its capture time, which tell the frames of a burst apart.
+    _has_more: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
 
     def decode(self, size: int) -> Image.Image:
         """Upright sRGB, reduced as far as is cheap; the shorter side stays at least `size` if it was."""
         with _decoding():
             return self._decode(size)
+
+    def has_more(self) -> bool:
+        """Whether it has pages or frames besides the one that `decode` gives."""
+        with _decoding():
+            return self._has_more()
 
     def is_adapted(self, size: int) -> bool:
         """Whether it is HDR, would be blank or is in an unusual layout. Version 0.1.0 stored wrong codes for these."""
@@ -79,7 +88,7 @@ def _read_bytes(source: PhotoBytes, named_raw: bool, file: PhotoFile | None = No
         tags = sources.embedded(parts, parts.problems)
         picture = RawPicture(data) if parts.format == "RAW" else Picture(data, parts, tags.orientation or 1)
         tags = replace(tags, metadata=_with_size(tags.metadata, picture.size))
-        fingerprint = _fingerprint(contents(parts.picture, data), picture.orientation)
+        fingerprint, turns = _fingerprints(contents(parts.picture, data), picture.orientation)
 
     def decode(size: int) -> Image.Image:
         with source.opened() as data:
@@ -89,10 +98,15 @@ def _read_bytes(source: PhotoBytes, named_raw: bool, file: PhotoFile | None = No
         with source.opened() as data:
             return picture.may_be_adapted(data)
 
+    def has_more() -> bool:
+        with source.opened() as data:
+            return isinstance(picture, Picture) and picture.has_more(data)
+
     if file:
         tags = sources.with_companions(tags, file.path, file.companions, parts.problems)
     metadata = sources.concluded(tags, parts.problems)
-    return Photo(fingerprint, metadata, tuple(parts.problems), decode, may_be_adapted, tags.trashed)
+    problems, decimals = tuple(parts.problems), subsecond(parts.exif)
+    return Photo(fingerprint, metadata, problems, decode, may_be_adapted, tags.trashed, turns, decimals, has_more)
 
 
 def _read_pixels(source: Image.Image) -> Photo:
@@ -106,11 +120,13 @@ def _read_pixels(source: Image.Image) -> Photo:
     tags = sources.embedded(parts, parts.problems)
     metadata, orientation = sources.concluded(tags, parts.problems), tags.orientation or 1
     layout = repr((image.mode, image.size, image.getpalette())).encode()
+    fingerprint, turns = _fingerprints([layout, image.tobytes()], orientation)
     return Photo(
-        _fingerprint([layout, image.tobytes()], orientation),
+        fingerprint,
         _with_size(metadata, displayed_size(image.size, orientation)),
         tuple(parts.problems),
         lambda size: to_display(image, size, orientation, parts.icc),
+        turns=turns,
     )
 
 
@@ -141,11 +157,13 @@ def _with_size(metadata: Metadata, size: tuple[int, int]) -> Metadata:
     return replace(metadata, width=size[0], height=size[1])
 
 
-def _fingerprint(picture: Iterable[bytes | memoryview], orientation: int) -> bytes:
-    digest = xxhash.xxh3_128(bytes([orientation]))
+def _fingerprints(picture: Iterable[bytes | memoryview], orientation: int) -> tuple[bytes, tuple[int, ...]]:
+    """Its own, and the keys of those that it would have in the other orientations."""
+    digests = {flag: xxhash.xxh3_128(bytes([flag])) for flag in {*range(1, 9), orientation}}
     for piece in picture:
-        digest.update(piece)
-    return digest.digest()
+        for digest in digests.values():
+            digest.update(piece)
+    return digests.pop(orientation).digest(), tuple(turn_key(digest.digest()) for digest in digests.values())
 
 
 def _finished(photo: Photo) -> Photo:

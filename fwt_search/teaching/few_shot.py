@@ -1,6 +1,6 @@
 """Detectors from a handful of photos. The constants were chosen on ADE20K and on Corel's training photos."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fwt_search.base.arrays import sigmoid, softmax, unit
 from fwt_search.features.interface import Floats
+from fwt_search.models.interface import Scanner
 from fwt_search.models.region_scorer import SHARPNESS
 from fwt_search.models.siglip_parts import SiglipParts, wholes
 from fwt_search.teaching.detector import TERMS, Detector, Sample, Whitener
@@ -29,26 +30,57 @@ _CUT_BASE, _CUT_SHARE = -0.3, 0.75
 """The cut lies part of the way to the score of examples that were left out, so a distinct subject gets a tight one."""
 _LONE_SHARE = 0.18
 """The same, for the score that a lone example gives itself."""
+_CHANCE_SCORE, _CLEAR_LEAD, _LEAST_CLEAR = -3.2, 3.8, -1.5
+"""Unrelated examples give each other the first, give or take less the more there are. The lead is for one of them."""
+_RANK_EACH, _WORST_RANK = 0.04, 0.2
+"""The share of other photos that may outscore an example which was left out: for each example, and at most."""
 _MARGIN, _LARGEST_SHIFT = 2.0, 5.0
 _ANCHORS = 150
 _EXAMPLE_NOISE, _ANCHOR_NOISE = 0.4, 4.0
 
 
-def fit_word(siglip: SiglipParts, examples: Sample, background: Sample) -> Detector:
+@dataclass(frozen=True)
+class Look:
+    """What some examples share. One example can show neither that it is clear nor that it is not likely."""
+
+    detector: Detector
+    is_clear: bool
+    """Whether they find each other as unrelated photos all but never do."""
+    is_likely: bool
+    """Whether they at least rank each other well above the rest of the library."""
+
+
+def fit_word(siglip: SiglipParts, examples: Sample, background: Sample) -> Look:
     """A new word, from the built-in words, the whole photos and the regions that its examples share."""
     examples = examples[np.arange(len(examples))[:_MOST_EXAMPLES]]
     fitter, rows = _Fitter(siglip, examples, background), np.arange(len(examples))
-
-    def scores(fitted: NDArray[np.intp], tried: NDArray[np.intp]) -> Floats:
-        return fitter.fit(fitted).logits(siglip)(examples.codes[tried], examples.summaries[tried])
-
+    detector = fitter.fit(rows)
     if len(rows) == 1:
-        cut = _LONE_SHARE * scores(rows, rows)[0]
+        cut, is_clear, is_likely = (
+            _LONE_SHARE * detector.logits(siglip)(examples.codes, examples.summaries)[0],
+            False,
+            True,
+        )
     else:
         folds = [rows[start::_FOLDS] for start in rows[:_FOLDS]]
-        cut = _CUT_BASE + _CUT_SHARE * np.hstack([scores(np.setdiff1d(rows, fold), fold) for fold in folds]).mean()
-    detector = fitter.fit(rows)
-    return replace(detector, mix=np.append(detector.mix[:-1], detector.mix[-1] - cut).astype(np.float32))
+        scanners = [fitter.fit(np.setdiff1d(rows, fold)).logits(siglip) for fold in folds]
+        left_out = [scan(examples.codes[x], examples.summaries[x]) for scan, x in zip(scanners, folds, strict=True)]
+        mean = np.hstack(left_out).mean()
+        cut = _CUT_BASE + _CUT_SHARE * mean
+        is_clear = bool(mean >= max(_CHANCE_SCORE + _CLEAR_LEAD / len(rows) ** 0.5, _LEAST_CLEAR))
+        worst = min(_RANK_EACH * len(rows), _WORST_RANK)
+        is_likely = is_clear or _usual_rank(scanners, left_out, fitter.background) <= worst
+    mix = np.append(detector.mix[:-1], detector.mix[-1] - cut).astype(np.float32)
+    return Look(replace(detector, mix=mix), is_clear, is_likely)
+
+
+def _usual_rank(scanners: list[Scanner], left_out: list[Floats], others: Sample) -> float:
+    """The geometric mean of the share of other photos that outscore an example."""
+    if not len(others):
+        return 0
+    scores = (scan(others.codes, others.summaries) for scan in scanners)
+    shares = np.hstack([(x > own[:, None]).mean(axis=1) for x, own in zip(scores, left_out, strict=True)])
+    return float(np.exp(np.log(shares.clip(0.5 / BACKGROUND)).mean()))
 
 
 def fit_shift(siglip: SiglipParts, photos: Sample, logits: Floats, verdicts: NDArray[np.int8]) -> Detector | None:
@@ -80,8 +112,8 @@ class _Fitter:
         mean = siglip.mean
         # In a library that is half one dog, that dog must not pass for what is usual.
         cosines = unit(wholes(background.codes) - mean) @ unit(self._bags[:, 0].mean(axis=0) - mean)
-        self._background = background[cosines < _SAME_SUBJECT]
-        self._others = siglip.bags(self._background.codes)
+        self.background = background[cosines < _SAME_SUBJECT]
+        self._others = siglip.bags(self.background.codes)
         centres = (self._others.sum(axis=0) + _USUAL_PHOTOS * mean) / (len(self._others) + _USUAL_PHOTOS)
         self._whole_centre, self._region_centre = centres[0], centres[1:].mean(axis=0)
         self._wholes = self._whitener.divide(self._bags[:, 0] - self._whole_centre, _WHOLE_RIDGE)
@@ -110,7 +142,7 @@ class _Fitter:
         embeddings = self._siglip.model.scorer.embeddings
         evidence = np.log(self._presence(self._bags, self._normalisers, embeddings))
         likely = np.argsort(-evidence.sum(axis=0), kind="stable")[:_CANDIDATES]
-        others = self._presence(self._others, self._siglip.normalisers(self._background.summaries), embeddings[likely])
+        others = self._presence(self._others, self._siglip.normalisers(self.background.summaries), embeddings[likely])
         frequencies = others.sum(axis=0) / (len(others) + 1) + 0.003
         return embeddings[likely], evidence[:, likely] - _RARITY * np.log(frequencies)
 

@@ -6,17 +6,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from fwt_index.query import Term, gather
 from fwt_index.records import MATCH_PROBABILITY, Example
 from fwt_index.storage import Scored, Snapshot, Store
-from fwt_search.base.arrays import unit
+from fwt_index.text import is_ordinary, tokenize
+from fwt_search.base.arrays import sigmoid, unit
 from fwt_search.models.interface import Annotator, Scanner, Text
 from fwt_search.models.siglip_parts import SiglipParts, wholes
 from fwt_search.teaching.detector import Sample
-from fwt_search.teaching.few_shot import BACKGROUND, fit_shift, fit_word
+from fwt_search.teaching.examples import follow_turns
+from fwt_search.teaching.few_shot import BACKGROUND, Look, fit_shift, fit_word
 from fwt_search.teaching.word_model import Verdicts, WordModel, log_odds, score
 
 _OWN_MEANING = 3
-"""From so many examples on, a word outside the vocabulary means only what they show."""
+"""From so many examples on, a name means only what they show."""
+_OWNERS = frozenset({"my", "our"})
+_ENOUGH_WRITTEN, _WRITTEN_SHARE = 3, 1 / 3
+"""Where so many other photos have the word in their text, a look must be in this share of them."""
 
 
 def refit(
@@ -33,12 +39,13 @@ def refit(
 def _fitted(
     store: Store, model: Annotator, siglip: SiglipParts, fit: WordModel, verdicts: Verdicts, examples: Sequence[Example]
 ) -> WordModel:
-    fit = fit.revised(model, taught=None, shift=None)
+    fit = fit.revised(model, **dict.fromkeys(fit.detectors.keys() - fit.from_keywords.keys()))
     with store.reading() as snapshot:
-        decided = snapshot.taught.verdicts(fit.word.word) | dict(verdicts)
+        decided = snapshot.taught.verdicts(fit.word.word) | follow_turns(snapshot, fit.word.word, dict(verdicts))[0]
         stored = _codes(snapshot, decided, examples)
         named = snapshot.vectors.starts[[doc for _, doc in snapshot.taught.docs_showing(decided, 0)]]
-        vectors = snapshot.vectors
+        vectors, is_built_in = snapshot.vectors, bool(snapshot.words.lexicon.word(tokenize(fit.word.word)))
+        written = vectors.starts[(gather(snapshot, Term(fit.word.word, "text")).source > 0) & snapshot.present]
     codes = _telling_frames(stored, decided, fit, model, siglip)
     scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
     judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.
@@ -46,19 +53,43 @@ def _fitted(
         return fit
     given = np.frombuffer(b"".join(codes[key] for key in judged), model.code_dtype)
     others = np.setdiff1d(vectors.starts[vectors.starts >= 0], named)
+    written = np.intersect1d(written, others)[:BACKGROUND]
     background = Sample.read(vectors, np.sort(np.random.default_rng(0).permutation(others)[:BACKGROUND]), model)
     summaries = model.annotate(given, [Text()] * len(given)).summaries
     photos = Sample(np.concatenate([given, background.codes]), np.concatenate([summaries, background.summaries]))
     signs = np.array([1 if decided[key] else -1 for key in judged] + [0] * len(background), np.int8)
+    shown, witnesses = photos[signs > 0], Sample.read(vectors, written, model)
+    look = fit_word(siglip, shown, background) if len(shown) else None
+    is_name = not (fit.detectors or is_built_in or len(written) or _is_plain_english(fit.word.word))
+    spreads = look is not None and (look.is_likely if is_name else _is_proven(look, siglip, witnesses))
     if not fit.detectors and fit.model_scanner(model) is None:
-        shown = photos[signs > 0]
-        # A verdict or two on the results for "red vintage car" must not throw away what the phrase means.
-        if len(shown) >= _OWN_MEANING or (len(shown) and not _sees(fit.scanner(model), shown)):
-            fit = fit.revised(model, taught=fit_word(siglip, shown, background))
-            if not (signs < 0).any():
-                return fit
+        # A verdict or two on the results for "Leuchtturm" must not throw away what the word means.
+        if look and spreads and (len(shown) >= _OWN_MEANING or not _sees(fit.scanner(model), shown)):
+            fit = fit.revised(model, **{"taught" if is_name else "added": look.detector})
+        if not is_built_in:
+            fit = replace(fit, word=replace(fit.word, is_new=bool(fit.detectors)))
+    if (signs < 0).any():
+        name = "shift" if spreads else "drop"
+    elif spreads and not fit.detectors.keys() & {"taught", "added"}:
+        name = "lift"
+    else:
+        return fit
     logits = log_odds(fit.scanner(model)(photos.codes, photos.summaries))
-    return fit.revised(model, shift=fit_shift(siglip, photos, logits, signs))
+    return fit.revised(model, **{name: fit_shift(siglip, photos, logits, signs)})
+
+
+def _is_plain_english(word: str) -> bool:
+    """Such as `tugboat` and `red vintage car`, which find photos untaught, unlike `our boat` and `Black Pearl`."""
+    tokens = tokenize(word)
+    return all(map(is_ordinary, tokens)) and (len(tokens) == 1 or (word[1:].islower() and _OWNERS.isdisjoint(tokens)))
+
+
+def _is_proven(look: Look, siglip: SiglipParts, written: Sample) -> bool:
+    """Two photos with the keyword `USA` may well share a subject, which the others with that keyword lack."""
+    if not look.is_clear or len(written) < _ENOUGH_WRITTEN:
+        return look.is_clear
+    found = sigmoid(look.detector.logits(siglip)(written.codes, written.summaries)) >= MATCH_PROBABILITY
+    return bool(found.mean() >= _WRITTEN_SHARE)
 
 
 def _sees(scanner: Scanner, photos: Sample) -> bool:

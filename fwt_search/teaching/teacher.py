@@ -1,14 +1,14 @@
 """Teaching a word from a few photos, and taking that back."""
 
-import base64
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fwt_index.query import Term, gather
-from fwt_index.records import MATCH_PROBABILITY, Docs, Example, OwnWord, StoredPhoto
-from fwt_index.storage import Snapshot, Store
+from fwt_index.records import MATCH_PROBABILITY, Docs, Example, Floats, OwnWord, StoredPhoto
+from fwt_index.storage import Scored, Snapshot, Store
 from fwt_index.text import has_controls, tokenize
 from fwt_search.base.arguments import as_list, require
 from fwt_search.base.errors import InputError
@@ -16,11 +16,13 @@ from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.base.reports import TeachReport
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.siglip_parts import SiglipParts
+from fwt_search.teaching.examples import examples_of, follow_turns
 from fwt_search.teaching.fitting import refit
 from fwt_search.teaching.word_model import WordModel
 
 LONGEST_WORD = 100
 _RARELY = 0.2
+_NO_LOOK = "these examples give the word to no other photo: for that, name more that look alike"
 
 Photos = PhotoRef | Iterable[PhotoRef]
 
@@ -40,11 +42,19 @@ class Teacher:
                 verdicts, examples = _verdicts(snapshot, found)
                 word_model, note = _word_model_for(snapshot, name, found[True])
                 known = snapshot.lexicon.key(name) in snapshot.taught.words or bool(note)
+                own = snapshot.taught.words.get(snapshot.lexicon.key(name))
+                earlier = snapshot.taught.postings(own) if own and own.generation == snapshot.state.generation else None
             model = self.models.current()
-            writer.own.save_words([refit(self.store, model, word_model, verdicts, examples)], examples)
+            scored = refit(self.store, model, word_model, verdicts, examples)
+            fitted = json.loads(scored.weights)["detectors"].keys()
+            if earlier and not found[False] and "taught" not in fitted:
+                scored = _with_matches(scored, *earlier)
+            writer.own.save_words([scored], examples)
         notes = [note] if note else []
         if SiglipParts.of(model) is None:
             notes.append("this model has no SigLIP codes to learn from, so only the photos that you name are affected")
+        elif found[True] and (word_model.word.is_new or scored.word.is_new) and not fitted:
+            notes.append(_NO_LOOK)
         return self._report(word_model.word.word, known, notes)
 
     def unteach(self, name: str, photos: Photos) -> TeachReport:
@@ -60,7 +70,12 @@ class Teacher:
                     if (fingerprint := snapshot.pictures.fingerprint(stored.picture)) not in earlier:
                         raise InputError(f"{_name_of(stored)} is no example for or against '{word.word}'")
                     undone.add(fingerprint)
-            if not earlier or (undone == earlier.keys() and not word.learned):
+                undone = {
+                    key
+                    for key, shows in follow_turns(snapshot, word.word, dict.fromkeys(undone))[0].items()
+                    if shows is None
+                }
+            if not earlier or (undone >= earlier.keys() and not word.learned):
                 writer.own.save_words([], drop=[word.word])
             else:
                 writer.own.save_words([refit(self.store, self.models.current(), word_model, dict.fromkeys(undone))])
@@ -85,6 +100,16 @@ def checked_word(name: str) -> str:
     return name
 
 
+def _with_matches(scored: Scored, docs: Docs, probabilities: Floats) -> Scored:
+    """With the matches among these earlier postings: a further example moves a fit, but must cost no photo."""
+    matches = probabilities >= MATCH_PROBABILITY
+    merged = np.zeros(scored.word.scored, np.float32)
+    merged[scored.docs] = scored.probabilities
+    np.maximum.at(merged, docs[matches], probabilities[matches])
+    listed = np.union1d(scored.docs, docs[matches])
+    return replace(scored, docs=listed, probabilities=merged[listed])
+
+
 def _word_model_for(snapshot: Snapshot, name: str, shown: Sequence[StoredPhoto]) -> tuple[WordModel, str | None]:
     """The word's model to add to, and what the user should know if the word exists."""
     if own := snapshot.taught.words.get(snapshot.lexicon.key(name)):
@@ -95,8 +120,7 @@ def _word_model_for(snapshot: Snapshot, name: str, shown: Sequence[StoredPhoto])
     exists = f"the model has the word '{name}'" + (f", as '{known}'" if known != name.lower() else "")
     if not word.is_new:
         return WordModel(word), f"{exists}: these photos correct it"
-    advice = "To correct the model's word instead, unteach this one and write it in lower case"
-    return WordModel(word), f"{exists}, but does not see it in these photos, so it is now a name of your own. {advice}"
+    return WordModel(word), f"{exists}, but does not see it in these photos, so it is now also a name of your own"
 
 
 def word_for(snapshot: Snapshot, name: str, docs: Sequence[int] | Docs) -> OwnWord:
@@ -115,16 +139,8 @@ def _verdicts(snapshot: Snapshot, found: Mapping[bool, list[StoredPhoto]]) -> tu
             copy = "" if other.doc == photo.doc else f", as its copy {_name_of(other)},"
             raise InputError(f"{_name_of(photo)} is named both as an example and{copy} as a counter-example")
     photos = {photo.picture: photo for side in found.values() for photo in side}
-    fingerprints, info = snapshot.pictures.fingerprints(photos), snapshot.state.model
-    assert info is not None, "a library with photos has a model"
-    examples = []
-    for picture, photo in photos.items():
-        example = Example(fingerprints[picture], photo.record.path, None, None)
-        if photo.generation == snapshot.state.generation:
-            code = base64.b64encode(snapshot.vectors.codes[snapshot.vectors.rows_of([photo.doc])].tobytes()).decode()
-            example = replace(example, code_identity=info.code_identity, code=code)
-        examples.append(example)
-    return {fingerprints[picture]: picture not in against for picture in photos}, examples
+    fingerprints = snapshot.pictures.fingerprints(photos)
+    return {fingerprints[x]: x not in against for x in photos}, examples_of(snapshot, photos.values())
 
 
 def _name_of(photo: StoredPhoto) -> str:

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fwt_index.query import scan_from
-from fwt_index.records import OwnWord
+from fwt_index.records import OwnWord, step_probabilities
 from fwt_index.storage import Scored, Snapshot, Store, new_revision
+from fwt_index.text import tokenize
 from fwt_search.base.arrays import sigmoid
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Contributions, Location, Scanner
 from fwt_search.models.stored import on_rows
+from fwt_search.teaching.examples import follow_turns
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Floats, Records
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 Verdicts = Mapping[bytes, bool | None]
 """By fingerprint: whether the picture shows the word, or None to take a verdict back."""
 
+_SHIFTS = {"refined": (-np.inf, np.inf), "shift": (-np.inf, np.inf), "lift": (0, np.inf), "drop": (-np.inf, 0)}
+"""The detectors that add to a log-odds, and within what bounds."""
 _NOTICEABLE = 0.02
 """Where a correction moves a probability by less, the model's posting stands, with what the text adds to it."""
 
@@ -36,7 +40,8 @@ class WordModel:
     detectors: Mapping[str, Detector] = field(default_factory=dict)
     """`learned`, or else `taught`, takes the model's place. `refined` adds to the log-odds of a built-in word.
 
-    `shift` adds to whichever of these there is.
+    `added` finds photos besides those that the word finds untaught. A correction adds to the log-odds of all these:
+    `shift` either way, `lift` only upwards and `drop` only downwards.
     """
 
     @classmethod
@@ -57,6 +62,11 @@ class WordModel:
         """The detectors that `learn` made. The others can be fitted again from the examples."""
         return {name: x for name, x in self.detectors.items() if name in ("learned", "refined")}
 
+    @property
+    def only_adds(self) -> bool:
+        """Whether the word is to find all that it finds untaught."""
+        return self.detectors.keys() <= {"added", "lift"}
+
     def revised(self, model: Annotator, **detectors: Detector | None) -> WordModel:
         """With these detectors in place of those that have their names."""
         kept = self.detectors if self.code_identity == model.code_identity else {}
@@ -67,7 +77,7 @@ class WordModel:
         siglip, usable = self._usable(model)
         logits = {name: x.logits(siglip) for name, x in usable.items()} if siglip else {}
         fitted = logits.get("learned") or logits.get("taught")
-        shifts = [logits[name] for name in ("refined", "shift") if name in logits]
+        shifts = [(logits[name], bounds) for name, bounds in _SHIFTS.items() if name in logits]
         known = None if fitted or "refined" in logits else self.model_scanner(model)
         if siglip and not (fitted or known):
             known = siglip.scanner(self.word.word.lower())
@@ -78,7 +88,10 @@ class WordModel:
                 found = sigmoid(fitted(codes, summaries))
             elif known:
                 found = known(codes, summaries)
-            return np.asarray(sigmoid(log_odds(found) + sum(x(codes, summaries) for x in shifts))) if shifts else found
+            if added := logits.get("added"):
+                found = np.maximum(found, sigmoid(added(codes, summaries)))
+            moves = [shift(codes, summaries).clip(*bounds) for shift, bounds in shifts]
+            return np.asarray(sigmoid(log_odds(found) + sum(moves))) if moves else found
 
         return scan
 
@@ -89,7 +102,7 @@ class WordModel:
 
     def locate(self, model: Annotator, codes: Records, summaries: Records) -> list[Location] | None:
         siglip, usable = self._usable(model)
-        if siglip and (fitted := usable.get("learned") or usable.get("taught")):
+        if siglip and (fitted := usable.get("learned") or usable.get("taught") or usable.get("added")):
             return fitted.locate(siglip, codes, summaries)
         return None if self.word.is_new and not siglip else model.locate(codes, summaries, self.word.word)
 
@@ -128,8 +141,11 @@ def score(store: Store, model: Annotator, word_model: WordModel, verdicts: Verdi
     word = word_model.word
     with store.reading() as snapshot:
         vectors, state = snapshot.vectors, snapshot.state
-        decided = snapshot.taught.verdicts(word.word) | dict(verdicts)
+        verdicts, examples = follow_turns(snapshot, word.word, dict(verdicts), start)
+        decided = snapshot.taught.verdicts(word.word) | verdicts
         named = snapshot.taught.docs_showing((key for key, present in decided.items() if present is not None), start)
+        built_in = snapshot.words.lexicon.word(tokenize(word.word)) if word_model.only_adds else None
+        untaught = snapshot.words.matches([built_in] if built_in else [], seen=False)
     overlaid = None if word.learned else word_model.model_scanner(model)
     probabilities = before = np.zeros(state.next_doc - start, np.float32)
     if not overlaid or (word_model.detectors and word_model.code_identity == model.code_identity):
@@ -138,8 +154,11 @@ def score(store: Store, model: Annotator, word_model: WordModel, verdicts: Verdi
             before = scan_from(vectors, start, on_rows(overlaid, model))
     has_posting = (np.maximum(probabilities, before) >= POSTING_FLOOR) & (abs(probabilities - before) > _NOTICEABLE)
     probabilities = np.where(probabilities >= POSTING_FLOOR, probabilities, 0)
+    later = untaught.docs >= start  # The model's postings know what the text adds, which a scan does not.
+    np.maximum.at(probabilities, untaught.docs[later] - start, step_probabilities(untaught.steps[later]))
+    has_posting[untaught.docs[later] - start] |= word.is_new
     for fingerprint, doc in named:
         probabilities[doc - start], has_posting[doc - start] = decided[fingerprint], True
     word = replace(word, generation=state.generation, scored=state.next_doc)
     docs = np.flatnonzero(has_posting)
-    return Scored(word, json.dumps(word_model.as_json()), start + docs, probabilities[docs], start, verdicts)
+    return Scored(word, json.dumps(word_model.as_json()), start + docs, probabilities[docs], start, verdicts, examples)

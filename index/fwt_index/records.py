@@ -191,10 +191,16 @@ class PhotoRecord(Metadata):
     """Changes whenever the file has to be read again."""
     names: tuple[str, ...] = ()
     """The words of the file's name and of its folders."""
+    turns: tuple[int, ...] = field(default=(), repr=False, metadata={"column": "BIGINT[]"})
+    """The `turn_key` of each fingerprint that its picture would have with another EXIF orientation."""
 
     @property
     def photo_id(self) -> PhotoId:
         return photo_id(self.id, self.key)
+
+
+def turn_key(fingerprint: bytes) -> int:
+    return int.from_bytes(fingerprint[:8], signed=True)
 
 
 def record_columns() -> str:

@@ -75,11 +75,33 @@ def test_a_verdict_on_a_phrase_keeps_its_meaning(seeing, of):
     assert set(found(seeing, None, include=phrase)) == before
 
 
-def test_a_name_hides_only_its_own_spelling(seeing, of):
-    cookies = found(seeing, "cookie")
+def test_a_name_spreads_and_leaves_synonyms_alone(seeing, of):
+    cookies, biscuits = found(seeing, "cookie"), found(seeing, "biscuit")
     assert "name of your own" in seeing.teach("Biscuit", of("cat", 0, 1, 2)).notes[0]
-    assert found(seeing, "biscuit") == CATS
+    assert found(seeing, "biscuit") == sorted({*CATS, *biscuits})
     assert found(seeing, "cookie") == cookies
+
+
+@pytest.mark.parametrize("word", ["Cat", "cat", "Cats", "Rocket", "an espresso on a red saucer"])
+def test_examples_take_no_photo_from_a_known_word(seeing, of, word):
+    before = set(found(seeing, None, include=word))
+    assert len(before) >= 3
+    for step, photo in enumerate(of("pilot", 0, 1, 2) + of("cup", 0) + of("rocket", 0)):
+        seeing.teach(word, photo)
+        after = set(found(seeing, None, include=word))
+        assert after >= before | {photo.stem}
+        assert step or after == before | {photo.stem}
+        before = after
+
+
+@pytest.mark.parametrize("confirmed", [("cat 0", "cup 0"), ("cat 0", "cat 1"), ("cat 0",)])
+def test_a_keyword_without_a_look_does_not_spread(seeing, of, confirmed, tmp_path):
+    tagged = of("cat", 0, 1) + of("cup", 0, 1) + of("rocket", 0, 1)
+    (table := tmp_path / "text.csv").write_text("file,text\n" + "".join(f"{path},USA\n" for path in tagged))
+    seeing.index(text=table)
+    before = found(seeing, "USA")
+    assert "no other photo" in seeing.teach("USA", [of(*x.split())[0] for x in confirmed]).notes[-1]
+    assert found(seeing, "USA") == before
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,11 @@ def capture_time(directories: Sequence[Directory]) -> datetime | None:
     return next((x.moment for x in parse_date(_texts(directories, Tag.DateTimeOriginal), Kind.ORIGINAL, "")), None)
 
 
+def subsecond(directories: Sequence[Directory]) -> str:
+    """The decimals of the capture time, if they are known. Some programs write zeros for none."""
+    return "".join(_texts(directories, Tag.SubsecTimeOriginal)[:1]).strip().rstrip("0")
+
+
 def user_comment(directories: Sequence[Directory]) -> str:
     """Its first eight bytes name its encoding."""
     directory = next((x for x in directories if Tag.UserComment in x), None)

@@ -23,6 +23,7 @@ class Scored:
     start: int = 0
     verdicts: Mapping[bytes, bool | None] = field(default_factory=dict)
     """Corrections to record with it, by fingerprint."""
+    examples: Sequence[Example] = ()
 
 
 class OwnWriter:
@@ -31,6 +32,7 @@ class OwnWriter:
 
     def save_words(self, words: Sequence[Scored], examples: Sequence[Example] = (), drop: Collection[str] = ()) -> None:
         """Store some words, and drop others with their corrections."""
+        examples = list({x.fingerprint: x for x in (*examples, *(x for word in words for x in word.examples))}.values())
         with self._database.reading() as snapshot:
             terms = [term for (term,) in snapshot.sql.rows("SELECT DISTINCT term FROM corrections")]
             keys = {term: snapshot.lexicon.key(term) for term in terms}

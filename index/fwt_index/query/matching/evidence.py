@@ -128,6 +128,10 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
         for field, source in fields.items():
             evidence.credit(snapshot.text.with_phrase(field, [stem(token) for token in tokens]), source)
         _mark_stemmed(evidence, snapshot, tokens)
+        if own and not own.learned and (word := snapshot.words.lexicon.word(tokens)):
+            # A name keeps the photos whose text has a synonym of the word that it is spelled like.
+            *_, in_text, written = snapshot.words.matches([word], seen=False)
+            np.maximum.at(evidence.source, in_text, SOURCE_OF_CODE.take(written))
     if own:
         _apply_own_word(evidence, snapshot, own, scanned)
     if term.scope != "seen" and not term.prefix:
@@ -147,7 +151,7 @@ def _add_metadata(evidence: Evidence, snapshot: Snapshot, term: Term, own: OwnWo
     sql, tokens = snapshot.sql, tokenize(term.text)
     fame, is_word = fame_of(tokens), bool(snapshot.lexicon.word(tokens))
     # A term that is otherwise answered from postings reads the catalog only if the atlas gives it cause.
-    is_phrase = term.scope == "any" and not (is_word or own or all(map(str.isdigit, tokens)))
+    is_phrase = term.scope == "any" and not (is_word or all(map(str.isdigit, tokens)))
     if is_phrase and (cameras := cameras_named(snapshot, tokens)):
         evidence.credit(sql.arrays(f"SELECT doc FROM photos WHERE camera IN {STRINGS}", cameras)[0], Source.CAMERA)
     if not (is_phrase or fame >= (Fame.FAMOUS if is_word else Fame.ORDINARY)):
@@ -163,7 +167,9 @@ def _add_metadata(evidence: Evidence, snapshot: Snapshot, term: Term, own: OwnWo
             is_named = tokens[0] in fold(names) and contains(tokenize(names), tokens)
             if evidence.source[doc] == Source.NAME and not is_named:
                 evidence.source[doc] = Source.PIXELS
-    is_taught = own and not own.learned  # The user has shown what it looks like: `Sydney` may be their dog.
+    is_taught = (
+        own and own.is_new and not own.learned
+    )  # The user has shown what it looks like: `Sydney` may be their dog.
     if not is_taught and fame >= (Fame.DISTINCT if there else Fame.FAMOUS):
         evidence.probability[addresses.elsewhere(sql, tokens)] = ELSEWHERE
 

@@ -77,10 +77,11 @@ class Photos(Subject):
         )
 
     def best_first(self) -> list[NDArray[Any]]:
-        """Doc, picture, the logarithm of width over height, and the time in seconds or 0. A better copy comes first."""
+        """Doc, picture, the logarithm of width over height, and the shot's time in seconds or 0. The best first."""
         return self._sql.arrays(
             """SELECT doc, picture, ln(greatest(width, 1) / greatest(height, 1))::FLOAT,
-                      coalesce(floor(epoch(taken))::BIGINT, 0) FROM photos
+                      coalesce(floor(epoch(taken))::BIGINT, 0) * (coalesce(taken_precision, 'time') = 'time'
+                          AND taken_from IS DISTINCT FROM 'file name')::INTEGER FROM photos
                ORDER BY width::BIGINT * height DESC, camera IS NULL, taken IS NULL, coalesce(rating, 0) DESC,
                         len(keywords) DESC, id"""
         )

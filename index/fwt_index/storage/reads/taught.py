@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fwt_index.ids import PhotoId, host_id_of
-from fwt_index.records import Docs, Example, Floats, OwnWord, step_probabilities
+from fwt_index.records import Docs, Example, Floats, OwnWord, step_probabilities, turn_key
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.reads.words import Words
 from fwt_index.storage.sql import FINGERPRINTS
@@ -78,6 +78,15 @@ class Taught(Subject):
         query = f"""SELECT fingerprint, doc FROM pictures JOIN photos USING (picture)
                     WHERE doc >= {start} AND fingerprint IN {FINGERPRINTS}"""
         return self._sql.rows(query, [key.hex() for key in fingerprints])
+
+    def turns_of(self, fingerprints: Iterable[bytes], start: int) -> list[tuple[bytes, bytes, int]]:
+        """Each doc from `start` on that has one of these pictures turned, after that fingerprint and its own."""
+        if not (keys := {turn_key(fingerprint): fingerprint for fingerprint in fingerprints}):
+            return []
+        query = f"""SELECT turn, fingerprint, doc FROM pictures
+                    JOIN (SELECT unnest(turns) AS turn, picture, doc FROM photos WHERE doc >= {start}) USING (picture)
+                    WHERE turn IN (SELECT unnest(?::JSON::BIGINT[])) ORDER BY doc, turn"""
+        return [(keys[turn], fingerprint, doc) for turn, fingerprint, doc in self._sql.rows(query, list(keys))]
 
     def examples(self, fingerprints: Iterable[bytes]) -> dict[bytes, Example]:
         rows = self._sql.rows(f"FROM examples WHERE fingerprint IN {FINGERPRINTS}", [key.hex() for key in fingerprints])

@@ -110,7 +110,7 @@ def with_file(entry: AnnotatedPhoto) -> AnnotatedPhoto:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
-    file = PhotoFile(str(path), 0, path.stat().st_mtime_ns)
+    file = PhotoFile(str(path), 0, path.stat().st_mtime_ns, ctime_ns=path.stat().st_ctime_ns)
     return replace(entry, record=replace(entry.record, signature=signature(file, entry.record.root)))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import fwt_search
-from fwt_search.base.paths import is_within, real
+from fwt_search.base.paths import enclosing, is_within, real
 from fwt_search.base.text import counted
 from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
 from fwt_search.cli.terminal import tell, write_result
@@ -22,9 +22,8 @@ _MOST_LISTED = 10
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...", type=PATH, help="By default, every folder indexed so far.")
 @click.option("--text", metavar="CSV", type=PATH, help="Text about the photos, in the columns file and text.")
 @click.option("--model", metavar="MODEL", type=PATH, help="A model file to annotate with, or 'default'.")
-@click.option(
-    "--exclude", metavar="GLOB", multiple=True, help="Leave these out, in place of earlier globs. Repeatable."
-)
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave these out from now on. Repeatable.")
+@click.option("--unexclude", metavar="GLOB", multiple=True, help="Take back an earlier --exclude. Repeatable.")
 @click.option("--thesaurus", metavar="FILE", type=PATH, help="Your own words and synonyms. '' for none.")
 @click.option("--quality", metavar="fast|balanced|best", help="Changing it decodes every photo again.")
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders.")
@@ -116,7 +115,11 @@ def forget(roots: tuple[str, ...], library: str | None, as_json: bool) -> None:
     """Drop what is kept about vanished photos, or drop whole folders. No photo is deleted."""
     with open_library(library) as opened:
         forgotten = opened.forget(*roots)
-        offline = [root.path for root in opened.status().roots if root.offline]
+        left = {root.path: root for root in opened.status().roots}
+    offline = [path for path, root in left.items() if root.offline]
+    for root in roots if not forgotten else ():
+        if outer := enclosing(real(root), left):
+            tell(f"{root} is still part of {outer[-1]}. To leave its photos out, give `index` an --exclude for it.")
     for root in () if roots else offline:
         tell(f"{root} is offline, and stays unless you name it.")
     write_result(as_json, {"forgotten": forgotten}, f"Forgot {counted(forgotten, 'photo')}.")

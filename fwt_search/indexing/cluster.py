@@ -71,10 +71,10 @@ class Cluster:
         with self._cluster_errors():
             return min(AHEAD * max(self._count_threads(NO_WORKERS_SECONDS), 1), _MOST_IN_FLIGHT) // _BATCH
 
-    def outcomes(self, future: Future[Any]) -> list[Outcome]:
+    def outcomes(self, future: Future[Any]) -> Iterable[Outcome]:
         with self._cluster_errors():
             worker, outcomes = future.result()
-        return [self._finished(outcome, worker) for outcome in outcomes]
+        return (self._finished(outcome, worker) for outcome in outcomes)
 
     def _finished(self, sent: Outcome, worker: str) -> Outcome:
         """Only this machine has the codes. Only it may call a photo unreadable: a worker may lack a decoder."""

@@ -26,7 +26,7 @@ class Executor(Protocol):
     def window(self) -> int:
         """How many futures to draw ahead."""
 
-    def outcomes(self, future: Future[Any]) -> list[Outcome]: ...
+    def outcomes(self, future: Future[Any]) -> Iterable[Outcome]: ...
 
 
 class LocalThreads:
@@ -44,7 +44,7 @@ class LocalThreads:
     def window(self) -> int:
         return self._ahead * self._threads
 
-    def outcomes(self, future: Future[Any]) -> list[Outcome]:
+    def outcomes(self, future: Future[Any]) -> Iterable[Outcome]:
         return [future.result()]
 
 

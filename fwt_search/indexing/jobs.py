@@ -17,9 +17,13 @@ from fwt_search.models.interface import POSTING_FLOOR, Annotator
 from fwt_search.models.stored import quality_of, text_of
 from fwt_search.photos.names import name_words
 from fwt_search.photos.perceptual_hash import LEAST_SIZE, perceptual_hash
+from fwt_search.photos.problems import ReadFault
 from fwt_search.photos.read import Photo, read_photo
 from fwt_search.photos.thumbnail import thumbnail
 from fwt_search.photos.walk import PhotoFile
+
+_READ_AGAIN = -1
+"""A signature that no file has."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,15 @@ class Task:
     file: PhotoFile
     root: str
     signature: int
-    id: int | None = None
-    """The photo that was at this path."""
     supplied_text: str | None = None
+    """What has just been supplied for this path. An empty one clears the text."""
+    old: PhotoRecord | None = None
+    """The photo that was at this path."""
+    old_fingerprint: bytes | None = None
+    is_coded: bool = False
+    """Whether that photo's codes are of the library's encoder and quality."""
+    distrusts_codes: bool = False
+    """Whether a known picture may have been drawn wrongly by the version that encoded it."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +73,22 @@ class Failure:
     skipped: Skipped
 
 
+@dataclass(frozen=True)
+class Unchanged:
+    """A file that says what it said before, with its new signature."""
+
+    record: PhotoRecord
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """A path at which the old picture has made way for an unknown one, which was not decoded."""
+
+    path: str
+
+
 Job = Task | Opened | Coded | Rejected
-Outcome = AnnotatedPhoto | Failure | Rejected | Coded
+Outcome = AnnotatedPhoto | Failure | Rejected | Coded | Unchanged | Replaced
 Futures = Iterator[Future[Any]]
 
 
@@ -92,13 +116,21 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome
     return work
 
 
-def _read(task: Task, known: Container[bytes], size: int) -> Opened | Coded:
+def _read(task: Task, known: Container[bytes], size: int) -> Opened | Coded | Unchanged | Replaced:
     path, photo = task.file.path, read_photo(task.file)
     if photo.trashed:
         raise UnreadablePhotoError("it is in the bin of Google Photos, as its Takeout sidecar says")
     record = replace(record_of(photo), path=path, root=task.root, names=name_words(path, task.root))
-    record = replace(record, id=task.id, signature=task.signature, supplied_text=task.supplied_text)
-    is_known = photo.fingerprint in known and not photo.is_adapted(size)
+    signature = _READ_AGAIN if any(isinstance(problem, ReadFault) for problem in photo.problems) else task.signature
+    record = replace(record, signature=signature, supplied_text=task.supplied_text or None)
+    is_known = photo.fingerprint in known and not (task.distrusts_codes and photo.is_adapted(size))
+    if (old := task.old) and photo.fingerprint == task.old_fingerprint:
+        text = old.supplied_text if task.supplied_text is None else record.supplied_text
+        record = replace(record, id=old.id, supplied_text=text)
+        if is_known and task.is_coded and record == replace(old, signature=signature):
+            return Unchanged(record)
+    elif old and not is_known:
+        return Replaced(path)
     return Coded(record, photo.fingerprint) if is_known else Opened(record, photo)
 
 

@@ -50,8 +50,8 @@ class KnownCodes:
                 return frames
         raise LibraryError("the library's codes were damaged meanwhile: try again")
 
-    def add(self, photos: list[AnnotatedPhoto]) -> None:
-        self._uncommitted.update({photo.fingerprint: photo.frames for photo in photos})
+    def add(self, photo: AnnotatedPhoto) -> None:
+        self._uncommitted[photo.fingerprint] = photo.frames
 
     def committed(self, fingerprints: Collection[bytes]) -> None:
         self.stored = self.stored.extended(fingerprints)

@@ -1,41 +1,84 @@
-"""Recognising a new file as a photo that used to be somewhere else."""
+"""Which photo a file is. An id and supplied text follow the picture, and stay with a path only through an edit."""
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from itertools import takewhile
+from typing import NamedTuple
 
-from fwt_index.records import AnnotatedPhoto
-from fwt_index.storage import Store
+import numpy as np
+
+from fwt_index.records import AnnotatedPhoto, StoredPhoto
+from fwt_index.storage import Snapshot
+from fwt_search.base.arrays import unit
+from fwt_search.base.errors import UnreadablePhotoError
+from fwt_search.models.interface import Annotator
+from fwt_search.models.siglip_parts import SiglipParts, wholes
+from fwt_search.photos.perceptual_hash import layout_cosine
+from fwt_search.photos.read import read_photo
+from fwt_search.photos.walk import PhotoFile
+
+_SAME_LAYOUT = 0.8
+"""The cosine between perceptual hashes that retouching, a filter, a turn or a new size leaves."""
+_SAME_LOOK = 0.8
+"""The centred cosine between SigLIP vectors that a moderate crop leaves."""
+_LEAST_SIDE = 8
+"""A picture that is any narrower has no look to tell it from another."""
 
 
-@dataclass(frozen=True)
-class Origin:
+class Holder(NamedTuple):
+    """A photo that has a picture, or had it when it vanished."""
+
     id: int
     path: str
     supplied_text: str | None
+    vanished: bool
 
 
-def find_origins(store: Store, photos: Sequence[AnnotatedPhoto]) -> dict[str, Origin]:
-    """By new path: a photo with the same picture whose own file has gone. While that file is there, this is a copy."""
-    new = [photo for photo in photos if photo.record.id is None]
-    if not new:
-        return {}
-    with store.reading() as snapshot:
-        known = snapshot.pictures.find(photo.fingerprint for photo in new)
-        fingerprints = {picture: fingerprint for fingerprint, (picture, _) in known.items()}
-        vanished, present = (snapshot.files.with_pictures(fingerprints, vanished=x) for x in (True, False))
-    candidates = defaultdict(list)
-    for picture, number, old_path, text in (*vanished, *(row for row in present if not os.path.lexists(row[2]))):
-        candidates[fingerprints[picture]].append(Origin(number, old_path, text))
-    origins = {}
-    for photo in new:
-        if (path := photo.record.path) and (choices := candidates[photo.fingerprint]):
-            origins[path] = max(choices, key=lambda origin: _shared_ending(origin.path, path))
-            choices.remove(origins[path])
-    return origins
+def holders_of(snapshot: Snapshot, fingerprints: Iterable[bytes]) -> defaultdict[bytes, list[Holder]]:
+    by_picture = {picture: fingerprint for fingerprint, (picture, _) in snapshot.pictures.find(fingerprints).items()}
+    holders = defaultdict(list)
+    for vanished in (True, False) if by_picture else ():
+        for picture, number, path, text in snapshot.files.with_pictures(by_picture, vanished=vanished):
+            holders[by_picture[picture]].append(Holder(number, path, text, vanished))
+    return holders
 
 
-def _shared_ending(one: str, other: str) -> int:
+def fingerprint_at(path: str) -> bytes | None:
+    try:
+        return read_photo(PhotoFile(path, 0, 0)).fingerprint
+    except UnreadablePhotoError:
+        return None
+
+
+def shared_ending(one: str, other: str) -> int:
     return sum(1 for _ in takewhile(bool, map(str.__eq__, reversed(one), reversed(other))))
+
+
+def has_left(holder: Holder, fingerprint: bytes, *, is_unchanged: bool) -> bool:
+    """Whether its file has gone or holds another picture. While it is there, a second file is a copy."""
+    if holder.vanished or not os.path.lexists(holder.path):
+        return True
+    return not is_unchanged and fingerprint_at(holder.path) not in (None, fingerprint)
+
+
+def is_edit(snapshot: Snapshot, model: Annotator, old: StoredPhoto, new: AnnotatedPhoto) -> bool:
+    """Whether other pixels at the same path are the same photo, rather than a stranger with its name."""
+    before, after = old.record, new.record
+    if before.taken and (after.taken_from or "").startswith("EXIF DateTimeOriginal"):
+        if before.taken == after.taken:
+            return True
+        if before.taken_from == after.taken_from:
+            return False
+    if max(min(x.width, x.height) for x in (before, after)) < _LEAST_SIDE:
+        return True
+    rows = (file := snapshot.layout.perceptual_hashes).map(file.count())
+    pictures = (old.picture, *(picture for picture, _ in snapshot.pictures.find([new.fingerprint]).values()))
+    hashes = [*(rows[x].tobytes() for x in pictures if x < len(rows)), *filter(None, [new.perceptual_hash])]
+    if old.picture < len(rows) and len(hashes) > 1 and layout_cosine(hashes[0], hashes[-1]) >= _SAME_LAYOUT:
+        return True
+    if not (siglip := SiglipParts.of(model)) or not (frames := snapshot.frames.of([old.encoding]).get(old.encoding)):
+        return False
+    codes = np.frombuffer(frames[0].code + new.frames[0].code, model.code_dtype)
+    one, other = unit(wholes(codes) - siglip.mean)
+    return bool(one @ other >= _SAME_LOOK)

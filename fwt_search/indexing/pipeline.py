@@ -51,16 +51,18 @@ class Pipeline:
                     running.extend(islice(futures, max(self.executor.window() - len(running), 0)))
                     if not running:
                         break
-                    if wait([running[0]], timeout=0.5).done:  # One slow file must not hold up a commit.
-                        batch += (outcomes := self.executor.outcomes(running.popleft()))
-                        done += len(outcomes)
-                        if codes:
-                            codes.add(annotated(outcomes))
+                    is_done = wait([running[0]], timeout=0.5).done  # One slow file must not hold up a commit.
+                    for outcome in self.executor.outcomes(running.popleft()) if is_done else ():
+                        batch.append(outcome)
+                        if codes and isinstance(outcome, AnnotatedPhoto):
+                            codes.add(outcome)
+                        self.progress(replace(stage, done=(done := done + 1)))
+                    if not is_done:
+                        self.progress(replace(stage, done=done))
                     if len(batch) >= commits.LARGEST_COMMIT or (batch and time.monotonic() >= deadline):
                         full, batch = batch, []  # Emptied first, so that an interrupted commit is not made twice.
                         stored += self._commit(settle(full), codes)
                         deadline = time.monotonic() + commits.COMMIT_SECONDS
-                    self.progress(Step(stage.stage, done, stage.total))
             finally:
                 stored += self._commit(settle(batch), codes)
         return stored
@@ -78,8 +80,8 @@ class Pipeline:
                     texts = snapshot.files.supplied_texts([photo.record.path for photo in photos if photo.record.path])
                 for photo in photos:
                     record, fingerprint = photo.record, fingerprints[photo.picture]
-                    if record.key is None:
-                        record = replace(record, supplied_text=texts.get(record.path or ""))
+                    if record.path in texts:
+                        record = replace(record, supplied_text=texts[record.path] or None)
                     if frames := own.get(photo.encoding) or lent.get(fingerprint):
                         yield Coded(record, fingerprint, frames, photo.doc)
 

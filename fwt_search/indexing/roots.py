@@ -1,16 +1,16 @@
 """Which folders a run covers, and which root each file belongs to."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fwt_index.records import Root
 from fwt_index.storage import Store
 from fwt_search.base.errors import InputError
 from fwt_search.base.paths import AnyPath, PathNormaliser, enclosing, is_within
 from fwt_search.photos import kinds
-from fwt_search.photos.listing import Folder, Part, list_tree
+from fwt_search.photos.listing import Exclusions, Folder, Part, list_tree
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 
 _MOST_FOLDERS = 200
@@ -50,36 +50,70 @@ class Scope:
         part = None
         if self.pages is not None and not self.covers(root.path):
             part = Part(self.folders, self.shallow, [page for page in self.pages if self.owner(page) == root.path])
-        files = walk(root.path, report, exclude=root.exclude, skip=[self.library, *self.roots], part=part)
+        above = [self.roots[path] for path in enclosing(root.path, self.roots)[:-1]]
+        globs = (Exclusions([glob], other.path) for other in above for glob in other.exclude)
+        # A glob that leaves out all of this root was overruled by naming it.
+        outer = [glob for glob in globs if not glob.match(os.path.join(root.path, "\1"))]
+        skip = [self.library, *self.roots]
+        files = walk(root.path, report, exclude=root.exclude, skip=skip, part=part, outer=outer)
         return files if self.covers(root.path) else (file for file in files if self.covers(file.path))
 
 
 def choose_scope(
-    known: Sequence[Root], given: Sequence[AnyPath], exclude: tuple[str, ...] | None, library: str
+    known: Sequence[Root], given: Sequence[AnyPath], exclude: Sequence[str], unexclude: Sequence[str], library: str
 ) -> Scope:
-    """The scope of a run over the given folders, which become roots unless one already takes them in."""
+    """The scope of a run over the given folders, which become roots unless one already takes them in.
+
+    `exclude` adds to their globs, and an empty glob clears the earlier ones.
+    """
     roots = {root.path: root for root in known}
     folders = sorted(set(map(PathNormaliser(roots).normalise_folder, given))) or sorted(roots)
     for folder in folders:
         if folder not in roots:
             check_folder(folder, library)
-        if exclude is not None:
-            roots[folder] = Root(folder, exclude, folder in roots and roots[folder].offline)
-        elif folder not in roots and not _is_taken_in(folder, roots, library):
+        if folder not in roots and (any(exclude) or not _is_taken_in(folder, roots, library)):
             roots[folder] = Root(folder)
+    named = [roots[folder] for folder in folders if folder in roots]
+    for glob in unexclude:
+        if not any(glob in root.exclude for root in named):
+            raise InputError(f"{glob!r} is not excluded there: `fwt-search status` lists each root's globs")
+    for root in named:
+        kept = () if "" in exclude else tuple(glob for glob in root.exclude if glob not in unexclude)
+        roots[root.path] = with_globs(replace(root, exclude=kept), exclude)
     return Scope(roots, folders, library)
+
+
+def with_globs(root: Root, globs: Iterable[str]) -> Root:
+    return replace(root, exclude=tuple(dict.fromkeys(filter(None, (*root.exclude, *globs)))))
+
+
+def portable_globs(root: Root) -> Iterator[str]:
+    """Its globs, spelled so that they do not depend on its place or its name."""
+    for glob in root.exclude:
+        inside = os.path.isabs(os.path.expanduser(glob)) and PathNormaliser([root.path]).normalise(glob)
+        if inside and is_within(inside, root.path):
+            yield "./" + os.path.relpath(inside, root.path).replace(os.sep, "/")
+            continue
+        yield glob
+        first, _, rest = glob.replace(os.sep, "/").removeprefix("./").partition("/")
+        if rest and first == os.path.basename(root.path):
+            yield f"./{rest}"
 
 
 def narrowed(store: Store, scope: Scope, changed: Sequence[AnyPath]) -> Scope:
     """The scope of these files and folders, which may have gone. A file counts with its neighbours and sidecars."""
-    pages, deep, shallow = store.read(lambda snapshot: snapshot.files.pages()), set(), set()
+    with store.reading() as snapshot:
+        # The pages of a root are not known until this version has walked it.
+        pages, unread = snapshot.files.pages(), {root for root in scope.roots if snapshot.files.has_unread(root)}
+    deep: set[str] = set()
+    shallow = set()
     for path in set(map(PathNormaliser(scope.roots).normalise, changed)):
         is_file = os.path.splitext(path)[1].lower() in kinds.READ and not os.path.isdir(path)
         if (owner := scope.owner(path)) is None or not scope.covers(path):
             deep.update(folder for folder in scope.folders if is_within(folder, path))
         elif is_within(path, scope.library):
             continue
-        elif scope.roots[owner].offline or _bears_on_root(path, owner, pages):
+        elif scope.roots[owner].offline or owner in unread or _bears_on_root(path, owner, pages):
             deep.add(owner)
         elif is_file:
             shallow.add(os.path.dirname(path))
@@ -92,32 +126,55 @@ def narrowed(store: Store, scope: Scope, changed: Sequence[AnyPath]) -> Scope:
 
 def _bears_on_root(path: str, root: str, pages: Sequence[str]) -> bool:
     """A page may show any photo, a link may lead to any folder, and an empty root may have been unplugged."""
-    folders = list(list_tree(path, Walk(), (), ())) if os.path.isdir(path) else [Folder(os.path.dirname(path))]
+    folders = (
+        list(list_tree(path, Walk(), Exclusions((), path), ()))
+        if os.path.isdir(path)
+        else [Folder(os.path.dirname(path))]
+    )
     return (
         os.path.splitext(path)[1].lower() in kinds.PAGES
         or any(is_within(page, path) for page in pages)
         or any(folder.pages or os.path.realpath(folder.path) != folder.path for folder in folders)
-        or not (os.path.lexists(path) or _has_entries(root))
+        or not (os.path.lexists(path) or has_entries(root))
     )
 
 
-def _has_entries(folder: str) -> bool:
+def has_entries(folder: str) -> bool:
     with suppress(OSError), os.scandir(folder) as entries:
         return any(entry.name[0] != "." for entry in entries)
     return False
 
 
 def forget_roots(store: Store, given: Sequence[AnyPath]) -> int:
+    """The photos of a root that an outer one takes in stay, and its globs pass to that one."""
     with store.indexing():
-        with store.reading() as snapshot:
-            known = [root.path for root in snapshot.files.roots()]
-            folders = list(map(PathNormaliser(known).normalise_folder, given))
-            for folder in folders:
-                if not any(is_within(root, folder) for root in known):
-                    advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"
-                    raise InputError(f"{folder} is not a root of this library: {advice}")
+        known = {root.path: root for root in store.read(lambda snapshot: snapshot.files.roots())}
+        folders = list(map(PathNormaliser(known).normalise_folder, given))
+        for folder in folders:
+            if not any(is_within(root, folder) for root in known):
+                advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"
+                raise InputError(f"{folder} is not a root of this library: {advice}")
+        kept = {path: root for path, root in known.items() if not enclosing(path, folders)}
+        erased = []
+        for root in (root for path, root in known.items() if path not in kept):
+            outer = next(reversed(enclosing(root.path, kept)), None)
+            if outer and (not has_entries(outer) or _takes_photos(root.path, kept, str(store.layout.folder))):
+                kept[outer] = with_globs(kept[outer], (_below(root.path, outer, x) for x in portable_globs(root)))
+            else:
+                erased.append(root.path)
         with store.writing() as writer:
-            return writer.forget(folders or None)
+            forgotten = writer.forget(erased if folders else None)
+            if folders:
+                writer.set_roots(list(kept.values()))
+            return forgotten
+
+
+def _below(inner: str, outer: str, glob: str) -> str:
+    """An inner root's glob, as the outer root has to spell it."""
+    if os.path.isabs(os.path.expanduser(glob)):
+        return glob
+    rest = glob[2:] if glob.startswith("./") else f"**/{glob.removeprefix('*/')}"
+    return f"./{os.path.relpath(inner, outer).replace(os.sep, '/')}/{rest}"
 
 
 def check_folder(folder: str, library: str) -> None:
@@ -133,8 +190,10 @@ def check_folder(folder: str, library: str) -> None:
 
 def _is_taken_in(folder: str, roots: dict[str, Root], library: str) -> bool:
     """False for a folder outside every root, and for one that its root leaves out as hidden or excluded."""
-    part = Scope(roots, [folder], library)
-    owner = part.owner(folder)
-    return owner is not None and (
-        any(part.files(roots[owner], Walk())) or not any(walk(folder, Walk(), skip=list(roots)))
+    return bool(enclosing(folder, roots)) and (
+        _takes_photos(folder, roots, library) or not any(walk(folder, Walk(), skip=list(roots)))
     )
+
+
+def _takes_photos(folder: str, roots: dict[str, Root], library: str) -> bool:
+    return any(Scope(roots, [folder], library).files(roots[enclosing(folder, roots)[-1]], Walk()))

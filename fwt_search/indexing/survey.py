@@ -29,6 +29,7 @@ class Spool:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
+        file.seek(0)
         self._chunks = 0
         self.count = 0
 
@@ -54,6 +55,8 @@ class Survey:
     gone: set[int] = field(default_factory=set)
     undecoded: set[int] = field(default_factory=set)
     """Photos whose files are unchanged, but which have no frames of this encoder and quality."""
+    without_codes: set[int] = field(default_factory=set)
+    """The same, changed or not."""
     no_longer_skipped: list[str] = field(default_factory=list)
     pages: list[str] | None = None
     """All the pages that show images, unless they are as the catalog has them."""
@@ -100,6 +103,9 @@ class _Signatures:
     def undecoded_ids(self) -> set[int]:
         return set(self._ids[self._met & ~self._has_code].tolist())
 
+    def ids_without_codes(self) -> set[int]:
+        return set(self._ids[~self._has_code].tolist())
+
     def unsettled_skips(self) -> list[str]:
         return [file.path for file in self._skipped if file.signature not in self._met_unreadable]
 
@@ -133,7 +139,7 @@ def survey_folders(store: Store, scope: Scope, spool: Spool, progress: Progress)
         paths = (task.file.path for tasks in spool for task in tasks)
         survey.changed = {path: missing.pop(path) for path in paths if path in missing}
     survey.gone = {photo for path, photo in missing.items() if survey.is_in_sight(path)}
-    survey.undecoded = signatures.undecoded_ids()
+    survey.undecoded, survey.without_codes = signatures.undecoded_ids(), signatures.ids_without_codes()
     # An offline root may have moved for good. If it does come back, its files are merely tried again.
     survey.no_longer_skipped = [
         path for path in signatures.unsettled_skips() if survey.is_offline(path) or survey.is_in_sight(path)
@@ -148,5 +154,5 @@ def _is_offline(root: Root, its_photos: Iterator[str]) -> bool:
 
 
 def signature(file: PhotoFile, root: str) -> int:
-    facts = f"{file.size} {file.mtime_ns} {file.companions_stamp} {len(root)} {file.path}"
+    facts = f"{file.size} {file.mtime_ns} {file.ctime_ns} {file.companions_stamp} {len(root)} {file.path}"
     return xxhash.xxh3_64_intdigest(facts.encode(errors="surrogatepass")) >> 1

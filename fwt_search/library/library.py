@@ -92,6 +92,7 @@ class Library:
         text: AnyPath | None = None,
         model: Annotator | AnyPath | None = None,
         exclude: str | Iterable[str] | None = None,
+        unexclude: str | Iterable[str] = (),
         thesaurus: AnyPath | None = None,
         quality: str | None = None,
         cluster: str | Client | None = None,
@@ -100,8 +101,9 @@ class Library:
         """Bring the library up to date with the folders, or with all its roots if none is given.
 
         `changed` limits it to these files and folders, which may have gone, and spares it the walk of their roots.
-        `text` is a CSV with the columns `file` and `text`. `exclude` holds globs, which replace the folders' earlier
-        ones. `thesaurus` is a word list to lay over the model's, or `""` for none. `quality` is `fast`, `balanced` or
+        `text` is a CSV with the columns `file` and `text`. `exclude` adds globs to the folders', `unexclude` takes
+        some away, and `exclude=[]` all.
+        `thesaurus` is a word list to lay over the model's, or `""` for none. `quality` is `fast`, `balanced` or
         `best`, and changing it decodes every photo again. All of these persist.
 
         `cluster` is the address of a Dask scheduler, or a client, whose workers are to read and annotate the photos.
@@ -111,11 +113,12 @@ class Library:
 
         paths = checked_paths(folders, "a folder")
         table = None if text is None else checked_path(text, "text")
-        globs = None if exclude is None else tuple(filter(None, checked_strings(exclude, "exclude")))
+        globs = () if exclude is None else tuple(checked_strings(exclude, "exclude")) or ("",)
         words = None if thesaurus is None else checked_path(thesaurus, "thesaurus")
         require(quality, str | None, "quality is 'fast', 'balanced' or 'best'")
         progress = cancellable(self._progress, cancel)
         request = Request(paths, table, checked_model(model), globs, self._threads, progress, words, quality, cluster)
+        request = replace(request, unexclude=checked_strings(unexclude, "unexclude"))
         if changed is not None:
             request = replace(request, changed=checked_paths((changed,), "a changed path"))
         return run_indexing(self._store, self._model, request)

@@ -62,7 +62,7 @@ class Folder:
 class Exclusions:
     """Globs that match a name at any depth, a path below the root, or an absolute path."""
 
-    def __init__(self, patterns: Sequence[str], root: str) -> None:
+    def __init__(self, patterns: Sequence[str], root: str, outer: Sequence["Exclusions"] = ()) -> None:
         spelled = [os.path.expanduser(pattern).replace(os.sep, "/").rstrip("/") for pattern in patterns]
         # A shell completes `Pictures/old` beside `index Pictures`.
         by_root = re.compile(rf"(?:\./)?{re.escape(os.path.basename(root))}/(.+)")
@@ -78,17 +78,17 @@ class Exclusions:
         ]
         root_length = len(os.path.join(root, ""))
         groups = ((absolute, 0), (below, root_length))
-        self._globs = [(glob.compile(group, flags=_FLAGS), start) for group, start in groups if group]
+        self._globs: list[tuple[glob.WcMatcher[str], int]] = [pair for other in outer for pair in other._globs]
+        self._globs += [(glob.compile(group, flags=_FLAGS), start) for group, start in groups if group]
 
     def match(self, path: str) -> bool:
         return bool(self._globs) and any(globs.match(path[start:]) for globs, start in self._globs)
 
 
 def list_tree(
-    root: str, report: Walk, exclude: Sequence[str], skip: Sequence[str], part: Part | None = None
+    root: str, report: Walk, exclusions: Exclusions, skip: Sequence[str], part: Part | None = None
 ) -> Iterator[Folder]:
     """Each folder once, depth first by name. Links come last, so that a folder is known by its own path."""
-    exclusions = Exclusions(exclude, root)
     real_root = os.path.realpath(root)
     seen = {os.path.realpath(folder) for folder in skip} - {real_root}
     pending, links = [root], deque[str]()

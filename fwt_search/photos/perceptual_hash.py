@@ -28,3 +28,11 @@ def perceptual_hash(image: Image.Image) -> bytes:
     marker = 1  # A row of zeros stands for a picture without a hash.
     values = np.hstack([pattern, small.mean(axis=(0, 1)) - 128, marker])
     return values.round().clip(-127, 127).astype(np.int8).tobytes().ljust(PERCEPTUAL_HASH_BYTES, b"\0")
+
+
+def layout_cosine(one: bytes, other: bytes) -> float:
+    """Between the brightness patterns of two hashes, with one turned or mirrored as fits best. 0 if one is blank."""
+    a, b = (np.r_[0.0, np.frombuffer(x, np.int8)[: _FREQUENCIES**2 - 1]].reshape(_WEIGHTS.shape) for x in (one, other))
+    signs = (np.ones(_FREQUENCIES), (-1.0) ** _steps)  # A mirror negates the odd frequencies.
+    best = max(rows @ (a * turned) @ columns for turned in (b, b.T) for rows in signs for columns in signs)
+    return float(best / max(float(np.linalg.norm(a) * np.linalg.norm(b)), 1))

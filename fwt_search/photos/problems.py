@@ -4,6 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+class ReadFault(str):
+    """A problem that may pass though the file stays the same."""
+
+
 def reason(error: Exception) -> str:
     """One line, without the path that an OSError repeats."""
     message = getattr(error, "strerror", None) or (error.args[0] if len(error.args) == 1 else error)
@@ -17,4 +21,5 @@ def reported(source: str, problems: list[str]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        problems.append(f"{source}: {reason(error)}")
+        kind = ReadFault if isinstance(error, OSError) and error.errno else str
+        problems.append(kind(f"{source}: {reason(error)}"))

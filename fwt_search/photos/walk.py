@@ -45,15 +45,22 @@ class PhotoFile(NamedTuple):
     mtime_ns: int
     companions: Companions = _ALONE
     companions_stamp: int = _READER  # 63 bits that change whenever the companions' text, or our reading, may have.
+    ctime_ns: int = 0  # Unlike the other time, no editor can set it back.
 
 
 def walk(
-    root: str, report: Walk, *, exclude: Sequence[str] = (), skip: Sequence[str] = (), part: Part | None = None
+    root: str,
+    report: Walk,
+    *,
+    exclude: Sequence[str] = (),
+    skip: Sequence[str] = (),
+    part: Part | None = None,
+    outer: Sequence[Exclusions] = (),
 ) -> Iterator[PhotoFile]:
     """The photos below `root` in a fixed order, leaving out the globs in `exclude` and the folders in `skip`."""
     root = os.path.abspath(root)
     # A page may show photos in any folder, so all names are listed before the first photo is given.
-    folders = list(list_tree(root, report, exclude, skip, part))
+    folders = list(list_tree(root, report, Exclusions(exclude, root, outer), skip, part))
     listed = (os.path.join(folder.path, page) for folder in folders for page in folder.pages)
     pages = PageTexts(part.pages if part else listed, root)
     report.pages += pages.showing
@@ -97,10 +104,12 @@ class _Neighbours:
         status = os.stat(path)
         sidecars = self._sidecars.of(name, shares_stem=not twin and bool(self.pairs.namesakes(name)))
         if not (sidecars or twin or page_text):
-            return PhotoFile(path, status.st_size, status.st_mtime_ns)
+            return PhotoFile(path, status.st_size, status.st_mtime_ns, _ALONE, _READER, status.st_ctime_ns)
         twin_sidecars = [sidecar for sidecar in self._sidecars.of(twin) if sidecar not in sidecars] if twin else []
         companions = Companions(tuple(sidecars), twin, tuple(twin_sidecars), page_text)
-        return PhotoFile(path, status.st_size, status.st_mtime_ns, companions, self._stamp(companions))
+        return PhotoFile(
+            path, status.st_size, status.st_mtime_ns, companions, self._stamp(companions), status.st_ctime_ns
+        )
 
     def _stamp(self, companions: Companions) -> int:
         # A page counts by its text, so that editing one paragraph does not touch every photo on it.
@@ -108,7 +117,7 @@ class _Neighbours:
         for name in filter(None, (*companions.sidecars, companions.twin, *companions.twin_sidecars)):
             with suppress(OSError):
                 status = os.stat(self.prefix + name)
-                facts.append((name, status.st_size, status.st_mtime_ns))
+                facts.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
         return xxhash.xxh3_64_intdigest(ascii(facts).encode()) >> 1 or 1
 
 

@@ -132,6 +132,10 @@ def test_awkward_names(library, tmp_path):
 def test_exclusions_persist_until_changed(library, photos):
     assert counts(library.index(photos, exclude="trip")) == {"added": 2}
     assert counts(library.index(photos)) == {}
+    assert counts(library.index(exclude=["a.*"])) == {"removed": 1}
+    assert counts(library.index(unexclude="trip")) == {"added": 1}
+    with pytest.raises(InputError, match="not excluded"):
+        library.index(unexclude="trip")
     assert counts(library.index(exclude=["*.png"])) == {"removed": 2}
     assert counts(library.index(exclude=[])) == {"added": 3}
 

@@ -14,7 +14,7 @@ from PIL import Image, ImageCms, ImageEnhance, PngImagePlugin
 from fwt_search import Library
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.photos import bands, colour, photo_bytes
-from fwt_search.photos.read import Photo, read_image, read_photo
+from fwt_search.photos.read import read_image, read_photo
 from fwt_search.photos.walk import Walk, photo_file, walk
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -269,18 +269,17 @@ def test_only_what_was_once_drawn_wrongly_counts_as_adapted(make):
 def test_a_picture_that_was_stored_blank_is_decoded_again_and_no_other(tmp_path, monkeypatch):
     art = Image.new("RGBA", (strips.WIDTH, 1), (255, 255, 255, 0))
     art.putpixel((strips.THINGS.index("tiger"), 0), (255, 255, 255, 255))
-    other = strips.paint(tmp_path / "photos" / "other.png", river=0.9)
+    strips.paint(tmp_path / "photos" / "other.png", river=0.9)
     art.save(path := tmp_path / "photos" / "art.png")
     with Library(tmp_path / "library", model=(model := strips.StripModel())) as library:
         with monkeypatch.context() as earlier:
             earlier.setattr(colour, "_backdrop", lambda image, alpha: "white")
             library.index(tmp_path / "photos")
         assert library.search("river").total == 2
-        for file in (path, other):
-            os.utime(file, (1e9, 1e9))
+        with library._store.catalog.transaction() as sql:  # As the upgrade leaves a library of 0.1.0.
+            sql.run("UPDATE photos SET signature = 0")
         library.index()
         assert (library.search("river").total, library.search("tiger").total, len(model.encoded)) == (1, 1, 3)
         os.utime(path, (2e9, 2e9))
-        monkeypatch.setattr(Photo, "is_adapted", lambda self, size: False)  # So the stored code is used.
         library.index()
         assert (library.search("river").total, len(model.encoded)) == (1, 3)

@@ -65,6 +65,7 @@ MIGRATIONS = [
     Migration("frames", _add_frames),
     Migration("pages", "CREATE TABLE pages (path VARCHAR)"),
     Migration("turns", "ALTER TABLE photos ADD turns BIGINT[] DEFAULT []"),
+    Migration("unread-files", "UPDATE photos SET signature = 0"),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

@@ -15,7 +15,7 @@ INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL, NULL, NULL, NULL, 0);
 CREATE TABLE roots (path VARCHAR, exclude VARCHAR[], offline BOOLEAN);
 CREATE TABLE skipped (path VARCHAR, reason VARCHAR, signature BIGINT);
 CREATE TABLE pages (path VARCHAR); -- HTML and Markdown files that show images
-CREATE TABLE supplied_texts (path VARCHAR, text VARCHAR);
+CREATE TABLE supplied_texts (path VARCHAR, text VARCHAR); -- until the photo at that path has taken it
 
 -- `encoding` is the picture's latest. An encoding has the number of the first doc that had it.
 CREATE TABLE pictures (picture INTEGER, fingerprint BLOB, encoding INTEGER);

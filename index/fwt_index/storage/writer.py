@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
-from fwt_index.records import AnnotatedPhoto, ModelInfo, Root, Skipped, StoredPhoto, Table
+from fwt_index.records import AnnotatedPhoto, ModelInfo, PhotoRecord, Root, Skipped, StoredPhoto, Table
 from fwt_index.storage import damage, removal, vector_upkeep
 from fwt_index.storage.batches import write_batch
 from fwt_index.storage.database import Database
@@ -88,11 +88,34 @@ class Writer:
         with self._transaction() as sql:
             sql.run(f"DELETE FROM pages; INSERT INTO pages {STRINGS}", list(paths))
 
-    def supply_texts(self, texts: Mapping[str, str | None]) -> None:
-        """Set the text for each path, or drop it. It counts from when the photo is next saved."""
+    def set_signatures(self, records: Sequence[PhotoRecord]) -> None:
+        """Of files that were read again and say the same."""
+        numbers = "SELECT unnest(?::JSON::INTEGER[]) AS id, unnest(?::JSON::BIGINT[]) AS signature"
+        with self._transaction() as sql:
+            update = f"UPDATE photos SET signature = new.signature FROM ({numbers}) AS new WHERE photos.id = new.id"
+            sql.run(update, [record.id for record in records], [record.signature for record in records])
+            sql.run(f"DELETE FROM skipped WHERE path IN {STRINGS}", [record.path for record in records])
+
+    def supply_texts(self, texts: Mapping[str, str]) -> None:
+        """Text that waits for the photo at each path, until that is next saved. An empty one clears the photo's."""
         with self._transaction() as sql:
             sql.run(f"DELETE FROM supplied_texts WHERE path IN {STRINGS}", list(texts))
-            sql.insert("supplied_texts", [{"path": path, "text": text} for path, text in texts.items() if text])
+            sql.insert("supplied_texts", [{"path": path, "text": text} for path, text in texts.items()])
+            cleared = "SELECT picture FROM photos JOIN supplied_texts USING (path) WHERE text = ''"
+            sql.run(f"UPDATE vanished SET supplied_text = NULL WHERE picture IN ({cleared})")  # Or it would return.
+
+    def drop_used_texts(self, *, unmatched: bool = False) -> None:
+        """Text that a photo has taken waits no longer, nor on request text for a path without a file."""
+        taken = "SELECT path, coalesce(supplied_text, '') AS text FROM photos"
+        away = "SELECT path, supplied_text FROM vanished ANTI JOIN photos USING (path) ANTI JOIN skipped USING (path)"
+        stray = "FROM supplied_texts ANTI JOIN photos USING (path) ANTI JOIN skipped USING (path)"
+        used = f"""SELECT path FROM supplied_texts
+                   SEMI JOIN ({taken} UNION ALL ({stray if unmatched else away})) USING (path, text)"""
+        with self._database.reading() as snapshot:
+            if not (snapshot.sql.rows("FROM supplied_texts LIMIT 1") and snapshot.sql.rows(f"{used} LIMIT 1")):
+                return
+        with self._transaction() as sql:
+            sql.run(f"DELETE FROM supplied_texts WHERE path IN ({used})")
 
     def forget(self, folders: Sequence[str] | None) -> int:
         """Erase the folders' photos, or else all vanished photos. Corrections stay. Returns how many went."""

@@ -24,6 +24,22 @@ class Files(Subject):
     def supplied_texts(self, paths: Sequence[str]) -> dict[str, str]:
         return dict(self._sql.rows(f"FROM supplied_texts WHERE path IN {STRINGS}", list(paths)))
 
+    def orphaned_texts(self) -> dict[str, str]:
+        """For each photo without supplied text, that of a vanished copy."""
+        query = """SELECT photos.path, min(vanished.supplied_text) FROM vanished JOIN photos USING (picture)
+                   WHERE vanished.supplied_text IS NOT NULL AND photos.supplied_text IS NULL AND key IS NULL
+                   AND photos.path NOT IN (SELECT path FROM supplied_texts) GROUP BY 1"""
+        return dict(self._sql.rows(query))
+
+    def has_unread(self, folder: str | None = None) -> bool:
+        """Whether a file was last read by version 0.1.0."""
+        where = below([folder]) if folder else "key IS NULL"
+        return bool(self._sql.value(f"SELECT count(*) FROM photos WHERE signature = 0 AND {where}"))
+
+    def sample(self, folder: str, size: int) -> list[str]:
+        query = f"SELECT path FROM photos WHERE {below([folder])} ORDER BY hash(id) LIMIT {size}"
+        return [path for (path,) in self._sql.rows(query)]
+
     def signatures(self, folders: Iterable[str], shallow: Iterable[str]) -> list[NDArray[Any]]:
         """Of files below `folders` or right in `shallow`: sorted signatures, ids, and which need no decoding."""
         return self._sql.arrays(

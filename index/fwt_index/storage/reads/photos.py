@@ -40,6 +40,9 @@ class Photos(Subject):
         """Those whose host's id reads so, be it a number or a string."""
         return self.where("key[2:] = ?", text)
 
+    def with_numbers(self, ids: Iterable[int]) -> list[StoredPhoto]:
+        return self.where(among("id", ids))
+
     def with_docs(self, docs: Iterable[int]) -> list[StoredPhoto]:
         return self.where(among("doc", docs))
 
@@ -70,7 +73,7 @@ class Photos(Subject):
     def to_annotate_again(self) -> list[NDArray[Any]]:
         """The docs that have readable frames and an earlier model or supplied text; and whether it is the text."""
         return self._sql.arrays(
-            f"""SELECT doc, path IS NOT NULL AND supplied_text IS DISTINCT FROM text AS retexted
+            f"""SELECT doc, text IS NOT NULL AND coalesce(supplied_text, '') <> text AS retexted
                 FROM photos LEFT JOIN supplied_texts USING (path)
                 WHERE (retexted OR generation < {self._state.generation})
                 AND encoding IN (SELECT encoding FROM frames WHERE {Frames(self._read).readable}) ORDER BY doc"""

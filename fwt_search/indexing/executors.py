@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from importlib.util import find_spec
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fwt_search.base.errors import ClusterError
@@ -37,7 +38,7 @@ class LocalThreads:
     def start(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Iterator[Futures]:
         pool = ThreadPoolExecutor(self._threads, "fwt-search")
         try:
-            yield map(partial(pool.submit, run_job, model=model, known=codes or ()), jobs)
+            yield map(pool.submit, repeat(partial(run_job, model=model, known=codes or ())), jobs)
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -18,6 +18,7 @@ from fwt_search.photos.perceptual_hash import layout_cosine
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import PhotoFile
 
+_SAME_PIXELS = 0.99
 _SAME_LAYOUT = 0.8
 """The cosine between perceptual hashes that retouching, a filter, a turn or a new size leaves."""
 _SAME_LOOK = 0.8
@@ -65,17 +66,18 @@ def has_left(holder: Holder, fingerprint: bytes, *, is_unchanged: bool) -> bool:
 def is_edit(snapshot: Snapshot, model: Annotator, old: StoredPhoto, new: AnnotatedPhoto) -> bool:
     """Whether other pixels at the same path are the same photo, rather than a stranger with its name."""
     before, after = old.record, new.record
-    if before.taken and (after.taken_from or "").startswith("EXIF DateTimeOriginal"):
-        if before.taken == after.taken:
-            return True
-        if before.taken_from == after.taken_from:
-            return False
+    is_dated = before.taken and after.taken_from == "EXIF DateTimeOriginal"
+    if is_dated and before.taken == after.taken:
+        return True
     if max(min(x.width, x.height) for x in (before, after)) < _LEAST_SIDE:
         return True
     rows = (file := snapshot.layout.perceptual_hashes).map(file.count())
     pictures = (old.picture, *(picture for picture, _ in snapshot.pictures.find([new.fingerprint]).values()))
     hashes = [*(rows[x].tobytes() for x in pictures if x < len(rows)), *filter(None, [new.perceptual_hash])]
-    if old.picture < len(rows) and len(hashes) > 1 and layout_cosine(hashes[0], hashes[-1]) >= _SAME_LAYOUT:
+    layout = layout_cosine(hashes[0], hashes[-1]) if old.picture < len(rows) and len(hashes) > 1 else 0
+    if is_dated and before.taken_from == after.taken_from:  # Another shot, unless it was only turned and dated anew.
+        return layout >= _SAME_PIXELS
+    if layout >= _SAME_LAYOUT:
         return True
     if not (siglip := SiglipParts.of(model)) or not (frames := snapshot.frames.of([old.encoding]).get(old.encoding)):
         return False

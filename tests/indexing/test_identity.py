@@ -68,6 +68,29 @@ def test_a_deleted_photo_leaves_its_text_to_a_copy_and_not_to_its_name(library, 
     assert names(library.search("text:ann")) == []
 
 
+def test_text_that_an_earlier_version_kept_by_path_stays_with_its_picture(library, photos, captioned):
+    (photos / "a.png").unlink()
+    library.index()
+    with library._store.writing() as writer:
+        writer.supply_texts({str(photos / "a.png"): "Ann", str(photos / "b.png"): "Bob"})
+    (photos / "b.png").rename(photos / "d.png")
+    for name in ("a.png", "b.png"):
+        paint(photos / name, lion=1)
+    library.index()
+    assert {name: text for name, (_, text) in known(library).items()} == {"a": None, "b": None, "c": "Cy", "d": "Bob"}
+
+
+@pytest.mark.parametrize(("change", "is_edit"), [("turned", True), ("shifted", False)])
+def test_another_capture_time_is_another_shot_unless_the_pixels_agree(library, photos, sample_photos, change, is_edit):
+    image, exif = Image.open(sample_photos / "rocket.jpg"), Image.Exif()
+    exif.get_ifd(0x8769)[0x9003] = "2019:12:25 12:00:00"
+    image.save(photos / "d.jpg", exif=exif)
+    library.index(photos)
+    exif.get_ifd(0x8769)[0x9003], exif[0x112] = "2019:12:25 13:00:00", 6 if change == "turned" else 1
+    image.crop((0 if change == "turned" else 12, 0, *image.size)).save(photos / "d.jpg", exif=exif)
+    assert counts(library.index()) == ({"changed": 1} if is_edit else {"added": 1, "removed": 1})
+
+
 def test_an_older_copy_inherits_the_text(library, photos, text_csv):
     shutil.copy(photos / "a.png", photos / "copy.png")
     library.index(photos, text=text_csv({"photos/a.png": "Ann"}))

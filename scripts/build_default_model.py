@@ -4,7 +4,6 @@
 
 DATA is the folder of labelled photo sets (docs/benchmarks.md). Each step needs the ones before it:
 
-probe        saturation.onnx: a product that overflows on CPUs without VNNI
 products     transpose.onnx and multiply.onnx: the two steps of a scan that NumPy is slow at
 ranges       ranges.npz: the range of each layer norm's channels, for int8. Raise `encoder._GRAPHS` with it.
 embeddings   embeddings.npz: the vocabulary's text embeddings. Run it after editing vocabulary.txt.
@@ -46,12 +45,6 @@ def sample_regions(data: Path, step: int = 1) -> np.ndarray:
         *PhotoSet.read(data / "coco/labels.csv").files[::2],
     ]
     return region_vectors(Encoder(), [decoded(path) for path in photos[::step]], TrainingOptions())
-
-
-def probe(data: Path) -> None:
-    graph = Graph("saturation")
-    product = graph.op("MatMulInteger", graph.input("levels", np.uint8, (8, 32)), np.full((32, 32), 127, np.int8))
-    (builtin.DATA / "saturation.onnx").write_bytes(graph.finish({"product": product}).SerializeToString())
 
 
 def products(data: Path) -> None:
@@ -106,7 +99,7 @@ def calibration(data: Path) -> None:
     builtin.CALIBRATION_FILE.write_text(json.dumps({**weights, "spread": usual}, indent=2) + "\n")
 
 
-STEPS = {step.__name__: step for step in (probe, products, ranges, embeddings, codec, topics, calibration)}
+STEPS = {step.__name__: step for step in (products, ranges, embeddings, codec, topics, calibration)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(STEPS):

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from onnx import external_data_helper, helper, numpy_helper
 from xxhash import xxh3_128_digest
 
-from fwt_exporters.quantize import Floats, quantize_rows
+from fwt_exporters.quantize import Floats, quantize_weights
 
 Operand = str | NDArray[Any] | np.generic
 """The name of a value in the graph (empty for an input left out), or a constant."""
@@ -49,13 +49,9 @@ class SharedConstants:
 
 
 class Graph:
-    """An ONNX graph under construction. Values are passed around by name.
+    """An ONNX graph under construction. Values are passed around by name."""
 
-    Products with `unsigned` weights overflow on no CPU, but gain nothing from VNNI.
-    """
-
-    def __init__(self, name: str, *, unsigned: bool = False) -> None:
-        self._unsigned = unsigned
+    def __init__(self, name: str) -> None:
         opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
         self._model = helper.make_model(
             helper.make_graph([], name, [], []), opset_imports=opsets, ir_version=IR_VERSION
@@ -102,11 +98,8 @@ class Graph:
         return self._model
 
     def _product(self, x: str, step: Operand, zero: Operand, weight: Floats, bias: Operand = "") -> str:
-        levels, scales = quantize_rows(weight)
-        # The zero points are spelled out so that the runtime can move these weights to uint8 on CPUs that need it.
-        signed = levels.T, np.zeros(len(scales), np.int8)
-        weights, zeros = (part.view(np.uint8) ^ np.uint8(128) if self._unsigned else part for part in signed)
-        return self.op("MatMulIntegerToFloat", x, weights, step, scales, zero, zeros, bias, domain=RUNTIME_DOMAIN)
+        levels, scales = quantize_weights(weight)
+        return self.op("MatMulIntegerToFloat", x, levels.T, step, scales, zero, "", bias, domain=RUNTIME_DOMAIN)
 
     def _name(self, operand: Operand) -> str:
         if isinstance(operand, str):

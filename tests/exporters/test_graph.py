@@ -2,22 +2,26 @@ import numpy as np
 import pytest
 
 from fwt_exporters.graph import Graph, SharedConstants
-from fwt_exporters.quantize import smoothing_scales
+from fwt_exporters.quantize import quantize_weights, smoothing_scales
 from fwt_search.base import runtime
 
 
-def product(x, weight, bias):
+def product(x, weight, bias, as_stored=False):
     graph = Graph("linear")
     model = graph.finish({"y": graph.linear(graph.input("x", np.float32, x.shape), weight, bias, quantized=True)})
-    return runtime.open_session(model.SerializeToString()).run(None, {"x": x})[0]
+    return runtime.open_session(model.SerializeToString(), as_stored=as_stored).run(None, {"x": x})[0]
 
 
-@pytest.mark.parametrize("remedy", [False, True])
-def test_the_largest_products_do_not_saturate(monkeypatch, remedy):
-    if remedy:
-        monkeypatch.setattr(runtime, "_products_saturate", lambda: True)
-    ones = np.ones((16, 64), np.float32)
-    assert product(ones, ones, np.zeros(16, np.float32)) == pytest.approx(np.full((16, 16), 64), rel=1e-5)
+@pytest.mark.parametrize("rows", [1, 2, 16])
+@pytest.mark.parametrize("inputs", [5, 64, 771, 3072])
+@pytest.mark.parametrize("as_stored", [False, True])
+def test_the_largest_products_do_not_saturate(rows, inputs, as_stored):
+    weight = np.random.default_rng(inputs).standard_t(3, (48, inputs)).astype(np.float32)
+    weight[:2] = [[1], [-1]]
+    x, (levels, scales) = np.ones((rows, inputs), np.float32), quantize_weights(weight)
+    found = product(x, weight, np.zeros(48, np.float32), as_stored)
+    assert found / scales == pytest.approx(x @ levels.T, abs=0.1)
+    assert np.abs(levels[2:]).max() > 120
 
 
 def test_smoothing_rescues_a_layer_with_one_huge_channel():
@@ -29,14 +33,11 @@ def test_smoothing_rescues_a_layer_with_one_huge_channel():
     assert smoothed < plain / 2
 
 
-@pytest.mark.parametrize("remedy", [False, True])
-def test_rows_of_levels_have_their_own_steps(monkeypatch, remedy):
-    if remedy:
-        monkeypatch.setattr(runtime, "_products_saturate", lambda: True)
+def test_rows_of_levels_have_their_own_steps():
     random = np.random.default_rng(0)
     levels, steps = random.integers(256, size=(3, 64), dtype=np.uint8), np.float32([[0.01], [1], [100]])
-    weight, bias = random.integers(-127, 128, (16, 64)).astype(np.float32), np.arange(16, dtype=np.float32)
-    weight[:, 0] = 127
+    weight, bias = random.integers(-63, 64, (16, 64)).astype(np.float32), np.arange(16, dtype=np.float32)
+    weight[:, :2] = 127, 0
     graph = Graph("linear")
     y = graph.linear_of_levels(graph.input("x", np.uint8, levels.shape), steps, np.uint8(37), weight, bias)
     (found,) = runtime.open_session(graph.finish({"y": y}).SerializeToString()).run(None, {"x": levels})

@@ -4,7 +4,6 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
-from fwt_search.base import runtime
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.qualities import QUALITIES
 from fwt_search.features.siglip.tokenizer import Tokenizer
@@ -29,13 +28,6 @@ def test_regions_keep_their_places(encoder, cat, quality, left, top):
     # How like a cat each patch's region is, by quarter of the photo.
     quarters = (vectors[1:] @ encoder.embed("a cat"))[layout].reshape(2, 7, 2, 7).mean(axis=(1, 3))
     assert np.unravel_index(quarters.argmax(), (2, 2)) == (top // 224, left // 224)
-
-
-def test_the_remedy_for_cpus_without_vnni_gives_the_same_vectors(encoder, cat, monkeypatch):
-    expected = encoder.regions(cat, "best")[0][0], encoder.embed("a cat")
-    monkeypatch.setattr(runtime, "_products_saturate", lambda: True)
-    found = (other := Encoder()).regions(cat, "best")[0][0], other.embed("a cat")
-    assert np.vecdot(found, expected).min() > 0.999
 
 
 @pytest.fixture(scope="module")

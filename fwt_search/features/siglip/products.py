@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_search.base.runtime import Session, open_cpu_session
+from fwt_search.base.runtime import Session, open_session
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.codec import BANDS, DIRECTIONS, REGION_BYTES, Bytes, RegionCodec
 from fwt_search.features.siglip.geometry import REGIONS
@@ -121,4 +121,4 @@ def _run(graph: str, **inputs: NDArray[Any]) -> NDArray[Any]:
 @cache
 def _session(graph: str) -> Session:
     """Each graph is one operator that NumPy is slow at. `scripts/build_default_model.py` writes them."""
-    return open_cpu_session(Path(__file__).parents[2] / "data" / f"{graph}.onnx")
+    return open_session((Path(__file__).parents[2] / "data" / f"{graph}.onnx").read_bytes())

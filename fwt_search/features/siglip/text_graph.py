@@ -16,7 +16,7 @@ _TOKENS_AT_ONCE = 8_000
 
 def build_text_graph(checkpoint: Path, ranges: Ranges | None, geometry: Geometry) -> onnx.ModelProto:
     """`tokens` (1, text length, width) → `vector` (1, the vision tower's width)."""
-    tower = Tower(checkpoint, "text_model", geometry.text, ranges, unsigned=True)
+    tower = Tower(checkpoint, "text_model", geometry.text, ranges)
     graph = tower.graph
     x = graph.input("tokens", np.float32, (1, geometry.text_length, geometry.text.width))
     x = graph.op("Add", x, tower.tensor("embeddings.position_embedding.weight"))

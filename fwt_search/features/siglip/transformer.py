@@ -51,11 +51,9 @@ class Tower:
     With `ranges` it is int8. Without, it is float32 and `probes` names the values to measure the ranges on.
     """
 
-    def __init__(
-        self, checkpoint: Path, name: str, shape: TowerShape, ranges: Ranges | None, *, unsigned: bool = False
-    ) -> None:
+    def __init__(self, checkpoint: Path, name: str, shape: TowerShape, ranges: Ranges | None) -> None:
         self.shape = shape
-        self.graph = Graph(name, unsigned=unsigned)
+        self.graph = Graph(name)
         self.probes: dict[str, str] = {}
         self._checkpoint = checkpoint
         self._name = name

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn import functional
 
+from distil_pages import draw_pages
 from distil_samples import CANVAS, CROPS, WHOLE, Sample, Sampler, teach
 from distil_student import Student
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
@@ -36,6 +37,7 @@ LEARNING_RATE = 8e-4
 WARM_UP_STEPS = 20
 VECTOR_WEIGHT = 5.0
 STEPS_A_REPORT = 25
+PAGES = 60
 
 
 def losses(student: Student, samples: list[Sample], plan: Plan, scorer: RegionScorer) -> Tensor:
@@ -118,8 +120,9 @@ def main() -> None:
     torch.manual_seed(options.seed)
     torch.set_num_threads(1)  # Each thread has its own photos, which holds up better on a busy machine.
     threadpool_limits(1)
-    photos = teach(sorted((options.data / "distil").iterdir()), [WHOLE, *CROPS], options.work, options.threads)
-    small = [Path(file) for file in PhotoSet.read(options.data / "corel5k/train.csv").files[::3]]
+    files = [*sorted((options.data / "distil").iterdir()), *draw_pages(options.work / "pages", PAGES)]
+    photos = teach(files, [WHOLE, *CROPS], options.work, options.threads)
+    small = [Path(file) for file in PhotoSet.read(options.data / "corel5k/train.csv").files[::6]]
     tiles = [view for (view,) in teach(small, [WHOLE], options.work, options.threads)]
     scorer = RegionScorer(builtin.builtin_embeddings(), **builtin.builtin_calibration()["scorer"])
     student = Student(DEFAULT_CHECKPOINT.files()[1])

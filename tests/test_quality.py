@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from corpus import expected_in
 
 from fwt_search import Library
 
@@ -43,13 +44,12 @@ def test_search_quality_holds_on_coco(scored):
 def test_every_kind_of_file_is_found_by_each_of_its_keywords(shared_data, tmp_path):
     pytest.importorskip("rawpy")
     root = (shared_data / "formats").resolve()
-    expected = [json.loads(line) for line in (root / "expected.jsonl").read_text(encoding="utf-8").splitlines()]
     with Library(tmp_path / "library") as library:
         library.index(root)
         assert all(skipped.path.endswith(".jxl") for skipped in library.status().skipped)
         missed = [
             (photo["path"], keyword)
-            for photo in expected
+            for photo in expected_in(root).values()
             for keyword in photo["keywords"]
             if not photo["path"].endswith(".jxl")
             and str(root / photo["path"]) not in {hit.path for hit in library.search(include=[keyword])}

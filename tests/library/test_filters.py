@@ -62,7 +62,7 @@ def test_filters(album, query, found):
     ("name", "value", "choices"),
     [
         ("is", "tall", "favorite, landscape, panorama, portrait, square"),
-        ("type", "x'", "heic, jpg"),
+        ("type", "x'", "heic, jp2, jpg"),
         ("place", "?", ""),
     ],
 )

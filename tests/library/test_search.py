@@ -1,33 +1,9 @@
-from pathlib import Path
-from xml.sax.saxutils import escape
-
 import pytest
+from sidecars import describe
 from strips import StripModel, names, paint
 
 from fwt_index.storage.own import set_corrections
 from fwt_search import Library, LibraryError, ModelError, QueryError, UnknownPhotoError
-
-NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "lr": "http://ns.adobe.com/lightroom/1.0/",
-    "xmp": "http://ns.adobe.com/xap/1.0/",
-    "exif": "http://ns.adobe.com/exif/1.0/",
-    "tiff": "http://ns.adobe.com/tiff/1.0/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-}
-
-
-def describe(path, **tags):
-    """Write an XMP sidecar."""
-    body = ""
-    for name, value in tags.items():
-        if isinstance(value, list):
-            value = f"<rdf:Bag>{''.join(f'<rdf:li>{escape(item)}</rdf:li>' for item in value)}</rdf:Bag>"
-        body += "<{0}>{1}</{0}>".format(name.replace("_", ":"), value)
-    declared = " ".join(f'xmlns:{prefix}="{address}"' for prefix, address in NAMESPACES.items())
-    xml = f"<rdf:RDF {declared}><rdf:Description>{body}</rdf:Description></rdf:RDF>"
-    Path(f"{path}.xmp").write_text(f'<x:xmpmeta xmlns:x="adobe:ns:meta/">{xml}</x:xmpmeta>', "utf-8")
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ import platformdirs
 from xxhash import xxh3_128
 
 from fwt_index.storage import file_lock
-from fwt_search.base.errors import ModelError
-from fwt_search.base.progress import Progress, reporting_waits
+from fwt_search.base.errors import CancelledError, ModelError
+from fwt_search.base.progress import Progress, Step, Waiting, reporting_waits
 
 CACHE_VARIABLE = "FWT_SEARCH_CACHE"
 
@@ -69,6 +69,19 @@ def cached_file(path: Path, write: Callable[[Path], object], *others: Path, prog
                 if not all(map(is_cached, (path, *others))):
                     _write(path, write)
     return verified(path)
+
+
+def cached_bytes(path: Path, build: Callable[[], bytes]) -> bytes:
+    """For what takes seconds to build: if the process that is writing it is suspended, this one builds its own."""
+
+    def give_up(step: Step) -> None:
+        if isinstance(step, Waiting) and step.is_stopped:
+            raise CancelledError(step.stage)
+
+    try:
+        return cached_file(path, lambda draft: draft.write_bytes(build()), progress=give_up).read_bytes()
+    except CancelledError:
+        return build()
 
 
 def is_cached(path: Path) -> bool:

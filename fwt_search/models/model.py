@@ -17,7 +17,7 @@ from fwt_index.forks import thread_lock
 from fwt_index.text import Lexicon, singular
 from fwt_search.base import arrays
 from fwt_search.base.arrays import Array
-from fwt_search.base.cache import cache_folder, cached_file
+from fwt_search.base.cache import cache_folder, cached_bytes
 from fwt_search.base.runtime import Session, open_session
 from fwt_search.features.interface import Features, Records
 from fwt_search.features.siglip.features import SiglipFeatures
@@ -221,14 +221,14 @@ class Model:
                 code = (type(self.scorer), region_scorer, arrays)  # The trained scorer builds on the region scorer.
                 sources = (Path(inspect.getfile(x)).read_text(encoding="utf-8") for x in code)
                 path = cache_folder() / "graphs" / f"{digest((self.scorer, *sources))}.onnx"
-                self._session = open_session(cached_file(path, self._write_scorer_graph))
+                self._session = open_session(cached_bytes(path, self._scorer_graph))
             return self._session
 
-    def _write_scorer_graph(self, path: Path) -> None:
+    def _scorer_graph(self) -> bytes:
         from fwt_exporters.tracing import trace
 
         graph = trace(self.scorer.score, "features", ("regions", self.features.dimensions))
-        path.write_bytes(graph.SerializeToString())
+        return bytes(graph.SerializeToString())
 
 
 def _blob_table(blobs: Sequence[Array]) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from fwt_exporters.npz import digest
 from fwt_index.text import has_controls, tokenize
 from fwt_search.base.arrays import unit
-from fwt_search.base.cache import cached_file, private_folder
+from fwt_search.base.cache import cached_bytes, private_folder
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.features.interface import Floats
@@ -100,14 +101,15 @@ def _embedded(model: OpenModel, vocabulary: Vocabulary, indices: list[int], desc
             return model.topics_near(vector)
         return model.context.word_given_topic[:, word], model.context.word_prior[word]
 
-    def write(path: Path) -> None:
+    def build() -> bytes:
         vectors = [embed_phrase(model.features.encoder, text) for text in descriptions]
         given_topic, prior = zip(*map(topics_of, descriptions, vectors), strict=True)
-        with path.open("wb") as file:
-            np.save(file, np.column_stack([unit(np.array(vectors)), given_topic, prior]))
+        np.save(file := BytesIO(), np.column_stack([unit(np.array(vectors)), given_topic, prior]))
+        return file.getvalue()
 
     # Kept, so that loading the model again needs no text tower.
-    rows = np.load(cached_file(private_folder("words") / f"{digest((model.identity, *descriptions))}.npy", write))
+    path = private_folder("words") / f"{digest((model.identity, *descriptions))}.npy"
+    rows = np.load(BytesIO(cached_bytes(path, build)))
     table = np.column_stack([model.scorer.embeddings, model.context.word_given_topic.T, model.context.word_prior])
     table = np.pad(table, ((0, len(vocabulary.words) - len(table)), (0, 0)))
     table[indices] = rows

@@ -62,7 +62,8 @@ def convert(
     if (agreement := exact.agreement(encoder, images[:_PHOTOS_IN_FLOAT])) < _LEAST_AGREEMENT:
         warn(f"This checkpoint suffers from int8 (cosine {agreement:.2f} to float32): evaluate the model before use.")
     kept = encoder.folder / f"words-{digest(builtin_entries())}.npz"
-    embeddings = read_embeddings(cached_file(kept, lambda path: write_embeddings(encoder, path, options)))
+    cached_file(kept, lambda path: write_embeddings(encoder, path, options), progress=progress)
+    embeddings = read_embeddings(kept)
 
     regions = region_vectors(encoder, images, options)
     gain = round(builtin_calibration()["spread"] / spread(regions, embeddings), 3)

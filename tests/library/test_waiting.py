@@ -18,6 +18,7 @@ import strips
 
 from fwt_index.storage import holders, locks
 from fwt_search import Library, Waiting
+from fwt_search.base.cache import cached_bytes
 from fwt_search.features.siglip.text_cache import remembered_vectors
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs SIGSTOP")
@@ -164,6 +165,22 @@ def test_live_readers_that_always_overlap_do_not_starve_a_writer(tmp_path):
                 pass
         finally:
             written.set()
+
+
+def test_a_process_stopped_while_it_fills_the_cache_holds_up_no_other(tmp_path):
+    program = """
+import os, pathlib, signal, sys
+from fwt_search.base.cache import cached_bytes
+cached_bytes(pathlib.Path(sys.argv[1]), lambda: os.kill(os.getpid(), signal.SIGSTOP))
+"""
+    path = tmp_path / "graph"
+    with ThreadPoolExecutor() as pool, subprocess.Popen([sys.executable, "-c", program, path]) as process:
+        try:
+            assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+            assert pool.submit(cached_bytes, path, lambda: b"own").result(timeout=20) == b"own"
+        finally:
+            process.kill()
+    assert [cached_bytes(path, lambda: b"first"), cached_bytes(path, lambda: b"second")] == [b"first", b"first"]
 
 
 def test_a_search_stopped_in_the_cache_of_vectors_holds_up_no_other(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fwt_exporters.npz import digest
-from fwt_search.base.cache import cache_folder, cached_file
+from fwt_search.base.cache import cache_folder, cached_bytes
 from fwt_search.base.errors import ModelError
 from fwt_search.base.paths import absolute
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, REPOSITORY, TOKENIZER, WEIGHTS, Checkpoint
@@ -50,8 +50,7 @@ def _holds(folder: Path, file: Published) -> bool:
     if not path.is_file() or (status := path.stat()).st_size != file.size:
         return False
     note = cache_folder() / "checksums" / digest((str(path), status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
-    cached_file(note, lambda draft: draft.write_text(Published.of(path).sha256, "ascii"))
-    return note.read_text("ascii") == file.sha256
+    return cached_bytes(note, lambda: Published.of(path).sha256.encode()).decode() == file.sha256
 
 
 def _in_folder(folder: Path) -> Checkpoint:

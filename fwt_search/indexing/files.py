@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from fwt_index.records import AnnotatedPhoto, StoredPhoto
 from fwt_search.base.progress import Step
 from fwt_search.base.reports import IndexReport
 from fwt_search.indexing.jobs import Failure, Outcome, Replaced, Task, Unchanged, annotate
-from fwt_search.indexing.moves import Holder, has_left, holders_of, is_edit, shared_ending
+from fwt_search.indexing.moves import Holder, has_left, holders_of, is_edit, known_by, shared_ending
 from fwt_search.indexing.pipeline import Pipeline, annotated
 from fwt_search.indexing.roots import Scope
 from fwt_search.indexing.survey import Survey
@@ -90,15 +91,16 @@ class FileRun:
     def _identified(self, photos: list[AnnotatedPhoto], taken: set[int | None]) -> list[AnnotatedPhoto]:
         """Each with the id and the text of the photo that it is. Photos whose paths they take vanish."""
         report, by_path = self._report, {photo.record.path or "": photo for photo in photos}
+        keys = {path: known_by(photo.fingerprint, photo.record.first_page) for path, photo in by_path.items()}
         with self._store.reading() as snapshot:
-            holders = holders_of(snapshot, (photo.fingerprint for photo in photos))
+            holders = holders_of(snapshot, chain(*keys.values()))
             given = snapshot.files.supplied_texts(list(by_path))
         free = {
             key: [x for x in found if x.id not in taken and self._has_left(x, key)] for key, found in holders.items()
         }
         origins = {}
-        for path, photo in by_path.items():
-            if choices := free.get(photo.fingerprint):
+        for path in by_path:
+            if choices := next(filter(None, map(free.get, keys[path])), None):
                 origins[path] = max(choices, key=lambda holder: shared_ending(holder.path, path))
                 choices.remove(origins[path])
         moved = {origin.id for origin in origins.values()}

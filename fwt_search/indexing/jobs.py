@@ -148,7 +148,8 @@ def is_as_surveyed(file: PhotoFile) -> bool:
 
 
 def record_of(photo: Photo) -> PhotoRecord:
-    return replace(PhotoRecord(**vars(photo.metadata)), problems=photo.problems, turns=photo.turns)
+    record = PhotoRecord(**vars(photo.metadata))
+    return replace(record, problems=photo.problems, turns=photo.turns, first_page=photo.first_page)
 
 
 def annotate(

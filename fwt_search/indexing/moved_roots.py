@@ -7,7 +7,7 @@ from dataclasses import replace
 from fwt_index.records import Root
 from fwt_index.storage import Store
 from fwt_search.base.paths import enclosing, is_within
-from fwt_search.indexing.moves import fingerprint_at, holders_of
+from fwt_search.indexing.moves import fingerprints_at, holders_of
 from fwt_search.indexing.roots import Scope, has_entries, portable_globs, with_globs
 from fwt_search.indexing.survey import Survey
 
@@ -26,12 +26,12 @@ def with_moved_globs(store: Store, scope: Scope, survey: Survey, known: set[str]
     step = max((survey.tasks.count - len(survey.changed)) // _SAMPLE, 1)
     new = (task.file.path for tasks in survey.tasks for task in tasks if task.file.path not in survey.changed)
     probed = (path for n, path in enumerate(new) if os.path.basename(path) in names or (missing and n % step == 0))
-    fingerprints = {path: fingerprint for path in probed if (fingerprint := fingerprint_at(path))}
-    holders = store.read(lambda snapshot: holders_of(snapshot, fingerprints.values()))
+    fingerprints = [(path, fingerprint) for path in probed for fingerprint in fingerprints_at(path)]
+    holders = store.read(lambda snapshot: holders_of(snapshot, (fingerprint for _, fingerprint in fingerprints)))
 
     votes = Counter(
         (root, _new_place(path, os.path.relpath(holder.path, root), scope))
-        for path, fingerprint in fingerprints.items()
+        for path, fingerprint in fingerprints
         for holder in holders[fingerprint]
         for root in enclosing(holder.path, samples)
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fwt_index.records import AnnotatedPhoto, StoredPhoto
+from fwt_index.records import AnnotatedPhoto, StoredPhoto, turn_key
 from fwt_index.storage import Snapshot
 from fwt_search.base.arrays import unit
 from fwt_search.base.errors import UnreadablePhotoError
@@ -45,11 +45,17 @@ def holders_of(snapshot: Snapshot, fingerprints: Iterable[bytes]) -> defaultdict
     return holders
 
 
-def fingerprint_at(path: str) -> bytes | None:
+def known_by(fingerprint: bytes, first_page: str | None) -> list[bytes]:
+    """The fingerprints under which a library may have a file's picture."""
+    return [fingerprint, bytes.fromhex(first_page)] if first_page else [fingerprint]
+
+
+def fingerprints_at(path: str) -> list[bytes]:
     try:
-        return read_photo(PhotoFile(path, 0, 0)).fingerprint
+        photo = read_photo(PhotoFile(path, 0, 0))
     except UnreadablePhotoError:
-        return None
+        return []
+    return known_by(photo.fingerprint, photo.first_page)
 
 
 def shared_ending(one: str, other: str) -> int:
@@ -60,12 +66,15 @@ def has_left(holder: Holder, fingerprint: bytes, *, is_unchanged: bool) -> bool:
     """Whether its file has gone or holds another picture. While it is there, a second file is a copy."""
     if holder.vanished or not os.path.lexists(holder.path):
         return True
-    return not is_unchanged and fingerprint_at(holder.path) not in (None, fingerprint)
+    return not is_unchanged and fingerprint not in (fingerprints_at(holder.path) or [fingerprint])
 
 
 def is_edit(snapshot: Snapshot, model: Annotator, old: StoredPhoto, new: AnnotatedPhoto) -> bool:
     """Whether other pixels at the same path are the same photo, rather than a stranger with its name."""
     before, after = old.record, new.record
+    fingerprint = snapshot.pictures.fingerprint(old.picture)
+    if turn_key(fingerprint) in after.turns or fingerprint.hex() == after.first_page:
+        return True
     is_dated = before.taken and after.taken_from == "EXIF DateTimeOriginal"
     if is_dated and before.taken == after.taken:
         return True

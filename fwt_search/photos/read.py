@@ -40,6 +40,7 @@ class Photo:
     turns: tuple[int, ...] = ()  # As `PhotoRecord.turns`.
     subsecond: str = ""  # The decimals of its capture time, which tell the frames of a burst apart.
     _has_more: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
+    first_page: str | None = None  # As `PhotoRecord.first_page`.
 
     def decode(self, size: int) -> Image.Image:
         """Upright sRGB, reduced as far as is cheap; the shorter side stays at least `size` if it was."""
@@ -89,6 +90,7 @@ def _read_bytes(source: PhotoBytes, named_raw: bool, file: PhotoFile | None = No
         picture = RawPicture(data) if parts.format == "RAW" else Picture(data, parts, tags.orientation or 1)
         tags = replace(tags, metadata=_with_size(tags.metadata, picture.size))
         fingerprint, turns = _fingerprints(contents(parts.picture, data), picture.orientation)
+        first = _fingerprints(contents(parts.first_page, data), picture.orientation)[0] if parts.first_page else b""
 
     def decode(size: int) -> Image.Image:
         with source.opened() as data:
@@ -106,7 +108,8 @@ def _read_bytes(source: PhotoBytes, named_raw: bool, file: PhotoFile | None = No
         tags = sources.with_companions(tags, file.path, file.companions, parts.problems)
     metadata = sources.concluded(tags, parts.problems)
     problems, decimals = tuple(parts.problems), subsecond(parts.exif)
-    return Photo(fingerprint, metadata, problems, decode, may_be_adapted, tags.trashed, turns, decimals, has_more)
+    photo = Photo(fingerprint, metadata, problems, decode, may_be_adapted, tags.trashed, turns, decimals, has_more)
+    return replace(photo, first_page=first.hex() or None)
 
 
 def _read_pixels(source: Image.Image) -> Photo:

@@ -13,14 +13,15 @@ Changes = dict[bytes, bool | None]
 def follow_turns(snapshot: Snapshot, word: str, verdicts: Changes, start: int = 0) -> tuple[Changes, list[Example]]:
     """These verdicts, and those that pass to turned photos from the doc `start` on, with the examples that they make.
 
+    A file of several pages counts as a turn of its first page, which is what version 0.1.0 kept its verdicts by.
     A verdict on a picture that no photo has any more moves rather than spreads, so that an example counts once.
     """
     stored, passed, photos = snapshot.taught.verdicts(word), Changes(), []
-    turned = snapshot.taught.turns_of(stored.keys() | verdicts.keys(), start)
+    keys = stored.keys() | verdicts.keys()
+    turned = snapshot.taught.turns_of(keys, start) + snapshot.taught.grown_from(keys, start)
     shown = {key for key, _ in snapshot.taught.docs_showing((judged for judged, *_ in turned), 0)} if turned else set()
-    for judged, fingerprint, doc in sorted(
-        turned, key=lambda row: row[0] in verdicts
-    ):  # New verdicts have the last say.
+    turned.sort(key=lambda row: row[0] in verdicts)  # New verdicts have the last say.
+    for judged, fingerprint, doc in turned:
         if judged in verdicts:
             passed[fingerprint] = verdicts[judged]
         elif fingerprint not in stored:

@@ -193,6 +193,8 @@ class PhotoRecord(Metadata):
     """The words of the file's name and of its folders."""
     turns: tuple[int, ...] = field(default=(), repr=False, metadata={"column": "BIGINT[]"})
     """The `turn_key` of each fingerprint that its picture would have with another EXIF orientation."""
+    first_page: str | None = field(default=None, repr=False)
+    """For a TIFF or PNG of several pictures, the first one's fingerprint in hexadecimal. 0.1.0 knew the file by it."""
 
     @property
     def photo_id(self) -> PhotoId:

@@ -21,6 +21,7 @@ class Parts:
 
     format: str
     picture: list[Piece] = field(default_factory=lambda: [slice(None)])  # What an edit of the metadata leaves alone.
+    first_page: list[Piece] = field(default_factory=list)  # The part of that which a file of one page would have.
     stream: list[Piece] = field(default_factory=lambda: [slice(None)])  # For the decoder: no metadata to trip over.
     size: tuple[int, int] | None = None  # As the decoder gives it, where it is cheaper to read than to ask.
     exif: list[Directory] = field(default_factory=list)  # The main directory and the Exif one.

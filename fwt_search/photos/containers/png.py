@@ -9,7 +9,8 @@ from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.limits import MAX_TEXT_BYTES
 from fwt_search.photos.problems import reported
 
-_PICTURE = (b"IDAT", b"IHDR", b"PLTE", b"tRNS", b"IEND", b"acTL", b"fcTL", b"fdAT")
+_STILL = (b"IDAT", b"IHDR", b"PLTE", b"tRNS", b"IEND")
+_ANIMATION = (b"acTL", b"fcTL", b"fdAT")
 _METADATA = (b"eXIf", b"iCCP", b"tEXt", b"zTXt", b"iTXt")
 _RAW_PROFILE = b"raw profile type "
 _WANTED = (b"xml:com.adobe.xmp", b"title", b"description", b"comment", b"creation time", _RAW_PROFILE)
@@ -18,14 +19,14 @@ _WANTED = (b"xml:com.adobe.xmp", b"title", b"description", b"comment", b"creatio
 def split_png(data: Sliceable) -> Parts:
     width, height = struct.unpack(">II", data[16:24])
     parts = Parts("PNG", size=(width, height))
-    spans = [slice(0, 8)]
+    still, spans = [slice(0, 8)], [slice(0, 8)]
     position, kind, allowance = 8, b"", MAX_TEXT_BYTES
     while kind != b"IEND" and len(head := data[position : position + 8]) == 8 and head[4:].isalpha():
         length, kind = struct.unpack(">I4s", head)
         end = position + 12 + length
-        if kind in _PICTURE:
-            start = spans.pop().start if spans[-1].stop == position else position
-            spans.append(slice(start, end))
+        if kind in _STILL + _ANIMATION:
+            for chosen in (spans, still) if kind in _STILL else (spans,):
+                chosen.append(slice(chosen.pop().start if chosen[-1].stop == position else position, end))
         elif kind == b"cICP" and length == 4:
             parts.colour_codes = data[position + 8 : position + 10]
         elif kind in _METADATA:
@@ -37,6 +38,7 @@ def split_png(data: Sliceable) -> Parts:
                 _add_metadata(parts, name, value)
         position = end
     parts.picture = parts.stream = [*spans]
+    parts.first_page = [*still] if still != spans else []
     return parts
 
 

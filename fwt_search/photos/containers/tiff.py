@@ -37,6 +37,7 @@ def split_tiff(data: Sliceable, *, raw: bool) -> Parts:
         # Every page counts: scans that begin with the same cover are not one picture.
         if _strips(main):
             parts.picture = [piece for page in pages for piece in _picture(page)]
+            parts.first_page = _picture(main) if pages[1:] else []
         return parts
 
     parts.icc = b""

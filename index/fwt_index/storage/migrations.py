@@ -66,6 +66,7 @@ MIGRATIONS = [
     Migration("pages", "CREATE TABLE pages (path VARCHAR)"),
     Migration("turns", "ALTER TABLE photos ADD turns BIGINT[] DEFAULT []"),
     Migration("unread-files", "UPDATE photos SET signature = 0"),
+    Migration("first-page", "ALTER TABLE photos ADD first_page VARCHAR"),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

@@ -7,7 +7,7 @@ from fwt_index.ids import PhotoId, host_id_of
 from fwt_index.records import Docs, Example, Floats, OwnWord, step_probabilities, turn_key
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.reads.words import Words
-from fwt_index.storage.sql import FINGERPRINTS
+from fwt_index.storage.sql import FINGERPRINTS, STRINGS
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import tokenize
 
@@ -87,6 +87,17 @@ class Taught(Subject):
                     JOIN (SELECT unnest(turns) AS turn, picture, doc FROM photos WHERE doc >= {start}) USING (picture)
                     WHERE turn IN (SELECT unnest(?::JSON::BIGINT[])) ORDER BY doc, turn"""
         return [(keys[turn], fingerprint, doc) for turn, fingerprint, doc in self._sql.rows(query, list(keys))]
+
+    def grown_from(self, fingerprints: Iterable[bytes], start: int) -> list[tuple[bytes, bytes, int]]:
+        """The same for docs whose first page is one of these pictures, unless that is known as a photo by itself."""
+        if not (keys := [key.hex() for key in fingerprints]):
+            return []
+        query = f"""SELECT unhex(first_page) AS first, fingerprint, doc FROM pictures JOIN photos USING (picture)
+                    WHERE doc >= {start} AND first_page IN {STRINGS} AND (
+                        first NOT IN (SELECT fingerprint FROM pictures JOIN photos USING (picture) WHERE len(turns) > 0)
+                        OR path IN (SELECT path FROM examples WHERE examples.fingerprint = first)
+                    ) ORDER BY doc"""
+        return self._sql.rows(query, keys)
 
     def examples(self, fingerprints: Iterable[bytes]) -> dict[bytes, Example]:
         rows = self._sql.rows(f"FROM examples WHERE fingerprint IN {FINGERPRINTS}", [key.hex() for key in fingerprints])

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 from fwt_index.ids import PhotoId
 from fwt_index.records import Metadata, Root, Skipped
-from fwt_index.storage import Snapshot
 from fwt_search.base.errors import FwtSearchError
 
 
@@ -35,6 +34,8 @@ class IndexReport:
     """Files that are no photos, by extension."""
     add_again: list[PhotoId] = field(default_factory=list)
     """As `Status.add_again`."""
+    library: str = ""
+    """The folder of the library that was written."""
 
 
 @dataclass
@@ -105,10 +106,22 @@ class Rows(list[dict[str, Any]]):
 
 
 @dataclass(frozen=True)
+class RootStatus(Root):
+    """An indexed folder as it is now. It is `offline` if none of its photos is there."""
+
+    photos: int = 0
+    missing: int = 0
+
+
+@dataclass(frozen=True)
 class Status:
     """What a library holds."""
 
+    library: str
+    """Its folder."""
     photos: int
+    missing: int
+    """Photos whose files are not there now. Searches find them until an `index` sees that they were deleted."""
     vanished: int
     """Photos whose files have gone. They are recognised if they come back, until `Library.forget`."""
     outdated: int
@@ -118,29 +131,12 @@ class Status:
     """`fast`, `balanced` or `best`, or None if the model offers no choice."""
     qualities: dict[str, int]
     """How many frames have each quality. A plain photo has one frame."""
-    roots: dict[Root, int]
-    """Each indexed folder, and the number of photos below it."""
+    roots: list[RootStatus]
     skipped: list[Skipped]
     problems: list[Skipped]
     """Metadata and sidecars that were left out of photos that are indexed."""
     add_again: list[PhotoId]
     """Photos without files that need their pixels for the present encoder or quality. They keep their words."""
-
-    @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
-        model = snapshot.state.model
-        return cls(
-            photos=snapshot.photos.count(),
-            vanished=snapshot.files.count_vanished(),
-            outdated=snapshot.photos.outdated,
-            model=model.identity if model else None,
-            quality=model.quality or None if model else None,
-            qualities=snapshot.frames.qualities(),
-            roots={root: snapshot.photos.count(root.path) for root in snapshot.files.roots()},
-            skipped=snapshot.files.skipped(),
-            problems=snapshot.photos.problems(),
-            add_again=list(snapshot.photos.undecodable),
-        )
 
 
 @dataclass(frozen=True)
@@ -183,6 +179,13 @@ class LearnedWord:
     """Why it was not adopted."""
 
 
+class WordCount(NamedTuple):
+    """A word, and how many photos a search for it finds."""
+
+    word: str
+    photos: int
+
+
 @dataclass(frozen=True)
 class Topic:
     """A theme of a collection. The filter `topic:N` finds its photos."""
@@ -204,3 +207,7 @@ class Copy:
     height: int
     exact: bool
     """Whether it has the very picture of the group's first."""
+
+
+class Copies(list[Copy]):
+    """A group of duplicates, the best photo first."""

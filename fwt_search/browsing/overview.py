@@ -8,7 +8,7 @@ from fwt_index.query import count_words
 from fwt_index.records import MATCH_PROBABILITY, Metadata, StoredPhoto
 from fwt_index.storage import Snapshot
 from fwt_index.text import tokenize
-from fwt_search.base.reports import PhotoInfo, Topic
+from fwt_search.base.reports import PhotoInfo, Topic, WordCount
 from fwt_search.photos.address import address
 
 
@@ -18,7 +18,7 @@ def photo_info(snapshot: Snapshot, stored: StoredPhoto) -> PhotoInfo:
     return PhotoInfo(**described, id=stored.record.photo_id, annotations=snapshot.words.of_doc(stored.doc))
 
 
-def words(snapshot: Snapshot, prefix: str) -> list[tuple[str, int]]:
+def words(snapshot: Snapshot, prefix: str) -> list[WordCount]:
     """Those that have a part which starts with the prefix, the commonest first."""
 
     def load() -> list[tuple[str, str, int]]:
@@ -26,7 +26,7 @@ def words(snapshot: Snapshot, prefix: str) -> list[tuple[str, int]]:
         return [(f" {' '.join(tokenize(word))}", word, count) for word, count in counts.items()]
 
     start = f" {' '.join(tokenize(prefix))}"
-    return [(word, count) for form, word, count in snapshot.cached("word counts", load) if start in form]
+    return [WordCount(word, count) for form, word, count in snapshot.cached("word counts", load) if start in form]
 
 
 def topics(snapshot: Snapshot) -> list[Topic]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import replace
 from itertools import islice
 
 import click
@@ -27,7 +27,7 @@ def words(prefix: str, limit: int | None, library: str | None, as_json: bool) ->
         found = opened.words(prefix)
     shown = found[: (_PAGE if sys.stdout.isatty() else None) if limit is None else limit or None]
     if as_json:
-        write_json({"word": word, "photos": count} for word, count in shown)
+        write_json(shown)
     else:
         write_lines(f"{count:7}  {printable(word)}" for word, count in shown)
     tell(counted(len(found), "word") + " (--limit 0 shows all)" * (len(shown) < len(found)))
@@ -36,13 +36,11 @@ def words(prefix: str, limit: int | None, library: str | None, as_json: bool) ->
 def library_topics(library: str | None, most_words: int, as_json: bool) -> None:
     """What `topics` does when it is given no model."""
     with open_library(library) as opened:
-        found = [(topic, dict(islice(topic.words.items(), most_words))) for topic in opened.topics()]
+        found = [replace(topic, words=dict(islice(topic.words.items(), most_words))) for topic in opened.topics()]
     if as_json:
-        write_json(
-            {"topic": x.number, "words": named, "photos": x.photos, "examples": x.examples} for x, named in found
-        )
+        write_json(found)
     else:
-        write_lines(f"topic:{x.number:<4}{x.photos:7,}  {printable(', '.join(named))}" for x, named in found)
+        write_lines(f"topic:{x.number:<4}{x.photos:7,}  {printable(', '.join(x.words))}" for x in found)
     tell(f"{counted(len(found), 'topic')}. `fwt-search search topic:N` finds the photos of one.")
 
 
@@ -53,7 +51,7 @@ def duplicates(library: str | None, as_json: bool) -> None:
     with open_library(library) as opened:
         groups = opened.duplicates()
     if as_json:
-        write_json({"photos": list(map(asdict, group))} for group in groups)
+        write_json(groups)
     else:
         write_lines(line for group in groups for line in _group_lines(group))
     tell(f"{counted(len(groups), 'group')} of {counted(sum(map(len, groups)), 'photo')}")

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,8 @@ import click
 
 import fwt_search
 from fwt_search.base.paths import enclosing, is_within, real
-from fwt_search.base.text import counted
+from fwt_search.base.text import counted, printable
+from fwt_search.cli.advice import for_shell
 from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
 from fwt_search.cli.terminal import tell, write_result
 
@@ -49,7 +49,7 @@ def index(
     try:
         with open_library(path, create=bool(folders), threads=threads) as opened:
             report = opened.index(folders, exclude=exclude or None, **settings)
-            in_use = {root.path for root, count in opened.status().roots.items() if count} if report.offline else set()
+            in_use = {root.path for root in opened.status().roots if root.photos} if report.offline else set()
     except KeyboardInterrupt:
         tell("Stopped. What was done is kept: run the same command to go on.")
         raise
@@ -57,7 +57,8 @@ def index(
         tell(warning)
     counts = [f"{count:,} {name}" for name in _COUNTS if (count := getattr(report, name))]
     summary = ", ".join(counts) or "Nothing has changed"
-    write_result(as_json, vars(report), f"{summary}. The library has {counted(report.photos, 'photo')}.")
+    holding = f"The library {printable(report.library)} has {counted(report.photos, 'photo')}"
+    write_result(as_json, report, f"{summary}. {holding}.")
 
 
 def _warnings(report: "fwt_search.IndexReport", in_use: set[str]) -> Iterator[str]:
@@ -65,7 +66,7 @@ def _warnings(report: "fwt_search.IndexReport", in_use: set[str]) -> Iterator[st
         kept = "Its photos stay, offline. If it has moved, index its new place"
         has_photos = any(is_within(inner, root) for inner in in_use)  # `forget` takes the roots inside it too.
         standing = kept if has_photos else "The library has no photo there any more"
-        yield f"{root} is missing or empty. {standing}. To drop it: fwt-search forget {shlex.quote(root)}"
+        yield f"{root} is missing or empty. {standing}. To drop it: fwt-search forget {for_shell(root)}"
     if report.add_again:
         yield _kept_old_words(len(report.add_again))
     if report.skipped:
@@ -84,7 +85,7 @@ def _warnings(report: "fwt_search.IndexReport", in_use: set[str]) -> Iterator[st
 
 def _kept_old_words(count: int) -> str:
     photos = counted(count, "photo")
-    return f"Could not encode {photos} without a file, until added again: `status --json` lists the ids."
+    return f"Could not encode {photos} without a file, until added again: `fwt-search status --json` lists the ids."
 
 
 @click.command()
@@ -96,7 +97,7 @@ def check(library: str | None, as_json: bool) -> None:
     found = ", ".join(f"{kind} ({count:,})" for kind, count in report.damaged.items()) or "nothing new"
     done = f"Decoded {counted(report.decoded, 'picture')} and annotated {counted(report.reannotated, 'photo')}"
     is_sound = not (report.damaged or report.reannotated)
-    write_result(as_json, vars(report), "Found no damage." if is_sound else f"Damaged: {found}. {done} again.")
+    write_result(as_json, report, "Found no damage." if is_sound else f"Damaged: {found}. {done} again.")
     if ids := report.without_thumbnail:
         tell(f"These photos have no thumbnail until they are added again: {', '.join(map(repr, ids))}")
     if report.add_again:
@@ -119,7 +120,7 @@ def forget(roots: tuple[str, ...], library: str | None, as_json: bool) -> None:
     offline = [path for path, root in left.items() if root.offline]
     for root in roots if not forgotten else ():
         if outer := enclosing(real(root), left):
-            tell(f"{root} is still part of {outer[-1]}. To leave its photos out, give `index` an --exclude for it.")
+            tell(f"{root} is still part of {outer[-1]}. To leave it out, run `fwt-search index --exclude GLOB`.")
     for root in () if roots else offline:
         tell(f"{root} is offline, and stays unless you name it.")
     write_result(as_json, {"forgotten": forgotten}, f"Forgot {counted(forgotten, 'photo')}.")

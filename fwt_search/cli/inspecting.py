@@ -7,6 +7,7 @@ import click
 
 import fwt_search
 from fwt_search.base.text import counted, printable
+from fwt_search.cli.advice import WHEN_MISSING, with_library
 from fwt_search.cli.options import PATH, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import link, tell, write_result
 
@@ -19,16 +20,15 @@ _MOST_WORDS = 25
 @shared_options
 def show(photo: str, overlay: str | None, library: str | None, as_json: bool) -> None:
     """Show what is known about one photo: its metadata and its words."""
-    from fwt_index.records import taken_iso, taken_text
+    from fwt_index.records import taken_text
 
     with open_library(library) as opened:
         info = opened.show(photo_named(opened, photo))
         if overlay is not None:
             labels = fwt_search.save_overlay(opened, info.id, overlay)
             tell(f"Wrote {overlay} with {counted(len(labels), 'label')}")
-    exact = vars(info) | {"taken": taken_iso(info.taken, info.taken_precision)}
     plain = vars(info) | {"taken": info.taken and taken_text(info.taken, info.taken_precision), "taken_precision": None}
-    write_result(as_json, exact, *_photo_lines(plain))
+    write_result(as_json, info, *_photo_lines(plain))
 
 
 def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
@@ -49,29 +49,30 @@ def status(library: str | None, as_json: bool) -> None:
     """Show what the library holds, and which files it could not read."""
     with open_library(library) as opened:
         state = opened.status()
-    roots = [vars(root) | {"photos": photos} for root, photos in state.roots.items()]
-    faults = {
-        name: [{"path": file.path, "reason": file.reason} for file in getattr(state, name)]
-        for name in ("skipped", "problems")
-    }
-    facts = {"library": str(opened.path)} | vars(state) | {"roots": roots} | faults
-    write_result(as_json, facts, *_status_lines(str(opened.path), state))
+    write_result(as_json, state, *_status_lines(state))
 
 
-def _status_lines(path: str, state: "fwt_search.Status") -> Iterator[str]:
-    yield f"{counted(state.photos, 'photo')} in {printable(path)}"
-    for root, photos in state.roots.items():
+def _status_lines(state: "fwt_search.Status") -> Iterator[str]:
+    yield f"{counted(state.photos, 'photo')} in {printable(state.library)}"
+    for root in state.roots:
+        away = ", offline" if root.offline else f", {root.missing:,} missing" if root.missing else ""
         excluding = f", excluding {' '.join(root.exclude)}" if root.exclude else ""
-        yield f"  {link(root.path)}: {counted(photos, 'photo')}{', offline' * root.offline}{printable(excluding)}"
+        yield f"  {link(root.path)}: {counted(root.photos, 'photo')}{away}{printable(excluding)}"
+    if state.missing:
+        yield _advising(f"Missing: the files of {counted(state.missing, 'photo')}. {WHEN_MISSING}")
     if state.model:
         yield f"Model: {printable(state.model)}" + (f", quality {printable(state.quality)}" if state.quality else "")
     if state.qualities.keys() - {state.quality}:
         yield f"Frames by quality: {', '.join(f'{n:,} {printable(name)}' for name, n in state.qualities.items())}"
     if state.outdated:
-        yield f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`."
+        yield _advising(f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`.")
     if state.vanished:
-        yield f"Vanished: {counted(state.vanished, 'photo')}, remembered until `fwt-search forget`."
+        yield _advising(f"Vanished: {counted(state.vanished, 'photo')}, remembered until `fwt-search forget`.")
     for heading, files in (("Skipped", state.skipped), ("Indexed in spite of broken metadata", state.problems)):
         if files:
             yield f"{heading}:"
             yield from (f"  {link(file.path)}: {printable(file.reason)}" for file in files)
+
+
+def _advising(line: str) -> str:
+    return printable(with_library(line))

@@ -13,6 +13,7 @@ import click
 
 import fwt_search
 from fwt_search.base.errors import InputError
+from fwt_search.cli.advice import repeat_library
 from fwt_search.cli.terminal import WINDOWS, progress_display
 
 Function = TypeVar("Function", bound=Callable[..., None])
@@ -53,7 +54,15 @@ out_option = click.option(
     "--out", metavar="FILE", type=PATH, help="Write a .csv, .jsonl or .parquet file instead of printing."
 )
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_library_option = partial(click.option, "--library", metavar="DIR", type=PATH)
+
+
+def _note_library(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    is_typed = context.get_parameter_source("library") is click.ParameterSource.COMMANDLINE
+    repeat_library(value if is_typed else None)
+    return value
+
+
+_library_option = partial(click.option, "--library", metavar="DIR", type=PATH, callback=_note_library)
 
 
 def shared_options(command: Function) -> Function:

@@ -2,9 +2,9 @@
 
 import os
 import re
-import shlex
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
 import click
@@ -13,11 +13,14 @@ import fwt_search
 from fwt_search.base.errors import InputError
 from fwt_search.base.text import counted, printable
 from fwt_search.cli import terminal
+from fwt_search.cli.advice import WHEN_MISSING, for_shell, with_library
 from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, shared_options
 from fwt_search.cli.terminal import dim, link_or_id, tell
 
 _PAGE = 20
 _SHEET = 500
+_LOOKED_FOR = 200
+"""Of more hits than this, only a sample is looked for on the disk."""
 _SOURCES = {
     "name": "in a name",
     "text": "in the text",
@@ -41,6 +44,7 @@ _SOURCES = {
 @click.option("--unique", is_flag=True, help="Show only the best of each group of copies.")
 @click.option("--paths", is_flag=True, help="Print only paths, as a pipe gets by default.")
 @click.option("--null", is_flag=True, help="Print only paths, each ended by NUL, for xargs -0.")
+@click.option("--summary", is_flag=True, help="Print one JSON object: the total, the query as read, notes and hits.")
 @click.option("--boxes", is_flag=True, help="With --json: where the first included term is.")
 @click.option("--html", metavar="FILE", type=PATH, help="Write a contact sheet: 500 hits, or --limit.")
 @out_option
@@ -56,6 +60,7 @@ def search(
     unique: bool,
     paths: bool,
     null: bool,
+    summary: bool,
     boxes: bool,
     html: str | None,
     out: str | None,
@@ -66,6 +71,7 @@ def search(
     for word in query:
         if word.startswith("--"):
             raise InputError(f"there is no option {word}: see `fwt-search search --help`")
+    as_json = as_json or summary
     asked = {"--json": as_json, "--paths": paths and not null, "--null": null, "--out": out, "--html": html}
     outputs = [name for name, value in asked.items() if value not in (False, None)]
     if explain and not as_json:
@@ -90,7 +96,10 @@ def search(
             unique=unique,
         )
         details = [[_detail(opened, hit, reason, explain) for reason in hit.reasons] for hit in results]
-        extras = [{"box": hit.box} if boxes else {} for hit in results]
+        extras = [
+            ({"reasons": of_hit} if of_hit else {}) | ({"box": hit.box} if boxes else {})
+            for hit, of_hit in zip(results, details, strict=True)
+        ]
         if html is not None:
             from fwt_search.web.contact_sheet import write_contact_sheet
 
@@ -100,7 +109,7 @@ def search(
     elif out is not None:
         results.export(out)
     elif as_json:
-        terminal.write_json(plain | extra for plain, extra in zip(map(_as_json, results, details), extras, strict=True))
+        _write_json(results, extras, summary)
     elif for_people:
         terminal.write_lines(_lines(results, details, sort, explain))
     else:
@@ -130,12 +139,10 @@ def _detail(library: "fwt_search.Library", hit: "fwt_search.Hit", reason: "fwt_s
     return detail
 
 
-def _as_json(hit: "fwt_search.Hit", details: list[Detail]) -> dict[str, Any]:
-    from fwt_index.records import taken_iso
-
-    taken = taken_iso(hit.taken, hit.taken_precision)
-    plain = {"path": hit.path, "score": round(hit.score, 6), "id": hit.id, "taken": taken, "offline": hit.offline}
-    return plain | {"reasons": details} if details else plain
+def _write_json(results: "fwt_search.Results", extras: list[dict[str, Any]], summary: bool) -> None:
+    hits = (fwt_search.to_builtins(hit) | extra for hit, extra in zip(results, extras, strict=True))
+    whole = replace(results, hits=[], notes=tuple(map(with_library, results.notes)))
+    terminal.write_json([fwt_search.to_builtins(whole) | {"hits": list(hits)}] if summary else hits)
 
 
 def _lines(results: "fwt_search.Results", details: list[list[Detail]], sort: str, explain: bool) -> Iterator[str]:
@@ -177,12 +184,8 @@ def _summary(results: "fwt_search.Results") -> Iterator[str]:
     rest = f" ({shown}; --limit 0 shows all)" if 0 < len(results) < results.total else ""
     yield f"{counted(results.total, 'photo')} for {results.query}{rest}"
     if results.suggestion:
-        yield f"Did you mean: {_for_shell(str(results.suggestion))}"
+        yield f"Did you mean: {for_shell(str(results.suggestion), may_split=True)}"
     yield from (f"Note: {note}" for note in results.notes)
-
-
-def _for_shell(query: str) -> str:
-    """As it has to be typed after `search`."""
-    if re.fullmatch(r"[\w :./-]+", query):
-        return query
-    return '"{}"'.format(query.replace('"', r"\"")) if os.name == "nt" else shlex.quote(query)
+    sample = results[:: len(results) // _LOOKED_FOR + 1]
+    if missing := next((hit.path for hit in sample if hit.offline), None):
+        yield f"Note: files are missing, such as {missing}. {WHEN_MISSING}"

@@ -24,7 +24,7 @@ def write_xmp(query: str | None, dry_run: bool, library: str | None, as_json: bo
     listed = [f"{verb} {path}: {', '.join(report.words[path]) or '(no words)'}" for verb, path in changes]
     create, update = ("Would create", "update") if dry_run else ("Created", "updated")
     counts = f"{create} {counted(len(report.created), 'sidecar')} and {update} {len(report.updated):,}"
-    write_result(as_json, vars(report), *map(printable, listed), f"{counts}; {report.unchanged:,} needed no change.")
+    write_result(as_json, report, *map(printable, listed), f"{counts}; {report.unchanged:,} needed no change.")
     for path, why in report.failed.items():
         tell(f"fwt-search: left {path} as it is: {why}")
     if report.failed:

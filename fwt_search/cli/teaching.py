@@ -73,7 +73,7 @@ def _report(report: "fwt_search.TeachReport", as_json: bool) -> None:
     standing = f"matches {counted(report.matches, 'photo')}, from {basis}"
     if not (report.examples or report.counter_examples):
         standing = "has no examples any more"
-    write_result(as_json, vars(report), f"'{printable(report.word)}' {standing}.")
+    write_result(as_json, report, f"'{printable(report.word)}' {standing}.")
 
 
 @click.command()
@@ -92,7 +92,7 @@ def taught(export: str | None, source: str | None, library: str | None, as_json:
         elif not (words := opened.taught()):
             tell("No word has been taught or learned yet.")
         elif as_json:
-            write_json(map(vars, words))
+            write_json(words)
         else:
             write_lines(map(printable, _taught_lines(words)))
 
@@ -120,7 +120,7 @@ def learn(people: bool, undo: bool, library: str | None, as_json: bool) -> None:
             return
         words = opened.learn(people=people)
     if as_json:
-        write_json(map(vars, words))
+        write_json(words)
     else:
         write_lines(["photos  precision  recall  word", *map(_learned_line, words)])
     adopted = sum(word.skipped is None for word in words)

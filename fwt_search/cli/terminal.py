@@ -2,19 +2,19 @@
 
 import errno
 import io
-import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
+import fwt_search
 from fwt_search.base.progress import Progress, Step, Waiting
 from fwt_search.base.text import counted, printable
+from fwt_search.cli.advice import with_library
 
 WINDOWS = os.name == "nt"
 
@@ -22,7 +22,7 @@ WINDOWS = os.name == "nt"
 def tell(message: str) -> None:
     """One line for the user, apart from the results."""
     with _reader_may_leave(sys.stderr):
-        print(printable(message), file=sys.stderr)
+        print(printable(with_library(message)), file=sys.stderr)
 
 
 def dim(text: str) -> str:
@@ -49,7 +49,7 @@ def write_lines(lines: Iterable[str]) -> None:
 
 def write_json(values: Iterable[Any]) -> None:
     """A line for each value, in ASCII."""
-    write_lines(json.dumps(value, default=datetime.isoformat) for value in values)
+    write_lines(map(fwt_search.to_json, values))
 
 
 def write_result(as_json: bool, value: Any, *lines: str) -> None:

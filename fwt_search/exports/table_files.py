@@ -1,11 +1,8 @@
 """Writing rows as CSV, JSON Lines or Parquet. A file appears whole or not at all."""
 
 import csv
-import json
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TextIO
@@ -15,6 +12,7 @@ import duckdb
 from fwt_index.storage import Selection, Sql, Store, select
 from fwt_search.base.arguments import require
 from fwt_search.base.atomic import draft_of
+from fwt_search.base.json_values import to_json
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.reports import Rows
 
@@ -61,7 +59,7 @@ def write_csv(stream: TextIO, columns: Row, rows: Iterable[Row]) -> None:
 
 
 def json_lines(columns: Row, rows: Iterable[Row]) -> Iterator[str]:
-    return (json.dumps(_plain(dict(zip(columns, row, strict=True)))) for row in rows)
+    return (to_json(dict(zip(columns, row, strict=True))) for row in rows)
 
 
 def as_text(value: Any) -> str:
@@ -95,19 +93,3 @@ def _cell(value: Any) -> str:
     text = as_text(value)
     is_formula = text.lstrip().startswith(_FORMULA_STARTS) and not isinstance(value, int | float | Decimal)
     return f"'{text}" if is_formula else text
-
-
-def _plain(value: Any) -> Any:
-    """The value in the types that JSON has."""
-    match value:
-        case dict():
-            return {str(name): _plain(item) for name, item in value.items()}
-        case list() | tuple():
-            return list(map(_plain, value))
-        case float() | Decimal():
-            return float(value) if math.isfinite(value) else None
-        case date():
-            return value.isoformat()
-        case None | int() | str():
-            return value
-    return str(value)

@@ -93,6 +93,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         with store.reading() as snapshot:
             matched = snapshot.files.indexed(list(texts)) if texts else set()
             report.unmatched_text = [path for path in texts if path not in matched]
+            report.library = str(store.layout.folder)
             return replace(report, photos=snapshot.photos.count(), add_again=list(snapshot.photos.undecodable))
 
 

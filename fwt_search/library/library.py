@@ -248,13 +248,14 @@ class Library:
 
         return import_words(self._store, self._model.current(), checked_path(file, "the file to read"))
 
-    def duplicates(self) -> list[list[reports.Copy]]:
+    def duplicates(self) -> list[reports.Copies]:
         """Groups of exact and near copies: the largest groups first, and the best photo first in each."""
+        from fwt_search.base.reports import Copies
         from fwt_search.browsing.copies import duplicates
 
-        return duplicates(self._store)
+        return list(map(Copies, duplicates(self._store)))
 
-    def words(self, prefix: str = "", limit: int | None = None) -> list[tuple[str, int]]:
+    def words(self, prefix: str = "", limit: int | None = None) -> list[reports.WordCount]:
         """The words that photos have, the commonest first. Each count is the total of a search for the word."""
         from fwt_search.browsing.overview import words
 
@@ -319,10 +320,10 @@ class Library:
         return write_xmp(self._store, lambda: self.search(query), request, self._progress)
 
     def status(self) -> reports.Status:
-        """What the library holds, and what it could not read."""
-        from fwt_search.base.reports import Status
+        """What the library holds, what it could not read, and how many of its files are missing now."""
+        from fwt_search.library.status import status_of
 
-        return self._store.read(Status.of)
+        return status_of(self._store)
 
     def forget(self, *roots: AnyPath | Iterable[AnyPath]) -> int:
         """Drop the roots with their photos; with none given, drop what is kept about vanished photos.

@@ -61,3 +61,4 @@ def _give_boxes(hits: Sequence[Hit], word: str | None, viewer: Viewer) -> None:
 
     for hit in hits:
         hit.set_box_source(boxes)
+        hit.defer_offline()

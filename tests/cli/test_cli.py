@@ -121,7 +121,7 @@ def test_a_root_that_has_moved_says_how_to_drop_it(run, library, photos, tmp_pat
     assert warning.endswith("no photo there any more")
     assert [file.path for file in library.status().skipped] == [str(new / "bad.png")]
     run(*shlex.split(command))
-    assert run("index") == ("Nothing has changed. The library has 3 photos.\n", "")
+    assert run("index") == (f"Nothing has changed. The library {library.path} has 3 photos.\n", "")
 
 
 def loaded_by(code):

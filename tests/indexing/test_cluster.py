@@ -133,7 +133,7 @@ def test_no_workers_and_a_worker_of_another_version(library, photos, tmp_path, m
         with worker(started.scheduler_address, other.parent):
             with pytest.raises(ClusterError, match="has fwt-search 99: run pip install"):
                 library.index(photos, cluster=client)
-            assert library.status().roots == {}
+            assert library.status().roots == []
             monkeypatch.setattr(cluster.Cluster, "check_workers", lambda _: None)  # As if it had joined later.
             with pytest.raises(ClusterError, match="has fwt-search 99: run pip install"):
                 library.index(photos, cluster=client)
@@ -171,4 +171,4 @@ def test_no_scheduler_and_no_extra(address, library, photos, monkeypatch):
     monkeypatch.setattr(executors, "find_spec", lambda name: None)
     with pytest.raises(ClusterError, match="pip install distributed"):
         library.index(photos, cluster="")
-    assert library.status().roots == {}
+    assert library.status().roots == []

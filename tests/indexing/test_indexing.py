@@ -184,7 +184,7 @@ def test_a_read_error_loses_nothing_and_is_retried(library, photos, tmp_path):
 def test_a_bad_folder_changes_nothing(library, photos, tmp_path, folder, message):
     with pytest.raises(InputError, match=message):
         library.index(photos, tmp_path / folder)
-    assert library.status().roots == {}
+    assert library.status().roots == []
 
 
 def test_a_new_model_annotates_from_the_stored_codes(library, photos):

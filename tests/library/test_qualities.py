@@ -85,4 +85,4 @@ def test_a_taught_example_that_has_left_keeps_teaching(folder, tmp_path):
 
 def test_other_models_have_none(library, photos, run):
     assert "only a model on siglip features" in run("index", photos, "--quality", "fast", status=2)[1]
-    assert library.status().roots == {}
+    assert library.status().roots == []

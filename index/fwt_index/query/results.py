@@ -1,8 +1,10 @@
 """What a search is asked, and what it returns."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Literal, get_args, overload
 
@@ -62,7 +64,7 @@ class _HitFields:
     """The id that was given to `add`. A file has one such as `fwt:12`, which lasts through edits and moves."""
     taken: datetime | None
     offline: bool = False
-    """Whether the photo's root was missing when it was last indexed."""
+    """Whether its file is missing."""
     reasons: tuple[Reason, ...] = ()
     """One for each term, if the search was asked to explain."""
     taken_precision: str | None = None
@@ -77,8 +79,16 @@ class Hit(_HitFields):
     def set_box_source(self, boxes: Callable[[], Mapping[PhotoId, Box]]) -> None:
         self._boxes = boxes
 
+    def defer_offline(self) -> None:
+        """The file is looked for when `offline` is first read, so that a search itself waits for no photo's disk."""
+        del vars(self)["offline"]
+
+    @cached_property
+    def offline(self) -> bool:  # type: ignore[override]
+        return self.path is not None and not os.path.exists(self.path)
+
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_boxes": None}
+        return vars(self) | {"_boxes": None, "offline": self.offline}
 
     @property
     def box(self) -> Box | None:

@@ -1,6 +1,5 @@
 """One search over one commit."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -168,16 +167,12 @@ class Execution:
     def _hits(self, docs: Docs, scores: Floats) -> list[Hit]:
         snapshot = self.snapshot
         photos = page_rows(snapshot, docs)
-        offline = snapshot.cached(
-            "offline", lambda: tuple(os.path.join(root.path, "") for root in snapshot.files.roots() if root.offline)
-        )
         explained = {leaf: self.evidence(*leaf, docs) for leaf in terms(self.query) if self._options.explain}
         hits = []
         for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
             path, key, taken, precision = photos[doc]
             reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
-            is_offline = (path or "").startswith(offline)
-            hits.append(Hit(path, score, photo_id(number, key), taken, is_offline, reasons, precision))
+            hits.append(Hit(path, score, photo_id(number, key), taken, False, reasons, precision))
         return hits
 
     def _reason(self, term: Term, excluded: bool, evidence: Evidence, doc: int) -> Reason:

@@ -1,5 +1,6 @@
 """The indexed folders, and what is known of the files in them."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from fwt_index.records import Root, Skipped
 from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.read import Subject
-from fwt_index.storage.sql import STRINGS, among, below
+from fwt_index.storage.sql import STRINGS, among, below, quote
 
 
 class Files(Subject):
@@ -53,6 +54,12 @@ class Files(Subject):
 
     def indexed(self, paths: Sequence[str]) -> set[str]:
         return {path for (path,) in self._sql.rows(f"SELECT path FROM photos WHERE path IN {STRINGS}", list(paths))}
+
+    def names_by_folder(self) -> dict[str, str]:
+        """The names of each folder's photos, joined by the path separator. Each folder ends in one."""
+        named = "SELECT path, parse_filename(path, 'system') AS name FROM photos WHERE path IS NOT NULL"
+        query = f"SELECT left(path, -length(name)), string_agg(name, {quote(os.sep)}) FROM ({named}) GROUP BY 1"
+        return dict(self._sql.rows(query))
 
     def count_vanished(self) -> int:
         return int(self._sql.value("SELECT count(*) FROM vanished"))

@@ -155,7 +155,8 @@ def test_every_command_and_option_has_help_and_docs():
         assert {"--library", "--json"} <= {option for parameter in command.params for option in parameter.opts}
         for parameter in command.params:
             assert parameter.help
-            assert all(option in manual for option in parameter.opts if option.startswith("--"))
+            if not getattr(parameter, "hidden", False):
+                assert [option for option in parameter.opts if option.startswith("--") and option not in manual] == []
 
 
 def test_show_and_teach_reach_an_integer_id(library, photos, run):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,21 +20,25 @@ from fwt_search.models.stored import as_records, on_rows, outdated_error
 _ALIKE = 0.5
 """The centred cosine from which photos mostly share their subject."""
 _SLOPE = 12.0
+_NEAREST = 5
+"""So many others always match a photo of the library, or a tenth of a small library."""
 
 
 def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Scanner:
     if (siglip := SiglipParts.of(model)) is None:
         raise ModelError("like: needs a model with SigLIP features, such as the default")
     mean = siglip.mean
-    wanted = unit(wholes(_code(store, model, photo, read_files)) - mean).T
+    code, fewest = _code(store, model, photo, read_files)
+    wanted = unit(wholes(code) - mean).T
 
     def scan(codes: Records, _: Records) -> Floats:
         return np.asarray(sigmoid(((unit(wholes(codes) - mean) @ wanted).max(axis=1) - _ALIKE) * _SLOPE))
 
-    return on_rows(scan, model)
+    return replace(on_rows(scan, model), fewest=fewest)
 
 
-def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Records:
+def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> tuple[Records, int]:
+    """And the fewest photos that match it. A file from outside may well be like none."""
     try:
         with store.reading() as snapshot:
             if isinstance(photo, str) and re.fullmatch("[0-9]{1,30}", photo):  # A query has no way to mark a number.
@@ -41,7 +46,8 @@ def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> 
             stored = find(snapshot, photo)
             if stored.generation != snapshot.state.generation:
                 raise outdated_error(stored.record)
-            return as_records(snapshot.vectors.codes[snapshot.vectors.rows_of([stored.doc])], model.code_dtype)
+            code = as_records(snapshot.vectors.codes[snapshot.vectors.rows_of([stored.doc])], model.code_dtype)
+            return code, 1 + min(max(int(snapshot.present.sum()) // 10, 1), _NEAREST)
     except UnknownPhotoError:
         if not read_files:  # The same words for every path, so that they do not tell which files exist.
             raise UnknownPhotoError("like: takes only photos of the library here") from None
@@ -53,6 +59,6 @@ def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> 
     from fwt_search.photos.walk import photo_file
 
     try:
-        return model.encode(read_photo(photo_file(path)).decode(model.decode_size))
+        return model.encode(read_photo(photo_file(path)).decode(model.decode_size)), 0
     except UnreadablePhotoError as error:
         raise InputError(f"{path}: {error}") from error

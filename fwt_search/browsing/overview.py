@@ -31,4 +31,6 @@ def words(snapshot: Snapshot, prefix: str) -> list[WordCount]:
 
 def topics(snapshot: Snapshot) -> list[Topic]:
     """The largest first."""
-    return [Topic(*row) for row in snapshot.cached("topics", snapshot.themes.overview)]
+    from fwt_search.browsing.themes import themes  # It loads SciPy, which `show` and `words` do without.
+
+    return list(snapshot.cached("topics", lambda: themes(snapshot)))

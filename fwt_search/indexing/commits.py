@@ -17,13 +17,12 @@ def tidy(store: Store, model: Annotator) -> None:
 
 
 def catch_up(store: Store, writer: Writer, model: Annotator, *, final: bool) -> None:
-    """Updates the user's words and themes. After a change of model, words are fitted again only when `final`."""
+    """Updates the user's words. After a change of model, they are fitted again only when `final`."""
     with store.reading() as snapshot:
         state = snapshot.state
         if state.model is None or state.model.identity != model.identity:
             return
         behind = {key: word for key, word in snapshot.taught.words.items() if not snapshot.taught.is_scored(word)}
-        start = snapshot.themes.first_unassigned()
     if behind:
         from fwt_search.teaching.fitting import refit
         from fwt_search.teaching.word_model import WordModel, score
@@ -39,7 +38,3 @@ def catch_up(store: Store, writer: Writer, model: Annotator, *, final: bool) -> 
                 scored.append(refit(store, model, word_model, {}))
         if scored:
             writer.own.save_words(scored)
-    if start is not None:
-        from fwt_search.browsing.themes import assign_themes
-
-        assign_themes(store, writer, start)

@@ -13,6 +13,7 @@ from fwt_search.base.errors import InputError
 from fwt_search.base.paths import AnyPath, PathNormaliser
 from fwt_search.base.progress import Progress
 from fwt_search.base.reports import IndexReport
+from fwt_search.indexing.activity import published
 from fwt_search.indexing.commits import tidy
 from fwt_search.indexing.executors import open_executor
 from fwt_search.indexing.files import FileRun
@@ -47,6 +48,7 @@ class Request:
 def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexReport:
     with (
         store.indexing(),
+        published(store, request.progress) as progress,
         open_executor(request.cluster, request.threads, str(store.layout.folder)) as executor,
         tempfile.TemporaryFile(dir=store.layout.folder) as spool,
     ):
@@ -70,12 +72,12 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
             writer.drop_used_texts()
             if texts:
                 writer.supply_texts(texts)
-        survey = survey_folders(store, scope, Spool(spool), request.progress)
+        survey = survey_folders(store, scope, Spool(spool), progress)
         known = {root.path for root in known_roots}
         if "" not in request.exclude and (guarded := with_moved_globs(store, scope, survey, known)) != scope:
-            survey = survey_folders(store, scope := guarded, Spool(spool), request.progress)
+            survey = survey_folders(store, scope := guarded, Spool(spool), progress)
         report = _apply_survey(store, scope, survey)
-        pipeline = Pipeline(store, model, executor, request.progress)
+        pipeline = Pipeline(store, model, executor, progress)
         if survey.tasks.count:
             files, codes = FileRun(pipeline, scope, survey, report), KnownCodes(store)
             for stage in files.passes():

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from fwt_index.forks import delaying_forks
 from fwt_index.ids import PhotoId
 from fwt_index.query import (
+    Execution,
     Hit,
     Knowledge,
     LibraryKnowledge,
@@ -24,6 +25,7 @@ from fwt_index.query import (
     Term,
     all_of,
     check_size,
+    execute,
     parse,
     run_search,
 )
@@ -216,7 +218,7 @@ class Library:
         return self._teacher().unteach(word, photos)
 
     def learn(self, *, people: bool = False, cancel: Event | None = None) -> list[reports.LearnedWord]:
-        """Learn the photos' keywords, in place of what was learned before, and fit the topics to the collection.
+        """Learn the photos' keywords, in place of what was learned before.
 
         Only the words that pixels predict are adopted. People's names are left out unless `people` is set.
         """
@@ -263,7 +265,7 @@ class Library:
         return _first(self._store.read(lambda snapshot: words(snapshot, prefix)), limit)
 
     def topics(self, limit: int | None = None) -> list[reports.Topic]:
-        """The collection's themes, the largest first. A photo belongs to one, and `topic:N` finds them."""
+        """The collection's themes, the largest first. `topic:N` finds the photos of one, the most typical first."""
         from fwt_search.browsing.overview import topics
 
         return _first(self._store.read(topics), limit)
@@ -372,6 +374,19 @@ def snapshot_of(library: Library) -> AbstractContextManager[Snapshot]:
 
 def read_query(library: Library, text: str) -> ParsedQuery:
     return library._store.read(lambda snapshot: parse(text, LibraryKnowledge(snapshot)))
+
+
+def examine(library: Library, query: Query, options: Options, answer: Callable[[Execution], T]) -> T:
+    """Answer from a search that is under way. It reads no file outside the library."""
+    resolver = LibraryResolver(library._store, library._model, read_files=False)
+    return execute(library._store, lambda _: ParsedQuery(query), options, resolver, answer)
+
+
+def indexing_step(library: Library) -> Step | None:
+    """How far `index` is, in whichever process it runs."""
+    from fwt_search.indexing.activity import current_step
+
+    return current_step(library._store)
 
 
 def viewer_of(library: Library) -> Viewer:

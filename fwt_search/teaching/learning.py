@@ -11,7 +11,6 @@ from fwt_index.storage import Scored, Snapshot, Store
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import LearnedWord
-from fwt_search.browsing.themes import refit_themes
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Annotator
 from fwt_search.models.open_model import embed_phrase
@@ -75,8 +74,6 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
         adopted = {x.word.word for x in scored}
         kept, dropped = _without_learning(store, model, adopted)
         writer.own.save_words([*scored, *kept], drop=dropped)
-        progress(Step("Fitting topics", 0, None))
-        refit_themes(store, writer)
     return list(report.values())
 
 
@@ -84,7 +81,6 @@ def unlearn(store: Store, model: Annotator) -> int:
     with store.writing() as writer:
         kept, dropped = _without_learning(store, model, set())
         writer.own.save_words(kept, drop=dropped)
-        writer.own.drop_themes()
     return len(kept) + len(dropped)
 
 

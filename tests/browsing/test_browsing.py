@@ -20,9 +20,27 @@ def test_word_counts_are_the_totals_of_searches(library, photos, text_csv):
     assert all(library.search(include=word).total == count for word, count in library.words())
     assert library.words("DO") == [("hot dog", 1)]
     assert len(library.words(limit=2)) == 2
-    [topic] = library.topics()
-    assert (topic.number, topic.photos, len(topic.examples)) == (1, 4, 4)
-    assert (library.search("topic:1").total, library.search("topic:0").total) == (4, 0)
+
+
+def test_themes_are_groups_of_like_photos_under_their_surest_word(library, tmp_path):
+    groups = {"hunt": {"tiger": 0.9, "lion": 0.6, "grass": 0.8}, "walk": {"hiking": 0.9, "river": 0.8}}
+    for name, words in groups.items():
+        for number in range(5):
+            paint(tmp_path / "all" / f"{name}{number}.png", person=0.6, **words)
+    paint(tmp_path / "all" / "a-less-typical.png", hiking=0.9, person=0.6)
+    paint(tmp_path / "all" / "stray.png", tiger=0.52, hot_dog=0.9, glass=0.9, person=0.6)
+    paint(tmp_path / "all" / "alone.png", glasses=0.9, person=0.6)
+    library.index(tmp_path / "all")
+    walks, hunts = library.topics()
+    assert list(hunts.words)[:2] == ["tiger", "grass"] and next(iter(walks.words)) == "hiking"
+    assert sorted(names(library.search(f"topic:{hunts.number}"))) == [f"hunt{number}" for number in range(5)]
+    hits = library.search(f"topic:{walks.number}")
+    assert (hits.total, tuple(hit.id for hit in hits)) == (walks.photos, walks.examples)
+    assert names(hits)[-1] == "a-less-typical"
+
+    library.teach("tiger", not_photos=tmp_path / "all" / "hunt0.png")
+    assert library.search(f"topic:{hunts.number}").total == 4
+    assert library.search("topic:999999").total == 0
     with pytest.raises(QueryError, match="number of a topic"):
         library.search("topic:1;")
 
@@ -86,4 +104,4 @@ def test_the_commands(run, photos, tmp_path):
     run("taught", "--import", str(tmp_path / "words.json"))
     assert f"  - {a}\n" in run("taught")[0]
     assert run("words", "tig")[0].split() == ["2", "tiger"]
-    assert json.loads(run("topics", "--json")[0])["photos"] == 4
+    assert "river" in json.loads(run("topics", "--json")[0])["words"]

@@ -33,7 +33,6 @@ def keyworded(seeing, siglip):
 def test_learn_adopts_what_pixels_predict_and_can_be_undone(keyworded, of):
     library, before = keyworded, keyworded.show(*of("cat", 6))
     library.teach("coffee", not_photos=of("cup", 6))
-    topics = library.topics()
     words = {word.word: word for word in library.learn()}
     assert {name for name, word in words.items() if not word.skipped} == {"Tibbles", "coffee", "space"}
     assert (words["Tibbles"].photos, words["Tibbles"].precision, words["Tibbles"].recall) == (6, 1, 1)
@@ -44,11 +43,9 @@ def test_learn_adopts_what_pixels_predict_and_can_be_undone(keyworded, of):
     assert guessed.keywords == ()
     assert (library.search("tibbles").total, library.search("keyword:tibbles").total) == (7, 6)
     assert "cup-6" not in names(library.search("coffee"))
-    assert library.topics() != topics
 
     assert library.unlearn() == 3
     assert library.show(*of("cat", 6)) == before
-    assert library.topics() == topics
     assert [(word.word, word.learned) for word in library.taught()] == [("coffee", False)]
 
 
@@ -58,7 +55,7 @@ def test_learned_words_and_topics_reach_new_photos_and_other_libraries(keyworded
     assert "cat-7" in names(keyworded.search("seen:tibbles"))
     topics = keyworded.topics()
     assert [keyworded.search(f"topic:{topic.number}").total for topic in topics] == [topic.photos for topic in topics]
-    assert sum(topic.photos for topic in topics) == 32
+    assert len(topics) >= 4
     keyworded.export_words(tmp_path / "words.json")
     with Library(tmp_path / "other", model=siglip) as other:
         other.index(views / "later")

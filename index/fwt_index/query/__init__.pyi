@@ -1,8 +1,16 @@
 from .filters.file_types import FILE_TYPES as FILE_TYPES
 from .matching.evidence import gather as gather
+from .matching.execution import Execution as Execution
+from .matching.execution import Standing as Standing
+from .matching.execution import is_graded as is_graded
 from .matching.facets import count_words as count_words
+from .matching.facets import word_totals as word_totals
 from .matching.scan import Scanner as Scanner
 from .matching.scan import scan_from as scan_from
+from .matching.tally import Tally as Tally
+from .matching.themes import Theme as Theme
+from .matching.themes import rarities as rarities
+from .matching.themes import theme_of as theme_of
 from .names.atlas import Kind as Kind
 from .names.atlas import Name as Name
 from .names.atlas import countries as countries
@@ -19,6 +27,7 @@ from .results import Options as Options
 from .results import Page as Page
 from .results import Reason as Reason
 from .results import Sort as Sort
+from .search import execute as execute
 from .search import run_search as run_search
 from .tree import And as And
 from .tree import Filter as Filter
@@ -29,4 +38,5 @@ from .tree import Query as Query
 from .tree import Term as Term
 from .tree import all_of as all_of
 from .tree import check_size as check_size
+from .tree import leaves as leaves
 from .tree import terms as terms

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
+from typing import TypeVar
 
 from fwt_index.errors import DamagedTextIndexError
 from fwt_index.forks import delaying_forks
@@ -19,14 +20,26 @@ from fwt_index.storage.store import Store
 from fwt_index.storage.vectors import Vectors
 from fwt_index.text.segments import load_whoosh
 
+T = TypeVar("T")
+
 _MOST_REPAIRS = 2
 _PHRASE_SEARCHED = "phrase searched"
 
 
-@delaying_forks()
 def run_search(
     store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver
 ) -> Page:
+    return execute(store, read_query, options, resolver, Execution.results)
+
+
+@delaying_forks()
+def execute(
+    store: Store,
+    read_query: Callable[[Knowledge], ParsedQuery],
+    options: Options,
+    resolver: Resolver,
+    answer: Callable[[Execution], T],
+) -> T:
     """Reads until no slow step is left. Each read sees the latest commit, in which the query may need other scans."""
     steps, repairs = _SlowSteps(store, resolver), 0
     while True:
@@ -37,13 +50,13 @@ def run_search(
                 if (lacking := set(keys.values()) - steps.scans.keys()) and (model := snapshot.state.model):
                     step = partial(steps.make_scans, lacking, model, snapshot.vectors)
                 else:
-                    execution = Execution(snapshot, parsed, options, keys, steps.scans)
+                    execution = Execution(snapshot, parsed, options, keys, steps.scans, steps.spare_copies)
                     if not steps.has_scanned and execution.phrases:
                         step = partial(steps.scan_phrases, execution.phrases)
                     elif options.unique and steps.spare_copies is None:
                         step = partial(steps.find_copies, execution.matching())
                     else:
-                        return execution.results(without=steps.spare_copies)
+                        return answer(execution)
         except DamagedTextIndexError as error:
             if (repairs := repairs + 1) > _MOST_REPAIRS:
                 raise

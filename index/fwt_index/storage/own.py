@@ -4,9 +4,6 @@ import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fwt_index.records import Docs, Example, Floats, OwnWord, Table, probability_steps
 from fwt_index.storage.database import Database
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, blob, quote
@@ -61,18 +58,6 @@ class OwnWriter:
             )
             sql.insert("examples", [asdict(x) | {"fingerprint": blob(x.fingerprint)} for x in examples])
             sql.run("DELETE FROM examples WHERE fingerprint NOT IN (SELECT fingerprint FROM corrections)")
-
-    def save_themes(self, docs: Docs, topics: NDArray[np.integer], words: Table | None = None) -> None:
-        """Record each doc's theme. With `words`, p(word | topic), all earlier themes go."""
-        with self._database.catalog.transaction() as sql:
-            if words is not None:
-                sql.run("DELETE FROM own_topics; DELETE FROM own_themes")
-                sql.append("own_topics", words)
-            sql.append("own_themes", {"doc": docs, "topic": topics})
-
-    def drop_themes(self) -> None:
-        with self._database.catalog.transaction() as sql:
-            sql.run("DELETE FROM own_topics; DELETE FROM own_themes")
 
 
 def new_revision() -> str:

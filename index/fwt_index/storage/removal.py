@@ -32,7 +32,7 @@ def _delete_unused_frames(sql: Sql) -> None:
 
 
 def purge_dead_docs(sql: Sql) -> None:
-    for table in ("postings", "own_postings", "own_themes", *sql.tables("annotations")):
+    for table in ("postings", "own_postings", *sql.tables("annotations")):
         sql.run(f"DELETE FROM {table} WHERE doc NOT IN (SELECT doc FROM photos)")
     _delete_unused_frames(sql)
     sql.run("UPDATE state SET dead_docs = 0")

@@ -47,10 +47,6 @@ CREATE TABLE own_words (
 );
 CREATE TABLE own_postings (word VARCHAR, doc INTEGER, probability USMALLINT);
 
--- The topics that were fitted to this collection, and each doc's main one.
-CREATE TABLE own_topics (topic INTEGER, word VARCHAR, probability FLOAT);
-CREATE TABLE own_themes (doc INTEGER, topic INTEGER);
-
 -- Every word that any model of this library has had. `place` is its place in the present model's vocabulary.
 CREATE TABLE words (id INTEGER, word VARCHAR, place INTEGER);
 CREATE TABLE lexicon (json VARCHAR);

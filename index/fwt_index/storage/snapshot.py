@@ -6,7 +6,6 @@ from fwt_index.storage.reads.photos import Photos
 from fwt_index.storage.reads.pictures import Pictures
 from fwt_index.storage.reads.read import Read
 from fwt_index.storage.reads.taught import Taught
-from fwt_index.storage.reads.themes import Themes
 from fwt_index.storage.reads.words import Words
 from fwt_index.storage.vectors import Vectors
 from fwt_index.text.lexicon import Lexicon
@@ -38,10 +37,6 @@ class Snapshot(Read):
     @property
     def taught(self) -> Taught:
         return Taught(self)
-
-    @property
-    def themes(self) -> Themes:
-        return Themes(self)
 
     @property
     def lexicon(self) -> Lexicon:

@@ -16,7 +16,11 @@ from fwt_index.query.names.places import Addresses, at_addresses
 from fwt_index.text.tokens import contains, fold, tokenize
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from fwt_index.records import Docs
+    from fwt_index.storage.snapshot import Snapshot
     from fwt_index.storage.sql import Sql
 
 
@@ -32,10 +36,9 @@ def _rating_condition(value: str) -> str:
     return range_condition("rating", value, stars, "a rating from -1 to 5 such as 4, 3..5, >=4 or none")
 
 
-def _topic_condition(value: str) -> str:
+def _check_topic(value: str) -> None:
     if not re.fullmatch("[0-9]{1,6}", value):
         raise QueryError("expected the number of a topic, as `fwt-search topics` lists it")
-    return f"doc IN (SELECT doc FROM themes WHERE topic = {value})"
 
 
 def _is_condition(value: str) -> str:
@@ -109,7 +112,6 @@ _CONDITIONS = {
     "date": date_condition,
     "is": _is_condition,
     "rating": _rating_condition,
-    "topic": _topic_condition,
     "type": _type_condition,
 }
 _TEXTS: dict[str, tuple[str, Callable[[str], Callable[[str], bool]]]] = {
@@ -121,7 +123,13 @@ _TEXTS: dict[str, tuple[str, Callable[[str], Callable[[str], bool]]]] = {
 }
 _COLUMNS = {"camera": "camera", "creator": "creator", "keyword": "keywords", "person": "people", "place": "places"}
 """What is empty in the photos that the value `none` finds."""
-FILTERS = sorted({*_CONDITIONS, *_TEXTS, "place"})
+_CHECKS: dict[str, Callable[[str], object]] = {
+    **_CONDITIONS,
+    **{name: make_test for name, (_, make_test) in _TEXTS.items()},
+    "place": _has_words,
+    "topic": _check_topic,
+}
+FILTERS = sorted(_CHECKS)
 
 
 def check_filter(name: str, value: str) -> None:
@@ -131,22 +139,25 @@ def check_filter(name: str, value: str) -> None:
         raise QueryError(f"{name}: needs its value as a string, not {type(value).__name__}")
     if not value.strip():
         raise QueryError(f"{name}: needs a value")
-    (_CONDITIONS[name] if name in _CONDITIONS else _TEXTS[name][1] if name in _TEXTS else _has_words)(value)
+    _CHECKS[name](value)
 
 
-def filtered_docs(sql: Sql, name: str, value: str) -> Docs:
+def filter_mask(snapshot: Snapshot, name: str, value: str) -> NDArray[np.bool_]:
+    """(docs,): for any filter but `topic`, which is no matter of metadata."""
+    return snapshot.cached(("filter", name, value), lambda: snapshot.mask(_filtered_docs(snapshot, name, value)))
+
+
+def _filtered_docs(snapshot: Snapshot, name: str, value: str) -> Docs:
+    sql = snapshot.sql
     if name in _COLUMNS and value.lower() == "none":
         condition = f"coalesce(len({_COLUMNS[name]}), 0) = 0"
     elif name in _TEXTS:
         return _docs_with_text(sql, name, value)
     elif name == "place":
-        addresses, tokens = Addresses(sql), tokenize(value)
-        condition = at_addresses(addresses.within(tokens) | addresses.containing(tokens)[0])
+        condition = at_addresses(Addresses.of(snapshot).named(tokenize(value)))
     else:
         condition = _CONDITIONS[name](value)
-    from fwt_index.storage.reads.themes import with_themes  # Building a query must not load DuckDB.
-
-    return sql.arrays(f"{with_themes(sql) if name == 'topic' else ''} SELECT doc FROM photos WHERE {condition}")[0]
+    return sql.arrays(f"SELECT doc FROM photos WHERE {condition}")[0]
 
 
 def _docs_with_text(sql: Sql, name: str, value: str) -> Docs:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.ids import photo_id
-from fwt_index.query.filters.conditions import filtered_docs
+from fwt_index.query.filters.conditions import filter_mask
 from fwt_index.query.matching import algebra
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.matching.descriptions import PhraseEvidence, phrase_evidence
@@ -21,7 +21,7 @@ from fwt_index.query.parsing.parser import ParsedQuery
 from fwt_index.query.parsing.suggestions import respelled
 from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
-from fwt_index.records import Docs, Floats
+from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
 from fwt_index.sources import Source
 from fwt_index.storage.listing import page_rows
 from fwt_index.storage.snapshot import Snapshot
@@ -35,6 +35,27 @@ class ScanKey(NamedTuple):
     """None unless it is a word of the user's own."""
     is_phrase: bool = False
     """Whether it is neither the model's word nor the user's. Any other scan is of all docs."""
+
+
+class Standing(NamedTuple):
+    matched: bool
+    score: float
+    reason: Reason | None = None
+    """For a term."""
+
+
+def is_graded(leaf: Query) -> bool:
+    """Whether it orders its photos, though it is no term."""
+    return isinstance(leaf, Like) or (isinstance(leaf, Filter) and leaf.name == "topic")
+
+
+def _with_nearest(likeness: Floats, present: Mask, fewest: int) -> Floats:
+    """With all odds raised alike, if that is needed for so many photos to match."""
+    if np.count_nonzero((likeness >= MATCH_PROBABILITY) & present) >= (fewest := min(fewest, int(present.sum()))):
+        return likeness
+    last = max(float(np.partition(likeness[present], -fewest)[-fewest]), 1e-9)
+    raised = likeness * np.float32(1.0001 * (1 - last) / last)
+    return np.asarray(raised / (raised + (1 - likeness)))
 
 
 def scan_key(snapshot: Snapshot, leaf: Query, threshold: float) -> ScanKey | None:
@@ -64,6 +85,7 @@ class Execution:
         options: Options,
         keys: Mapping[Leaf, ScanKey],
         scans: Mapping[ScanKey, Scan | None],
+        spare_copies: Docs | None = None,
     ) -> None:
         self.snapshot = snapshot
         self.query = parsed.query
@@ -71,6 +93,7 @@ class Execution:
         self._parsing_notes = parsed.notes
         self._options = options
         self._scans = scans
+        self._spare_copies = spare_copies
         self._postings: dict[Leaf, PostingsEvidence | None] = {}
         for term, excluded in terms(self.query):
             if (term, excluded) not in keys and term.scope != "about":
@@ -88,15 +111,25 @@ class Execution:
         return PhraseSet(self.snapshot, self.query, self._options, phrases, masks)
 
     def matching(self) -> Docs:
-        if self.phrases:
-            return np.flatnonzero(self.phrases.matching())
-        return np.flatnonzero(algebra.matches(self.query, self._mask, self.snapshot.present))
+        mask = (
+            self.phrases.matching() if self.phrases else algebra.matches(self.query, self._mask, self.snapshot.present)
+        )
+        docs = np.flatnonzero(mask)
+        return docs if self._spare_copies is None else np.setdiff1d(docs, self._spare_copies)
+
+    def place_of(self, doc: int) -> int | None:
+        """How many hits come before this one. None if it is no hit."""
+        docs = self.matching()
+        if not (is_it := docs == doc).any():
+            return None
+        rank, ids = self._rank(docs, self.scores(docs)), self.snapshot.ids[docs]
+        return int(np.count_nonzero((rank < rank[is_it]) | ((rank == rank[is_it]) & (ids < ids[is_it]))))
 
     def scores(self, docs: Docs) -> Floats:
         def of_leaf(leaf: Query, excluded: bool) -> Floats:
             if isinstance(leaf, Term):
                 return (self._postings.get((leaf, excluded)) or self.evidence(leaf, excluded, docs)).scores(docs)
-            values = self._likeness(leaf) if isinstance(leaf, Like) else self._mask(leaf, excluded)
+            values = self._graded(leaf) if is_graded(leaf) else self._mask(leaf, excluded)
             return values[docs].astype(np.float32)
 
         return algebra.scores(self.query, of_leaf, len(docs))
@@ -118,9 +151,9 @@ class Execution:
         known = (scan.scanner.things, scan.scanner.word) if scan else ((), None)
         return self.snapshot.cached((term, known), lambda: phrase_evidence(self.snapshot, term, *known))
 
-    def results(self, without: Docs | None = None) -> Page:
+    def results(self) -> Page:
         """The page that was asked for."""
-        docs = self.matching() if without is None else np.setdiff1d(self.matching(), without)
+        docs = self.matching()
         snapshot, query, options = self.snapshot, self.query, self._options
         scores = self.scores(docs)
         page = self._page(docs, scores)
@@ -135,28 +168,56 @@ class Execution:
             hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
         )
 
-    def _likeness(self, like: Like) -> Floats:
-        scan = self._scans.get(ScanKey(self.snapshot.state.generation, like))
-        return scan.over(self.snapshot.vectors) if scan else np.empty(0, np.float32)
+    def standings(self, doc: int) -> dict[Leaf, Standing]:
+        """How each part of the query stands in one photo, be it a hit or not."""
+        docs, found = np.array([doc]), {}
+        for leaf, excluded in leaves(self.query):
+            if isinstance(leaf, Term):
+                reason = self._reason(leaf, excluded, evidence := self.evidence(leaf, excluded, docs), doc)
+                found[leaf, excluded] = Standing(reason.matched, float(evidence.scores(docs)[0]), reason)
+            else:
+                matched = bool(self._mask(leaf, excluded)[doc])
+                found[leaf, excluded] = Standing(
+                    matched, float(self._graded(leaf)[doc] if is_graded(leaf) else matched)
+                )
+        return dict(found)
+
+    def _graded(self, leaf: Query) -> Floats:
+        """(docs,): the scores of a likeness or a topic."""
+        snapshot = self.snapshot
+        if isinstance(leaf, Like) and (scan := self._scans.get(ScanKey(snapshot.state.generation, leaf))):
+            return _with_nearest(scan.over(snapshot.vectors), snapshot.present, scan.scanner.fewest)
+        scores = np.zeros(snapshot.state.next_doc, np.float32)
+        if isinstance(leaf, Filter):
+            from fwt_index.query.matching.themes import theme_of
+
+            theme = theme_of(snapshot, int(leaf.value))
+            scores[theme.docs] = theme.scores
+        return scores
 
     def _mask(self, leaf: Query, excluded: bool) -> Mask:
-        snapshot = self.snapshot
         match leaf:
             case Term():
                 evidence = self._postings.get((leaf, excluded)) or self.evidence(leaf, excluded)
                 return evidence.matches(self._options.cut(excluded))
             case Like():
-                return self._likeness(leaf) >= np.float32(self._options.cut(excluded))
+                return self._graded(leaf) >= np.float32(self._options.cut(excluded))
+            case Filter("topic"):
+                return self._graded(leaf) > 0
             case Filter(name, value):
-                return snapshot.cached(leaf, lambda: snapshot.mask(filtered_docs(snapshot.sql, name, value)))
+                return filter_mask(self.snapshot, name, value)
         raise TypeError(f"not a query: {leaf!r}")
+
+    def _rank(self, docs: Docs, scores: Floats) -> NDArray[Any]:
+        """The lowest comes first, and the undated last."""
+        if self._options.sort == "score":
+            return -scores
+        sign = "" if self._options.sort == "oldest" else "-"
+        return self.snapshot.column(f"{sign}epoch_ms(taken)", np.int64, missing=2**62)[docs]
 
     def _page(self, docs: Docs, scores: Floats) -> NDArray[np.intp]:
         """The indices in `docs` of the hits that were asked for, in order."""
-        rank = -scores
-        if self._options.sort != "score":  # The undated come last either way.
-            sign = "" if self._options.sort == "oldest" else "-"
-            rank = self.snapshot.column(f"{sign}epoch_ms(taken)", np.int64, missing=2**62)[docs]
+        rank = self._rank(docs, scores)
         offset, limit = self._options.offset, self._options.limit
         stop = len(docs) if limit is None else min(offset + limit, len(docs))
         if offset >= stop:

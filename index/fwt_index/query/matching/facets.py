@@ -1,6 +1,6 @@
 """Counting the photos of a result by word, year and folder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fwt_index.query.matching.evidence import gather
+from fwt_index.query.matching.tally import Tally
 from fwt_index.query.results import Facets
 from fwt_index.query.tree import Term
 from fwt_index.records import Docs, least_steps
 from fwt_index.storage.reads.read import BLOCK
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.storage.sql import from_stored
 from fwt_index.text.tokens import tokenize
 
 
@@ -36,41 +36,20 @@ class _Block:
         return np.asarray(self.words.take(shifts + np.arange(len(shifts), dtype=np.int32)))
 
 
-@dataclass(frozen=True)
-class _Folders:
-    names: Sequence[str]
-    indices: NDArray[np.int32]
-    """(docs,): indices in `names`, or -1 for a photo without a file."""
-
-    @property
-    def nbytes(self) -> int:
-        return self.indices.nbytes
-
-
 def count_facets(snapshot: Snapshot, docs: Docs, threshold: float) -> Facets:
     """Words count from the threshold, or from the floor of the postings if that is higher. `docs` are in order."""
     if not len(docs):
         return Facets({}, {}, {})
-    years = np.bincount(snapshot.column("year(taken)", np.int16)[docs])
-    folders = snapshot.cached("folders", lambda: _folders(snapshot))
-    in_folders = np.bincount(folders.indices[docs] + 1)[1:]
-    return Facets(
-        count_words(snapshot, docs, threshold),
-        {int(year): int(years[year]) for year in np.flatnonzero(years)[::-1] if year},
-        _commonest_first(zip(folders.names, in_folders.tolist(), strict=False)),
-    )
+    tally = Tally(snapshot, docs)
+    folders = ((texts[0], count) for texts, count in tally.texts("folder").items() if texts)
+    return Facets(count_words(snapshot, docs, threshold), tally.years(), _commonest_first(folders))
 
 
 def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, int]:
     if not len(docs):
         return {}
     cut = max(threshold, snapshot.state.model.posting_floor if snapshot.state.model else 0)
-    least = least_steps(cut)
-    totals = np.zeros(max(snapshot.words.ids.values(), default=0) + 1, np.int64)
-    for start in range(0, snapshot.state.next_doc, BLOCK):
-        if len(indices := docs[slice(*docs.searchsorted([start, start + BLOCK]))] - start):
-            block = snapshot.cached_block(("words", least), start, partial(_block, snapshot, least))
-            totals += np.bincount(block.words_of(indices), minlength=len(totals))[: len(totals)]
+    totals = word_totals(snapshot, docs, cut)
     counts = dict(zip(snapshot.words.ids, totals[list(snapshot.words.ids.values())].tolist(), strict=True))
 
     # What the user has taught or corrected is counted as a search would count it, and may hide a word of the model's.
@@ -83,6 +62,31 @@ def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, i
     for word in snapshot.taught.words.keys() | (snapshot.taught.all_corrections.keys() & counts.keys()):
         counts[word] = int(np.bitwise_count(_matching_bits(snapshot, word, cut) & chosen).sum())
     return _commonest_first(counts.items())
+
+
+def word_totals(snapshot: Snapshot, docs: Docs, threshold: float) -> NDArray[np.int64]:
+    """(word ids,): how many of the docs have each of the model's words, whatever the user has taught."""
+    totals = np.zeros(max(snapshot.words.ids.values(), default=0) + 1, np.int64)
+    for block, indices in _blocks(snapshot, docs, threshold):
+        totals += np.bincount(block.words_of(indices), minlength=len(totals))[: len(totals)]
+    return totals
+
+
+def words_of(snapshot: Snapshot, docs: Docs, threshold: float) -> tuple[Docs, Docs]:
+    """A row for each word of each doc, of which there must be some: the index in `docs`, and the word's id."""
+    blocks = list(_blocks(snapshot, docs, threshold))
+    lengths = np.concatenate([block.starts[indices + 1] - block.starts[indices] for block, indices in blocks])
+    words = np.concatenate([block.words_of(indices) for block, indices in blocks]).astype(np.int64)
+    is_current = words <= max(snapshot.words.ids.values(), default=0)
+    return np.repeat(np.arange(len(docs)), lengths)[is_current], words[is_current]
+
+
+def _blocks(snapshot: Snapshot, docs: Docs, threshold: float) -> Iterator[tuple[_Block, Docs]]:
+    """Each block that holds some of the docs, with their indices in it."""
+    least = least_steps(threshold)
+    for start in range(0, snapshot.state.next_doc, BLOCK):
+        if len(indices := docs[slice(*docs.searchsorted([start, start + BLOCK]))] - start):
+            yield snapshot.cached_block(("words", least), start, partial(_block, snapshot, least)), indices
 
 
 def _matching_bits(snapshot: Snapshot, word: str, cut: float) -> NDArray[np.uint8]:
@@ -100,12 +104,3 @@ def _block(snapshot: Snapshot, least: int, start: int, stop: int) -> _Block:
     )
     starts = np.append(0, np.bincount(indices, minlength=stop - start).cumsum()).astype(np.int32)
     return _Block(starts, words.astype(np.min_scalar_type(words.max(initial=0)))[indices.argsort(kind="stable")])
-
-
-def _folders(snapshot: Snapshot) -> _Folders:
-    query = "SELECT parse_dirpath(path, 'system'), list(doc) FROM photos WHERE path IS NOT NULL GROUP BY 1"
-    names, members = snapshot.sql.arrays(query)
-    indices = np.full(snapshot.state.next_doc, -1, np.int32)
-    for index, docs in enumerate(members):
-        indices[docs] = index
-    return _Folders([from_stored(name) for name in names], indices)

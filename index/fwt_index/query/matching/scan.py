@@ -28,6 +28,8 @@ class Scanner:
     """Words of the vocabulary that must be plausible in a photo that shows the phrase."""
     word: str | None = None
     """A word of the vocabulary that means the same."""
+    fewest: int = 0
+    """For a likeness: so many photos match at least, however unlike they are."""
 
 
 class Resolver(Protocol):

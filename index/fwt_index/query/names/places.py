@@ -55,6 +55,10 @@ class Addresses:
                 (seeming if is_famous and _is_in_longer_name(name, tokens) else found).update(addresses)
         return found, seeming - found
 
+    def named(self, tokens: Tokens) -> set[int]:
+        """What `place:` finds."""
+        return self.within(tokens) | self.containing(tokens)[0]
+
     def elsewhere(self, sql: Sql, tokens: Tokens) -> Docs:
         """The docs that have a position or an address, unless it may be in or near the place."""
         sought = _sought(tokens, famous=False)

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Iterable
+from typing import Any
 
-from fwt_index.records import PROBABILITY_STEPS, WordMatches
+from numpy.typing import NDArray
+
+from fwt_index.records import MATCH_STEPS, PROBABILITY_STEPS, Docs, WordMatches
 from fwt_index.storage.reads.read import Subject
 from fwt_index.text.lexicon import Lexicon
 
@@ -25,6 +28,15 @@ class Words(Subject):
 
     def matches(self, words: Iterable[str], *, seen: bool) -> WordMatches:
         return self._read.text.with_words([self.ids[word] for word in words if word in self.ids], seen=seen)
+
+    def matching_in(self, docs: Docs) -> list[NDArray[Any]]:
+        """Columns of the doc, the id of a present word that the model finds in it, and the probability."""
+        return self._sql.arrays(
+            f"""SELECT doc, word, fused / {PROBABILITY_STEPS} FROM postings
+                WHERE fused >= {MATCH_STEPS} AND doc IN (SELECT unnest(?::JSON::INTEGER[]))
+                AND word IN (SELECT id FROM words WHERE place IS NOT NULL)""",
+            docs.tolist(),
+        )
 
     def of_doc(self, doc: int) -> dict[str, float]:
         """A doc's words from the floor up, the likeliest first."""

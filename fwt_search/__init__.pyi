@@ -21,6 +21,7 @@ from .base.reports import AddReport as AddReport
 from .base.reports import CheckReport as CheckReport
 from .base.reports import Copies as Copies
 from .base.reports import Copy as Copy
+from .base.reports import CopyReport as CopyReport
 from .base.reports import IndexReport as IndexReport
 from .base.reports import LearnedWord as LearnedWord
 from .base.reports import PhotoInfo as PhotoInfo

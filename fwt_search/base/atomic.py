@@ -31,6 +31,18 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def creating(path: str) -> Iterator[Path]:
+    """As `replacing`, but it raises FileExistsError where that would replace."""
+    draft = _draft_beside(Path(path), ".part")
+    try:
+        yield draft
+        Path(path).touch(exist_ok=False)  # A hard link would do both steps at once, but FAT has none.
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
 def draft_of(file: AnyPath, endings: Sequence[str]) -> Iterator[Path]:
     """As `replacing`, for a file that the user has named. Raises InputError."""
     path = output_path(file, endings)

@@ -69,6 +69,21 @@ class XmpReport:
     """The guesses in each sidecar that is created or updated."""
 
 
+@dataclass
+class CopyReport:
+    """What `Results.copy_to` or `Results.link_to` did."""
+
+    photos: int = 0
+    """How many of the files that were written are hits. The rest are their sidecars and twins."""
+    written: dict[str, str] = field(default_factory=dict)
+    """Each new file → its original."""
+    already_there: dict[str, str] = field(default_factory=dict)
+    """The same for files that the folder had, with the same contents."""
+    failed: dict[str, str] = field(default_factory=dict)
+    """An original → why it was left out."""
+    without_file: list[PhotoId] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Rejected:
     """An item that `Library.add_many` could not use."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fwt_index.query import Scanner
+from fwt_index.query import Like, Scanner
 from fwt_index.storage import Store
 from fwt_search.base.arrays import sigmoid, unit
 from fwt_search.base.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
@@ -16,6 +16,7 @@ from fwt_search.features.interface import Floats, Records
 from fwt_search.models.interface import Annotator
 from fwt_search.models.siglip_parts import SiglipParts, wholes
 from fwt_search.models.stored import as_records, on_rows, outdated_error
+from fwt_search.photos.new_photo import ImageSource, read_source
 
 _ALIKE = 0.5
 """The centred cosine from which photos mostly share their subject."""
@@ -24,11 +25,14 @@ _NEAREST = 5
 """So many others always match a photo of the library, or a tenth of a small library."""
 
 
-def likeness_scanner(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> Scanner:
+def likeness_scanner(store: Store, model: Annotator, like: Like, read_files: bool) -> Scanner:
     if (siglip := SiglipParts.of(model)) is None:
         raise ModelError("like: needs a model with SigLIP features, such as the default")
     mean = siglip.mean
-    code, fewest = _code(store, model, photo, read_files)
+    if like.image is None:
+        code, fewest = _code(store, model, like.photo, read_files)
+    else:
+        code, fewest = _encoded(model, like.image), 0
     wanted = unit(wholes(code) - mean).T
 
     def scan(codes: Records, _: Records) -> Floats:
@@ -55,10 +59,11 @@ def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> 
             isinstance(photo, str | os.PathLike) and is_possible(photo) and os.path.isfile(path := absolute(photo))
         ):
             raise
-    from fwt_search.photos.read import read_photo
-    from fwt_search.photos.walk import photo_file
+    return _encoded(model, path), 0
 
+
+def _encoded(model: Annotator, image: ImageSource) -> Records:
     try:
-        return model.encode(read_photo(photo_file(path)).decode(model.decode_size)), 0
+        return model.encode(read_source(image).decode(model.decode_size))
     except UnreadablePhotoError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"like: {error}") from error

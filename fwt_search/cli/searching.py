@@ -48,6 +48,8 @@ _SOURCES = {
 @click.option("--boxes", is_flag=True, help="With --json: where the first included term is.")
 @click.option("--html", metavar="FILE", type=PATH, help="Write a contact sheet: 500 hits, or --limit.")
 @out_option
+@click.option("--copy-to", metavar="DIR", type=PATH, help="Copy the files there, with sidecars. Nothing is replaced.")
+@click.option("--link-to", metavar="DIR", type=PATH, help="The same with symbolic links.")
 @shared_options
 def search(
     query: tuple[str, ...],
@@ -64,6 +66,8 @@ def search(
     boxes: bool,
     html: str | None,
     out: str | None,
+    copy_to: str | None,
+    link_to: str | None,
     library: str | None,
     as_json: bool,
 ) -> None:
@@ -72,7 +76,10 @@ def search(
         if word.startswith("--"):
             raise InputError(f"there is no option {word}: see `fwt-search search --help`")
     as_json = as_json or summary
-    asked = {"--json": as_json, "--paths": paths and not null, "--null": null, "--out": out, "--html": html}
+    folder = link_to if copy_to is None else copy_to
+    files = {"--out": out, "--html": html, "--copy-to": copy_to, "--link-to": link_to}
+    prints_hits = summary or boxes or folder is None  # Or else --json is for the report of what was copied.
+    asked = {"--json": as_json and prints_hits, "--paths": paths and not null, "--null": null, **files}
     outputs = [name for name, value in asked.items() if value not in (False, None)]
     if explain and not as_json:
         outputs.append("--explain")
@@ -80,7 +87,7 @@ def search(
         raise InputError(f"{outputs[0]} and {outputs[1]} ask for different outputs: leave one out")
     if boxes and not as_json:
         raise InputError("--boxes needs --json")
-    on_terminal = out is None and html is None and sys.stdout.isatty()
+    on_terminal = all(file is None for file in files.values()) and sys.stdout.isatty()
     if limit is None:
         limit = _SHEET if html is not None else _PAGE if on_terminal else 0
     for_people = "--explain" in outputs or (on_terminal and not outputs)
@@ -103,11 +110,16 @@ def search(
         if html is not None:
             from fwt_search.web.contact_sheet import write_contact_sheet
 
-            write_contact_sheet(opened, results, html)
+            undrawn = write_contact_sheet(opened, results, html)
+        elif out is not None:
+            results.export(out, metadata=True)
+    if folder is not None:
+        _place(results, folder, link=copy_to is None, as_json=as_json)
+        return
     if html is not None:
-        tell(f"Wrote {html}")
+        tell(f"Wrote {html}" + f", without the pictures of {counted(undrawn, 'photo')}" * bool(undrawn))
     elif out is not None:
-        results.export(out)
+        tell(f"Wrote {out}")
     elif as_json:
         _write_json(results, extras, summary)
     elif for_people:
@@ -119,6 +131,24 @@ def search(
             tell(f"Left out {counted(unlisted, 'photo')} without a file: --json gives their ids.")
     for line in _summary(results):
         tell(line)
+
+
+def _place(results: "fwt_search.Results", folder: str, *, link: bool, as_json: bool) -> None:
+    with terminal.progress_display() as progress:
+        report = (results.link_to if link else results.copy_to)(folder, progress=progress)
+    for line in _summary(results):
+        tell(line)
+    done = f"{'Linked' if link else 'Copied'} {counted(report.photos, 'photo')}"
+    if others := len(report.written) - report.photos:
+        done += f" and {counted(others, 'companion file')}"
+    there = f"; it had {counted(len(report.already_there), 'file')} already" * bool(report.already_there)
+    terminal.write_result(as_json, report, f"{done} to {printable(folder)}{there}.")
+    if report.without_file:
+        tell(f"Left out {counted(len(report.without_file), 'photo')} without a file: --json gives their ids.")
+    for path, why in report.failed.items():
+        tell(f"fwt-search: left out {path}: {why}")
+    if report.failed:
+        raise click.exceptions.Exit(2)
 
 
 def _with_path_quoted(argument: str) -> str:

@@ -25,7 +25,7 @@ class LibraryResolver:
     def likeness(self, model: ModelInfo, like: Like) -> Scanner:
         from fwt_search.browsing.likeness import likeness_scanner
 
-        return likeness_scanner(self.store, self.models.stored(model), like.photo, self.read_files)
+        return likeness_scanner(self.store, self.models.stored(model), like, self.read_files)
 
     def spare_copies(self, docs: Docs) -> Docs:
         from fwt_search.browsing.copies import spare_copies

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from fwt_index.errors import LibraryError
 from fwt_index.ids import PhotoId
 from fwt_index.query import Box, Hit, Page, terms
+from fwt_index.records import Metadata
 from fwt_search.base.paths import AnyPath
+from fwt_search.base.progress import Progress, cancellable
 from fwt_search.library.viewing import Viewer
 
+if TYPE_CHECKING:
+    from fwt_search.base.reports import CopyReport
+
 _COLUMNS = {"id": "VARCHAR", "path": "VARCHAR", "score": "DOUBLE", "taken": "TIMESTAMP"}
+_METADATA = {"title": "VARCHAR", "caption": "VARCHAR", "keywords": "VARCHAR[]", "place": "VARCHAR"}
 _BOXES_AT_ONCE = 200
 
 
@@ -20,16 +27,38 @@ class Results(Page):
 
     _viewer: Viewer | None = None
 
-    def rows(self) -> list[dict[str, Any]]:
-        """`id`, `path`, `score` and `taken` of each hit, for `pandas.DataFrame` or `pyarrow.Table.from_pylist`."""
-        return [{name: getattr(hit, name) for name in _COLUMNS} for hit in self.hits]
+    def rows(self, *, metadata: bool = False) -> list[dict[str, Any]]:
+        """`id`, `path`, `score` and `taken` of each hit, for `pandas.DataFrame` or `pyarrow.Table.from_pylist`.
 
-    def export(self, file: AnyPath) -> None:
+        `metadata` adds `title`, `caption`, `keywords` and `place`, and needs the library to be still open.
+        """
+        rows = [{name: getattr(hit, name) for name in _COLUMNS} for hit in self.hits]
+        if not metadata:
+            return rows
+        if self._viewer is None:
+            raise LibraryError("a copy of results has no metadata: use `Library.show`")
+        records = self._viewer.records([hit.id for hit in self.hits])
+        return [row | _described(record) for row, record in zip(rows, records, strict=True)]
+
+    def export(self, file: AnyPath, *, metadata: bool = False) -> None:
         """Write the rows to a `.csv`, `.jsonl` or `.parquet` file."""
         from fwt_search.exports.table_files import export_rows
 
+        columns = _COLUMNS | _METADATA if metadata else _COLUMNS
         numbered = self.hits and all(isinstance(hit.id, int) and hit.id.bit_length() < 64 for hit in self.hits)
-        export_rows(file, _COLUMNS | {"id": "BIGINT"} if numbered else _COLUMNS, self.rows())
+        export_rows(file, columns | {"id": "BIGINT"} if numbered else columns, self.rows(metadata=metadata))
+
+    def copy_to(self, folder: AnyPath, *, progress: Progress | None = None) -> CopyReport:
+        """Copy the hits' files into a folder, with their sidecars and RAW twins. A name that is taken gets a number."""
+        from fwt_search.exports.originals import place_originals
+
+        return place_originals(self.hits, folder, link=False, progress=cancellable(progress, None))
+
+    def link_to(self, folder: AnyPath, *, progress: Progress | None = None) -> CopyReport:
+        """As `copy_to`, with symbolic links."""
+        from fwt_search.exports.originals import place_originals
+
+        return place_originals(self.hits, folder, link=True, progress=cancellable(progress, None))
 
     def _repr_html_(self) -> str:
         from fwt_search.library.notebook import as_html
@@ -39,6 +68,13 @@ class Results(Page):
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle holds the data, without the open library."""
         return vars(self) | {"_viewer": None}
+
+
+def _described(photo: Metadata) -> dict[str, Any]:
+    from fwt_search.photos.address import address
+
+    place = ", ".join(address(photo.places)) or None
+    return {"title": photo.title, "caption": photo.caption, "keywords": list(photo.keywords), "place": place}
 
 
 def results_of(page: Page, viewer: Viewer) -> Results:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from fwt_search.models.interface import Annotator, Contributions, Location
     from fwt_search.photos.read import Photo
     from fwt_search.teaching.word_model import WordModel
+
+_RECORDS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,14 @@ class Viewer:
         asked = self._term_in_photos(choose, word)
         locations = asked.locate() if asked.records else None
         return {record.photo_id: found.box for record, found in zip(asked.records, locations or (), strict=False)}
+
+    def records(self, ids: Sequence[PhotoId]) -> Iterator[PhotoRecord]:
+        """An empty one for a photo that has gone."""
+        for start in range(0, len(ids), _RECORDS_AT_ONCE):
+            chosen = ids[start : start + _RECORDS_AT_ONCE]
+            with self.store.reading() as snapshot:
+                found = snapshot.photos.with_ids(chosen)
+            yield from (found[x].record if x in found else PhotoRecord() for x in chosen)
 
     def thumbnail(self, photo: PhotoRef, size: int) -> bytes | None:
         with self.store.reading() as snapshot:

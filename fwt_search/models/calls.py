@@ -16,6 +16,7 @@ from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
 from fwt_search.models.stored import text_of
 from fwt_search.photos.names import name_words
+from fwt_search.photos.new_photo import ImageSource, read_source
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import photo_file
 
@@ -27,20 +28,21 @@ def export(model: Model | AnyPath | None, out: AnyPath) -> None:
 
 
 def annotate(
-    photo: AnyPath, model: Model | AnyPath | None = None, *, words: int | None = None, text: bool = True
+    photo: ImageSource, model: Model | AnyPath | None = None, *, words: int | None = None, text: bool = True
 ) -> dict[str, float]:
     """A photo's likeliest words with their probabilities, best first. By default those that match, or the best one.
 
     Unless `text` is false, its text is evidence as if its folder were indexed. Load a model once for many photos.
     """
     words = None if words is None else checked_count(words, "words")
-    path, model = absolute(checked_path(photo, "a photo")), as_model(model)
+    path = absolute(checked_path(photo, "a photo")) if isinstance(photo, str | os.PathLike) else None
+    model = as_model(model)
     try:
-        read = read_photo(photo_file(path))
+        read = read_photo(photo_file(path)) if path else read_source(photo)
         code = model.encode(read.decode(model.decode_size))
     except UnreadablePhotoError as error:
-        raise InputError(f"{path}: {error}") from error
-    record = PhotoRecord(**vars(read.metadata), names=name_words(path, os.path.dirname(path)))
+        raise InputError(f"{path or 'the image'}: {error}") from error
+    record = PhotoRecord(**vars(read.metadata), names=name_words(path, os.path.dirname(path)) if path else ())
     probabilities = model.annotate(code, [text_of(record) if text else Text()]).fused[0]
     best = largest(probabilities, words or max(int((probabilities >= MATCH_PROBABILITY).sum()), 1))
     return {model.vocabulary.words[word]: float(probabilities[word]) for word in best if probabilities[word] > 0}

@@ -1,6 +1,7 @@
 """Results as one HTML file that needs nothing else. It names files but not their folders, so it can be passed on."""
 
 import base64
+import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from joblib import cpu_count
 from fwt_index.query import And, Filter, Hit, Like, Not, Or, Page, Query, Term
 from fwt_index.records import taken_text
 from fwt_search.base.atomic import draft_of
-from fwt_search.base.errors import FwtSearchError
+from fwt_search.base.errors import FwtSearchError, UnreadablePhotoError
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.text import counted, printable
 from fwt_search.library.library import Library
@@ -43,13 +44,18 @@ figcaption { font-size: 12px; overflow-wrap: anywhere; }
 """
 
 
-def write_contact_sheet(library: Library, results: Page, file: AnyPath) -> None:
-    """The file is replaced whole or not at all."""
+def write_contact_sheet(library: Library, results: Page, file: AnyPath) -> int:
+    """The file is replaced whole, and not at all if most pictures cannot be drawn. Returns how many could not."""
+    faults: list[str] = []
     with draft_of(file, (".html", ".htm")) as draft, draft.open("w", encoding="utf-8") as stream:
-        stream.writelines(_pieces(library, results))
+        stream.writelines(_pieces(library, results, faults))
+        if 2 * len(faults) > len(results):
+            lost = f"{len(faults):,} of {counted(len(results), 'picture')} cannot be read"
+            raise UnreadablePhotoError(f"{os.fspath(file)} was not written, as {lost}. {min(faults)}")
+    return len(faults)
 
 
-def _pieces(library: Library, results: Page) -> Iterator[str]:
+def _pieces(library: Library, results: Page, faults: list[str]) -> Iterator[str]:
     shown = _without_folders(results.query)
     query, count = escape(printable(shown)), counted(results.total, "photo")
     # Notes quote the query.
@@ -63,7 +69,7 @@ def _pieces(library: Library, results: Page) -> Iterator[str]:
         for start in range(0, len(results), _AT_ONCE):
             hits = results[start : start + _AT_ONCE]
             cards = cards_of(library, [hit.id for hit in hits])
-            figures = [pool.submit(_figure, library, hit, cards[hit.id]) for hit in hits if hit.id in cards]
+            figures = [pool.submit(_figure, library, hit, cards[hit.id], faults) for hit in hits if hit.id in cards]
             yield from (figure.result() for figure in figures)
     yield "</main>\n"
 
@@ -87,11 +93,13 @@ def _last_name(path: str) -> str:
     return re.split(r"[/\\]", path)[-1].strip() or "…"
 
 
-def _figure(library: Library, hit: Hit, card: Card) -> str:
+def _figure(library: Library, hit: Hit, card: Card, faults: list[str]) -> str:
     try:
         jpeg = base64.b64encode(picture(library, card, side_for(card, _HEIGHT))).decode()
         image = f'<img alt="" src="data:image/jpeg;base64,{jpeg}">'
-    except FwtSearchError:
+    except FwtSearchError as error:
+        if hit.path:  # An added photo may never have had a picture.
+            faults.append(str(error))
         image = "<div>No picture</div>"
     aspect = min(max(card.record.width / card.record.height, 0.4), 4)
     name = _last_name(card.name) if _PATH.search(card.name) else card.name  # A host's id may be a path.

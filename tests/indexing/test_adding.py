@@ -104,7 +104,8 @@ def test_folder_scans_leave_added_photos_alone(library, photos):
     ("call", "error", "cause"),
     [
         (lambda it, data: it.add(1, b"no image"), fwt.UnreadablePhotoError, "not an image"),
-        (lambda it, data: it.add(1, "a.png"), fwt.ArgumentTypeError, "not str"),
+        (lambda it, data: it.add(1, "none.png"), fwt.UnreadablePhotoError, "none.png: there is no such file"),
+        (lambda it, data: it.add(1, 5), fwt.ArgumentTypeError, "not int"),
         (lambda it, data: it.add(1, io.StringIO("a")), fwt.ArgumentTypeError, "'rb'"),
         (lambda it, data: it.add(1, np.zeros(3)), fwt.UnreadablePhotoError, "shape"),
         (lambda it, data: it.add(True, data), fwt.ArgumentTypeError, "not bool"),

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from numbers import Integral
+from dataclasses import dataclass, field
+from numbers import Integral, Number
 from typing import Any, Literal, get_args
 
 from fwt_index.errors import QueryError
@@ -77,16 +78,46 @@ class _LikeFields(Query):
     photo: Any
 
 
+@dataclass(frozen=True, eq=False)
+class _Image:
+    """A query has to be hashable, which an array is not."""
+
+    value: Any = field(repr=False)
+
+    def __str__(self) -> str:
+        return "an image"
+
+
 class Like(_LikeFields):
-    """The photos that look like one: a hit, an id, or the path of a file in the library or outside it."""
+    """The photos that look like one: a hit, an id, a path, bytes, an open file, a PIL image or an RGB array."""
 
     def __init__(self, photo: Any) -> None:
-        super().__init__(getattr(photo, "id", photo))
-        if not isinstance(self.photo, str | Integral | os.PathLike) or self.photo == "":
-            raise QueryError(f"like: needs a hit, an id or a path, not {self.photo!r:.40}")
+        super().__init__(_held_image(photo) or getattr(photo, "id", photo))
+        if not isinstance(self.photo, str | Integral | os.PathLike | _Image) or self.photo == "":
+            raise QueryError(f"like: needs a hit, an id, a path or an image, not {self.photo!r:.40}")
+
+    @property
+    def image(self) -> Any:
+        """The bytes, the PIL image or the array, or None for a hit, an id or a path."""
+        return self.photo.value if isinstance(self.photo, _Image) else None
 
     def __str__(self) -> str:
         return f"like:{self.photo}" if file_number(self.photo) else f"like:{_quoted(str(self.photo))}"
+
+
+def _held_image(given: Any) -> _Image | None:
+    """A copy, so that the query can be used again after its file is closed or its buffer is filled anew."""
+    if isinstance(given, bytes | bytearray | memoryview):
+        return _Image(bytes(given))
+    if isinstance(given, io.TextIOBase) or getattr(given, "closed", False):
+        raise QueryError("like: needs a file that is open for reading bytes, with mode 'rb'")
+    try:
+        if hasattr(given, "read"):
+            return _Image(given.read())
+        is_pixels = hasattr(type(given), "__array_interface__") and not isinstance(given, str | Number)
+        return _Image(given.copy()) if is_pixels else None
+    except (OSError, ValueError) as error:
+        raise QueryError(f"like: cannot read its image: {error}") from error
 
 
 @dataclass(frozen=True)

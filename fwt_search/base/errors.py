@@ -41,3 +41,7 @@ class UnreadablePhotoError(FwtSearchError):
     def __init__(self, reason: str, *, retry: bool = False) -> None:
         super().__init__(reason)
         self.retry = retry
+
+
+class NoPictureError(UnreadablePhotoError):
+    """A file that is counted among those of other kinds: sound without pictures, or a video without its extra."""

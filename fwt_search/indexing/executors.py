@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from importlib.util import find_spec
 from itertools import repeat
+from threading import Event
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fwt_search.base.errors import ClusterError
@@ -36,10 +37,11 @@ class LocalThreads:
 
     @contextmanager
     def start(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Iterator[Futures]:
-        pool = ThreadPoolExecutor(self._threads, "fwt-search")
+        pool, stop = ThreadPoolExecutor(self._threads, "fwt-search"), Event()
         try:
-            yield map(pool.submit, repeat(partial(run_job, model=model, known=codes or ())), jobs)
+            yield map(pool.submit, repeat(partial(run_job, model=model, known=codes or (), stop=stop)), jobs)
         finally:
+            stop.set()
             pool.shutdown(cancel_futures=True)
 
     def window(self) -> int:

@@ -12,6 +12,7 @@ from fwt_search.indexing.moves import Holder, has_left, holders_of, is_edit, kno
 from fwt_search.indexing.pipeline import Pipeline, annotated
 from fwt_search.indexing.roots import Scope
 from fwt_search.indexing.survey import Survey
+from fwt_search.photos.kinds import split_extension
 
 
 class FileRun:
@@ -86,7 +87,9 @@ class FileRun:
                 writer.supply_texts({path: text for path, text in texts.items() if path not in given})
             if lost:
                 writer.remove([old.record.id for old in lost.values() if old.record.id])
-        self._report.skipped += len(failures)
+        others = [split_extension(x.skipped.path)[1] for x in failures if x.is_other_kind]
+        self._report.unread_kinds.update(others)
+        self._report.skipped += len(failures) - len(others)
 
     def _identified(self, photos: list[AnnotatedPhoto], taken: set[int | None]) -> list[AnnotatedPhoto]:
         """Each with the id and the text of the photo that it is. Photos whose paths they take vanish."""

@@ -1,16 +1,18 @@
 """The work on one photo. These are plain functions of picklable values, so that any worker can run them."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass, replace
+from threading import Event
 from typing import Any
 
 import numpy as np
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Skipped
-from fwt_search.base.errors import FwtSearchError, UnreadablePhotoError
+from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Skipped, over_frames
+from fwt_search.base.errors import CancelledError, FwtSearchError, NoPictureError, UnreadablePhotoError
 from fwt_search.base.reports import Rejected
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
@@ -71,6 +73,8 @@ class Opened:
 class Failure:
     task: Task
     skipped: Skipped
+    is_other_kind: bool = False
+    """Whether it is counted as no photo, rather than as one that could not be read."""
 
 
 @dataclass(frozen=True)
@@ -92,28 +96,46 @@ Outcome = AnnotatedPhoto | Failure | Rejected | Coded | Unchanged | Replaced
 Futures = Iterator[Future[Any]]
 
 
-def run_job(job: Job, model: Annotator, known: Container[bytes] = ()) -> Outcome:
-    """Read, decode, encode and annotate, from the first step that is needed. `known` pictures need no decoding."""
+def run_job(job: Job, model: Annotator, known: Container[bytes] = (), stop: Event | None = None) -> Outcome:
+    """Read, decode, encode and annotate, from the first step that is needed. `known` pictures need no decoding.
+
+    Once `stop` is set, it raises CancelledError rather than finish a long video.
+    """
+
+    def check() -> None:
+        if stop and stop.is_set():
+            raise CancelledError("the run has ended")
+
     size = max(model.decode_size, LEAST_SIZE)
     try:
         work = _read(job, known, size) if isinstance(job, Task) else job
         if isinstance(work, Opened):
-            image = work.photo.decode(size)
-            small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
-            frame = Frame(model.encode(image).tobytes(), quality_of(model))
-            done = annotate(work.record, work.photo.fingerprint, (frame,), model, work.revises)
-            return replace(done, perceptual_hash=perceptual_hash(image), thumbnail=small)
+            return _encoded(work, model, size, check)
     except UnreadablePhotoError as error:
         if isinstance(job, Opened):
             return rejected(job.place, job.record.photo_id, error)
         assert isinstance(job, Task)
+        is_other_kind = isinstance(error, NoPictureError)  # It is opened by every run, so that every run counts it.
         # A file that was caught half written may come back with the very signature that the survey saw.
-        lasts = not error.retry and is_as_surveyed(job.file)
-        return Failure(job, Skipped(job.file.path, str(error), job.signature if lasts else None))
+        lasts = not (error.retry or is_other_kind) and is_as_surveyed(job.file)
+        skipped = Skipped(job.file.path, str(error), job.signature if lasts else None)
+        return Failure(job, skipped, is_other_kind)
     if isinstance(work, Coded):
         frames = work.frames or (known.frames_of(work.fingerprint) if isinstance(known, KnownCodes) else ())
         return annotate(work.record, work.fingerprint, frames, model, work.revises) if frames else work
     return work
+
+
+def _encoded(work: Opened, model: Annotator, size: int, check: Callable[[], None]) -> AnnotatedPhoto:
+    frames, hashed, small = [], None, None
+    with closing(work.photo.frames(size, check)) as pictures:
+        for position, image in pictures:
+            if not frames:
+                hashed = perceptual_hash(image)
+                small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
+            frames.append(Frame(model.encode(image).tobytes(), quality_of(model), *position))
+    done = annotate(work.record, work.photo.fingerprint, tuple(frames), model, work.revises)
+    return replace(done, perceptual_hash=hashed, thumbnail=small)
 
 
 def _read(task: Task, known: Container[bytes], size: int) -> Opened | Coded | Unchanged | Replaced:
@@ -155,10 +177,11 @@ def record_of(photo: Photo) -> PhotoRecord:
 def annotate(
     record: PhotoRecord, fingerprint: bytes, frames: tuple[Frame, ...], model: Annotator, revises: int | None = None
 ) -> AnnotatedPhoto:
-    """Annotate a photo from its frames and its text. It has a word as far as its best frame has it."""
+    """Annotate a photo from its frames and its text."""
     codes = np.frombuffer(b"".join(frame.code for frame in frames), model.code_dtype)
     result = model.annotate(codes, [text_of(record)] * len(frames))
-    seen, fused, topics = result.seen.max(axis=0), result.fused.max(axis=0), result.topics.mean(axis=0)
+    [seen], [fused] = (over_frames(x, np.array([len(frames)])) for x in (result.seen, result.fused))
+    topics = result.topics.mean(axis=0)
     words = np.flatnonzero(np.maximum(seen, fused) >= POSTING_FLOOR)
     main_topics = np.flatnonzero(topics)
     tables = {
@@ -166,5 +189,6 @@ def annotate(
         for name, table in result.tables.items()
     }
     tables["topics"] = {"topic": main_topics.astype(np.int32), "probability": topics[main_topics]}
-    annotation = Annotation(words, seen[words], fused[words], tuple(x.tobytes() for x in result.summaries), tables)
+    summaries = tuple(x.tobytes() for x in result.summaries)
+    annotation = Annotation(words, seen[words], fused[words], summaries, tables, result.fused[:, words])
     return AnnotatedPhoto(record, fingerprint, frames, annotation, revises=revises)

@@ -27,6 +27,7 @@ class Kind(IntEnum):
     ORIGINAL = auto()
     DIGITIZED = auto()  # For a scan or an export this is not the capture time.
     NAME = auto()
+    RECORDED = auto()  # When a video's file was made, which may be the end of the recording.
     GPS = auto()
     MODIFIED = auto()
     UPLOADED = auto()
@@ -101,6 +102,11 @@ def _agree(date: Date, other: Date) -> bool:
     if date.is_utc and date.precision == "time":
         return _is_zone(date.moment - other.moment)
     return (date.moment, date.precision) == (other.moment, other.precision)
+
+
+def is_same_moment(local: datetime, utc: datetime) -> bool:
+    """In some zone, and give or take a minute."""
+    return _is_zone(local - utc)
 
 
 def _is_zone(difference: timedelta) -> bool:

@@ -4,10 +4,11 @@ import ctypes
 import importlib
 import io
 import logging
-from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, closing, suppress
-from functools import cache
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import cache, partial
 from itertools import islice
+from math import ceil
 from types import ModuleType
 from typing import Any, BinaryIO
 
@@ -15,7 +16,8 @@ import numpy as np
 from PIL import Image, ImageFile, ImageSequence, ImageStat, _imaging
 from PIL.ExifTags import Base as Tag
 
-from fwt_search.base.errors import UnreadablePhotoError
+from fwt_index.records import Position
+from fwt_search.base.errors import CancelledError, UnreadablePhotoError
 from fwt_search.photos.bands import Bands
 from fwt_search.photos.colour import ADAPTED, displayed_size, reduction, to_display
 from fwt_search.photos.containers import split
@@ -26,8 +28,9 @@ from fwt_search.photos.containers.progressive import without_detail
 from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.containers.tiff import page_stream
 from fwt_search.photos.editor_formats import TiffPage, psd_bands
-from fwt_search.photos.limits import PIXELS, check_size
+from fwt_search.photos.limits import MAX_FRAMES, PIXELS, check_size
 from fwt_search.photos.profiles import coding_to_apply
+from fwt_search.photos.shots import LOOK_SIZE, Sample, choose_frames
 
 _PILLOW_PLUGINS = {name.upper(): name for name in ("Jpeg", "Png", "WebP", "Gif", "Bmp", "Tiff", "Avif")}
 _PILLOW_PLUGINS["JPEG2000"] = "Jpeg2K"
@@ -38,9 +41,11 @@ _BYTES_PER_PIXEL = {"BMP": 4, "PNG": 4, "TIFF": 8, "HEIF": 12, "GIF": 12, "RAW":
 _OTHERS_BYTES_PER_PIXEL = 24
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 _BLANK = 3  # The standard deviation of the levels of an empty scanned page, at most.
-_MAX_FRAMES = 48
+_EARLY_FRAMES = 48
+_LEAST_SAMPLES = 8
+_MOST_ANIMATED_PIXELS = 4 * 10**9  # In all frames together. A few bytes can repeat a huge frame for ever.
 
-_Frames = Generator[Image.Image, None, None]
+_Shown = Callable[[], Image.Image]
 
 
 class Picture:
@@ -66,16 +71,50 @@ class Picture:
         if self._parts.format == "PSD":
             with _room(self.size, 0, size):
                 return self._shown(psd_bands(data, self._parts.icc), size)
-        with closing(self._pages(data, size) if self._parts.pages else self._frames(data, size)) as frames:
+        with closing(self._plain_frames(data, size)) as frames:
             best = next(frames)
-            if _contrast(best) < _BLANK:
+            if is_blank(best):
                 with suppress(Exception):  # Damage further on does not cost the picture.
-                    for frame in islice(frames, _MAX_FRAMES):
+                    for frame in islice(frames, _EARLY_FRAMES):
                         frame.info[ADAPTED] = True
                         best = max(best, frame, key=_contrast)
-                        if self._parts.pages and _contrast(best) >= _BLANK:
+                        if self._parts.pages and not is_blank(best):
                             break
             return best
+
+    def at(self, data: Sliceable, size: int, position: Position) -> Image.Image:
+        """A page, or what an animation shows at a time."""
+        if self._parts.pages:
+            return self._page(data, size, self._parts.pages[(position.page or 1) - 1])
+        with closing(self._animation(data, size)) as frames:
+            return next(shown() for _, end, share, shown in frames if end > (position.time or 0) or share == 1)
+
+    def frames(self, data: Sliceable, size: int, check: Callable[[], None]) -> Iterator[tuple[Position, Image.Image]]:
+        """Of a picture that `has_more`: an animation's shots, or the pages that are whole and not blank."""
+        if not (pages := self._parts.pages):
+            yield from choose_frames(self._samples(data, max(size, LOOK_SIZE), check))
+            return
+        for index in np.linspace(0, len(pages) - 1, min(len(pages), MAX_FRAMES)).round().astype(int).tolist():
+            check()
+            with _passing_damage():
+                if not is_blank(page := self._page(data, size, pages[index])):
+                    yield Position(page=index + 1), page
+
+    def _samples(self, data: Sliceable, size: int, check: Callable[[], None]) -> Iterator[Sample]:
+        """What is shown at each full second, and some frames of an animation that is shorter."""
+        part = -1
+        with _passing_damage(), closing(self._animation(data, size)) as frames:
+            for start, end, share, shown in islice(frames, _MOST_ANIMATED_PIXELS // (self.size[0] * self.size[1])):
+                check()
+                if ceil(start) < end or part != (part := ceil(share * _LEAST_SAMPLES)):
+                    yield Sample(start, share, image := shown(), image.copy)
+
+    def _plain_frames(self, data: Sliceable, size: int) -> Generator[Image.Image, None, None]:
+        if self._parts.pages:
+            yield from (self._page(data, size, offset) for offset in self._parts.pages)
+        else:
+            with closing(self._animation(data, size, is_counted=False)) as frames:
+                yield from (shown() for *_, shown in frames)
 
     def may_be_adapted(self, data: Sliceable) -> bool:
         """False where the header shows that `decode` will not mark its result as `ADAPTED`."""
@@ -88,6 +127,10 @@ class Picture:
             return True
         image = self._open(as_file(page_stream(Directory(data)) if parts.pages else parts.stream, data))
         return image.has_transparency_data or (parts.format in _ANIMATED and getattr(image, "is_animated", False))
+
+    @property
+    def may_have_more(self) -> bool:
+        return self._parts.format in _ANIMATED or len(self._parts.pages) > 1
 
     def has_more(self, data: Sliceable) -> bool:
         if self._parts.format in _ANIMATED:
@@ -110,23 +153,24 @@ class Picture:
                 _check_mostly_there(image)
             return self._shown(image, size)
 
-    def _pages(self, data: Sliceable, size: int) -> _Frames:
-        for offset in self._parts.pages:
-            page = TiffPage(directory := Directory(data, offset))
-            stream = as_file(page_stream(directory), data)
-            with _room(page.size, _BYTES_PER_PIXEL["TIFF"] if page.suits_pillow else page.bytes_per_pixel, size):
-                if page.suits_pillow:
-                    with closing(self._open(stream)) as image:
-                        # Given its memory, the plugin does not apply Pillow's process-wide limit on pixels.
-                        image.im = Image.new(image.mode, image.size, None).im
-                        image.load()
-                        shown = self._shown(image, size)
-                else:
-                    shown = self._shown(page.bands(stream, self._parts.icc), size)
-                    shown.info[ADAPTED] = True
-            yield shown
+    def _page(self, data: Sliceable, size: int, offset: int) -> Image.Image:
+        page = TiffPage(directory := Directory(data, offset))
+        stream = as_file(page_stream(directory), data)
+        with _room(page.size, _BYTES_PER_PIXEL["TIFF"] if page.suits_pillow else page.bytes_per_pixel, size):
+            if not page.suits_pillow:
+                shown = self._shown(page.bands(stream, self._parts.icc), size)
+                shown.info[ADAPTED] = True
+                return shown
+            with closing(self._open(stream)) as image:
+                # Given its memory, the plugin does not apply Pillow's process-wide limit on pixels.
+                image.im = Image.new(image.mode, image.size, None).im
+                image.load()
+                return self._shown(image, size)
 
-    def _frames(self, data: Sliceable, size: int) -> _Frames:
+    def _animation(
+        self, data: Sliceable, size: int, *, is_counted: bool = True
+    ) -> Generator[tuple[float, float, float, _Shown], None, None]:
+        """Each frame's start and end, and the share of the frames that it completes. A still has one."""
         format = self._parts.format
         image = self._open(as_file(self._parts.stream, data))
         image.draft(None, (size, size))
@@ -137,9 +181,13 @@ class Picture:
                 setattr(image, "reduce", halvings)  # noqa: B010
                 image.load()
                 setattr(image, "reduce", 0)  # noqa: B010
-            for frame in ImageSequence.Iterator(image) if format in _ANIMATED else [image]:
+            count, end = getattr(image, "n_frames", 1) if is_counted else 1, 0.0
+            for number, frame in enumerate(ImageSequence.Iterator(image) if format in _ANIMATED else [image], 1):
                 frame.load()
-                yield self._shown(frame, size, frame.info.get("icc_profile"))
+                # Browsers show a frame that has next to no duration for a tenth of a second.
+                milliseconds = duration if (duration := frame.info.get("duration") or 0) > 10 else 100
+                start, end = end, round(end + milliseconds / 1000, 3)
+                yield start, end, number / count, partial(self._shown, frame, size, frame.info.get("icc_profile"))
 
     def _shown(self, source: Image.Image | Bands, size: int, icc: bytes | None = None) -> Image.Image:
         return to_display(source, size, self.orientation, self._parts.icc or icc or b"", self._parts.colour_codes)
@@ -192,6 +240,21 @@ def _room(size: tuple[int, int], bytes_per_pixel: int, wanted: int) -> AbstractC
     """For the decoder's pixels, and for three copies of the reduced picture."""
     check_size(size)
     return PIXELS.room(int(size[0] * size[1] * (bytes_per_pixel + 12 / reduction(size, wanted) ** 2)))
+
+
+@contextmanager
+def _passing_damage() -> Iterator[None]:
+    """Damage costs the frames that it touches. A fault of the machine must not pass for it."""
+    try:
+        yield
+    except Exception as error:
+        is_the_machines = isinstance(error, OSError) and error.errno
+        if is_the_machines or isinstance(error, MemoryError | CancelledError):
+            raise
+
+
+def is_blank(image: Image.Image) -> bool:
+    return _contrast(image) < _BLANK
 
 
 def _contrast(image: Image.Image) -> float:

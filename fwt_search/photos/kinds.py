@@ -1,6 +1,6 @@
 """Kinds of file, by lower-case extension. A photo's extension only gets it opened: its content picks the decoder."""
 
-from fwt_index.query import FILE_TYPES
+from fwt_index.query import FILE_TYPES, VIDEO_TYPES
 
 
 def _extensions(names: str) -> frozenset[str]:
@@ -10,11 +10,14 @@ def _extensions(names: str) -> frozenset[str]:
 # What a camera writes beside a RAW file of the same shot.
 DEVELOPED = _extensions("jpg jpeg jpe jfif heic heif hif")
 RAW = _extensions(" ".join(FILE_TYPES["raw"]))
-PHOTOS = _extensions(" ".join(extension for same in FILE_TYPES.values() for extension in same))
+VIDEOS = _extensions(" ".join(extension for same in VIDEO_TYPES.values() for extension in same))
+PHOTOS = VIDEOS | _extensions(" ".join(extension for same in FILE_TYPES.values() for extension in same))
+LIVE_CLIPS = _extensions("mov mp4")
 
 MARKDOWN = _extensions("md markdown")
 PAGES = MARKDOWN | _extensions("html htm xhtml")
-SIDECARS = _extensions("xmp json txt")
+SUBTITLES = _extensions("srt vtt")
+SIDECARS = SUBTITLES | _extensions("xmp json txt")
 READ = PHOTOS | PAGES | SIDECARS
 # Editors' settings, tables and folder furniture: nobody expects these among the results.
 NOT_WORTH_COUNTING = _extensions("aae acr csv db dop ini on1 pp3 thm tsv")

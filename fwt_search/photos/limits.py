@@ -5,6 +5,7 @@ from fwt_search.base.parallel import Budget
 
 MAX_PIXELS = 300_000_000
 MAX_FILE_BYTES = 2 * 2**30
+MAX_FRAMES = 600  # Of one video, animation or TIFF.
 MAX_TEXT_BYTES = 16 * 2**20  # A sidecar, a page, or one block of embedded metadata.
 
 # 2 GB in all. A thread takes them in this order and never waits for the first, so none can deadlock.

@@ -30,7 +30,7 @@ _HOUSEKEEPING = glob.compile(
 class Walk:
     """What a walk met besides photos."""
 
-    unread_kinds: Counter[str] = field(default_factory=Counter)  # ".mp4" → how many; "" for no extension.
+    unread_kinds: Counter[str] = field(default_factory=Counter)  # ".pdf" → how many; "" for no extension.
     unreadable_folders: dict[str, str] = field(default_factory=dict)  # Their photos are unknown, not deleted.
     unreadable_pages: dict[str, str] = field(default_factory=dict)
     pages: list[str] = field(default_factory=list)  # Those that show images.

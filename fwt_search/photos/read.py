@@ -1,32 +1,41 @@
 """Reading one photo: what it is, what is written in and around it, and on request its pixels."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import xxhash
 from PIL import Image
 
-from fwt_index.records import MAX_FIELD_LENGTH, shortened, turn_key
-from fwt_search.base.errors import UnreadablePhotoError
+from fwt_index.records import MAX_FIELD_LENGTH, WHOLE, Position, shortened, turn_key
+from fwt_search.base.errors import CancelledError, UnreadablePhotoError
 from fwt_search.photos import kinds, sources
 from fwt_search.photos.colour import ADAPTED, displayed_size, to_display
 from fwt_search.photos.containers import HEAD_LENGTH, identify, split
 from fwt_search.photos.containers.blocks import add_exif
 from fwt_search.photos.containers.parts import Parts, contents
-from fwt_search.photos.decoders import Picture, RawPicture
+from fwt_search.photos.containers.sliceable import FileBytes
+from fwt_search.photos.decoders import Picture, RawPicture, is_blank
 from fwt_search.photos.limits import MAX_FILE_BYTES, check_size
 from fwt_search.photos.metadata import Metadata
 from fwt_search.photos.photo_bytes import PhotoBytes
-from fwt_search.photos.problems import reason
+from fwt_search.photos.problems import reason, reported
 from fwt_search.photos.tags.exif import subsecond
+from fwt_search.photos.tags.values import united
+from fwt_search.photos.tiles import cropped, tiles_of
+from fwt_search.photos.video.picture import VideoPicture
+from fwt_search.photos.video.tags import parse_header
 from fwt_search.photos.walk import PhotoFile
 
 # What libtiff, libwebp and LibRaw say of a damaged file. The last sounds like a failing disk.
 _UNCLEAR_REASONS = ("decoder error -2", "could not create decoder object", "Input/output error")
+_VIDEO_HEAD_LENGTH = 2**18
+
+Frames = Iterator[tuple[Position, Image.Image]]
+Check = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -34,18 +43,38 @@ class Photo:
     fingerprint: bytes  # 16 bytes of the picture data and its orientation: editing the metadata leaves it alone.
     metadata: Metadata
     problems: tuple[str, ...]  # Broken metadata and sidecars.
-    _decode: Callable[[int], Image.Image] = field(repr=False, compare=False)
+    _decode: Callable[[int, Position], Image.Image] = field(repr=False, compare=False)
     _may_be_adapted: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
     trashed: bool = False  # In the bin of Google Photos.
     turns: tuple[int, ...] = ()  # As `PhotoRecord.turns`.
     subsecond: str = ""  # The decimals of its capture time, which tell the frames of a burst apart.
     _has_more: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
     first_page: str | None = None  # As `PhotoRecord.first_page`.
+    _frames: Callable[[int, Check], Frames] = field(default=lambda *_: iter(()), repr=False, compare=False)
 
-    def decode(self, size: int) -> Image.Image:
-        """Upright sRGB, reduced as far as is cheap; the shorter side stays at least `size` if it was."""
+    def decode(self, size: int, position: Position = WHOLE) -> Image.Image:
+        """Upright sRGB, reduced as far as is cheap; the shorter side stays at least `size` if it was.
+
+        Without a frame's position it gives the picture that stands for the file.
+        """
         with _decoding():
-            return self._decode(size)
+            image = self._decode(size, position._replace(tile=None))
+            return cropped(image, position.tile) if position.tile else image
+
+    def frames(self, size: int, check: Check = lambda: None) -> Generator[tuple[Position, Image.Image], None, None]:
+        """The pictures to encode, at least one, as `decode` gives them. `check` may raise CancelledError meanwhile."""
+        if self.has_more():
+            with _decoding():
+                frames = self._frames(size, check)
+                if first := next(frames, None):
+                    yield first
+                    yield from frames
+                    return
+        yield WHOLE, (whole := self.decode(size))
+        for tile in tiles_of((self.metadata.width, self.metadata.height)):
+            check()
+            if not is_blank(image := cropped(whole, tile)):
+                yield Position(tile=tile), image
 
     def has_more(self) -> bool:
         """Whether it has pages or frames besides the one that `decode` gives."""
@@ -53,17 +82,22 @@ class Photo:
             return self._has_more()
 
     def is_adapted(self, size: int) -> bool:
-        """Whether it is HDR, would be blank or is in an unusual layout. Version 0.1.0 stored wrong codes for these."""
+        """Whether it is HDR, would be blank, is in an unusual layout or has several frames: 0.1.0 coded these amiss."""
+        if self.has_more() or tiles_of((self.metadata.width, self.metadata.height)):
+            return True
         with _decoding():
-            return self._may_be_adapted() and self._decode(size).info[ADAPTED]
+            return self._may_be_adapted() and self._decode(size, WHOLE).info[ADAPTED]
 
 
 def read_photo(file: PhotoFile) -> Photo:
-    """Decodes no pixels. Raises only UnreadablePhotoError, as does `Photo.decode`."""
-    named_raw = kinds.split_extension(os.path.basename(file.path))[1] in kinds.RAW
+    """Decodes no pixels, but for a video's first. Raises only UnreadablePhotoError, as does `Photo.decode`."""
+    extension = kinds.split_extension(os.path.basename(file.path))[1]
+    named_raw = extension in kinds.RAW
     try:
         with open(file.path, "rb", buffering=0) as stream:
-            _check_file(stream.read(HEAD_LENGTH), os.fstat(stream.fileno()).st_size, named_raw)
+            if (head := stream.read(HEAD_LENGTH)) and extension in kinds.VIDEOS and not identify(head):
+                return _finished(_read_video(file, FileBytes(stream)))
+            _check_file(head, os.fstat(stream.fileno()).st_size, named_raw)
             source = PhotoBytes.of_file(file.path, stream)
     except (OSError, MemoryError) as error:
         raise UnreadablePhotoError(reason(error), retry=True) from error
@@ -92,24 +126,48 @@ def _read_bytes(source: PhotoBytes, named_raw: bool, file: PhotoFile | None = No
         fingerprint, turns = _fingerprints(contents(parts.picture, data), picture.orientation)
         first = _fingerprints(contents(parts.first_page, data), picture.orientation)[0] if parts.first_page else b""
 
-    def decode(size: int) -> Image.Image:
+    def decode(size: int, position: Position) -> Image.Image:
         with source.opened() as data:
-            return picture.decode(data, size)
+            is_whole = position == WHOLE or isinstance(picture, RawPicture)
+            return picture.decode(data, size) if is_whole else cast(Picture, picture).at(data, size, position)
+
+    def frames(size: int, check: Check) -> Frames:
+        with source.opened() as data:
+            yield from cast(Picture, picture).frames(data, size, check)
 
     def may_be_adapted() -> bool:
         with source.opened() as data:
             return picture.may_be_adapted(data)
 
     def has_more() -> bool:
+        if not (isinstance(picture, Picture) and picture.may_have_more):
+            return False
         with source.opened() as data:
-            return isinstance(picture, Picture) and picture.has_more(data)
+            return picture.has_more(data)
 
     if file:
         tags = sources.with_companions(tags, file.path, file.companions, parts.problems)
     metadata = sources.concluded(tags, parts.problems)
     problems, decimals = tuple(parts.problems), subsecond(parts.exif)
     photo = Photo(fingerprint, metadata, problems, decode, may_be_adapted, tags.trashed, turns, decimals, has_more)
-    return replace(photo, first_page=first.hex() or None)
+    return replace(photo, first_page=first.hex() or None, _frames=frames)
+
+
+def _read_video(file: PhotoFile, data: FileBytes) -> Photo:
+    with _decoding():
+        video, parts = VideoPicture(file.path), split(data)
+        fingerprint, turns = _fingerprints(contents(parts.picture, data), video.orientation)
+        tags = sources.embedded(parts, parts.problems)
+        with reported("video tags", parts.problems):
+            tags = united(tags, parse_header(video.header, data[:_VIDEO_HEAD_LENGTH]))
+    tags = sources.with_companions(tags, file.path, file.companions, parts.problems)
+    metadata = replace(_with_size(sources.concluded(tags, parts.problems), video.size), duration=video.header.duration)
+
+    def decode(size: int, position: Position) -> Image.Image:
+        return video.first(size) if position.time is None else video.at(position.time, size)
+
+    photo = Photo(fingerprint, metadata, tuple(parts.problems), decode, trashed=tags.trashed, turns=turns)
+    return replace(photo, _has_more=lambda: True, _frames=video.frames)
 
 
 def _read_pixels(source: Image.Image) -> Photo:
@@ -128,7 +186,7 @@ def _read_pixels(source: Image.Image) -> Photo:
         fingerprint,
         _with_size(metadata, displayed_size(image.size, orientation)),
         tuple(parts.problems),
-        lambda size: to_display(image, size, orientation, parts.icc),
+        lambda size, _: to_display(image, size, orientation, parts.icc),
         turns=turns,
     )
 
@@ -185,7 +243,7 @@ def _decoding() -> Iterator[None]:
     """Decoders raise every kind of exception for a damaged file. Only the system's own have a number."""
     try:
         yield
-    except UnreadablePhotoError:
+    except (UnreadablePhotoError, CancelledError):
         raise
     except MemoryError as error:
         raise UnreadablePhotoError("not enough memory to decode it", retry=True) from error

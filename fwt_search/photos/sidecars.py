@@ -11,6 +11,7 @@ _SUPPLEMENT = "supplemental-metadata"
 # Takeout cuts a sidecar's name to this many characters before it adds a copy number and ".json".
 _TAKEOUT_LENGTH = 46
 _COPY_NUMBER = re.compile(r"(.+?)(\(\d+\))")
+_LANGUAGE = re.compile(r"[a-z]{2,3}(?:[-_]\w{2,8})?|forced|default")
 # What Takeout adds to the name of an edited copy, which shares the sidecar of its original.
 _EDITED = frozenset(
     {"edited", "effects", "smile", "mix", "bearbeitet", "bewerkt", "editado", "editada", "editat", "edytowane"}
@@ -24,17 +25,21 @@ class Sidecars:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._by_key: defaultdict[str, list[str]] = defaultdict(list)
+        self._subtitles: defaultdict[str, list[str]] = defaultdict(list)
         self._kinds = set()
         for name in sorted(names):
             stem, extension = kinds.split_extension(name)
-            if extension in kinds.SIDECARS:
+            if extension in kinds.SUBTITLES:
+                for key in {fold(stem), *_without_languages(fold(stem))}:
+                    self._subtitles[key].append(name)
+            elif extension in kinds.SIDECARS:
                 self._kinds.add(extension)
                 for key in _takeout_keys(fold(stem)) if extension == ".json" else [fold(stem)]:
                     self._by_key[key + extension].append(name)
 
     def of(self, photo: str, *, shares_stem: bool = False) -> list[str]:
         """`a.jpg.xmp`, `a.xmp`, and one of each other kind. `shares_stem` leaves `a.xmp` to another shot's RAW."""
-        if not self._kinds:
+        if not (self._kinds or self._subtitles):
             return []
         name = fold(photo)
         stem, extension = kinds.split_extension(name)
@@ -45,7 +50,13 @@ class Sidecars:
             (".txt", [name, stem]),
         )
         found = (self._first(keys, kind, photo) for kind, keys in wanted if kind in self._kinds)
-        return [sidecar for sidecar in found if sidecar]
+        return [*filter(None, found), *self._subtitles_of(name)]
+
+    def _subtitles_of(self, name: str) -> list[str]:
+        """A video's `a.srt`, `a.mp4.vtt` and `a.en.srt`."""
+        stem, extension = kinds.split_extension(name)
+        keys = (name, stem) if extension in kinds.VIDEOS else ()
+        return list(dict.fromkeys(found for key in keys for found in self._subtitles.get(key, ())))
 
     def _first(self, keys: Iterable[str], kind: str, photo: str) -> str | None:
         for key in keys:
@@ -64,6 +75,15 @@ def fold(name: str) -> str:
 def is_named_by_stem(sidecar: str, photo: str) -> bool:
     """Whether it is `a.xmp` for `a.jpg`, which other files of that stem share."""
     return fold(sidecar) == f"{fold(kinds.split_extension(photo)[0])}.xmp"
+
+
+def _without_languages(stem: str) -> Iterator[str]:
+    """`a.en.forced` without its last part, and without both."""
+    for _ in range(2):
+        stem, part = stem.rpartition(".")[::2]
+        if not (stem and _LANGUAGE.fullmatch(part) and f".{part}" not in kinds.VIDEOS):
+            return
+        yield stem
 
 
 def _split_copy_number(stem: str) -> tuple[str, str]:

@@ -32,6 +32,7 @@ class Companions:
     twin: str | None = None  # The RAW file of the same shot.
     twin_sidecars: tuple[str, ...] = ()
     page_text: tuple[str, ...] = ()
+    clip: str | None = None  # The moving part of a Live Photo.
 
 
 _ALONE = Companions()
@@ -68,13 +69,14 @@ def walk(
     for folder in folders:
         neighbours = _Neighbours(folder)
         twins = {name: twin for name in folder.photos if (twin := neighbours.pairs.twin(name))}
-        paired = set(twins.values())
+        clips = {name: clip for name in folder.photos if (clip := neighbours.pairs.clip(name))}
+        paired = {*twins.values(), *clips.values()}
         for name in folder.photos:
             if name in paired:
                 continue
             path = neighbours.prefix + name
             try:
-                yield neighbours.describe(name, twins.get(name), pages.of(path))
+                yield neighbours.describe(name, twins.get(name), clips.get(name), pages.of(path))
             except OSError as error:
                 # Reading it will report the fault. Left out, it would count as deleted.
                 if not isinstance(error, FileNotFoundError) or os.path.islink(path):
@@ -82,11 +84,11 @@ def walk(
 
 
 def photo_file(path: str | os.PathLike[str]) -> PhotoFile:
-    """One photo with its sidecars and its RAW twin. Only a walk finds the pages that show it."""
+    """One photo with its sidecars, its RAW twin and its clip. Only a walk finds the pages that show it."""
     folder, name = os.path.split(os.path.abspath(path))
     try:
         neighbours = _neighbours_in(folder)
-        return neighbours.describe(name, neighbours.pairs.twin(name), ())
+        return neighbours.describe(name, neighbours.pairs.twin(name), neighbours.pairs.clip(name), ())
     except OSError as error:
         raise UnreadablePhotoError(reason(error), retry=True) from error
 
@@ -99,14 +101,14 @@ class _Neighbours:
         self.pairs = Pairs(folder.path, folder.photos)
         self._sidecars = Sidecars(folder.sidecars)
 
-    def describe(self, name: str, twin: str | None, page_text: tuple[str, ...]) -> PhotoFile:
+    def describe(self, name: str, twin: str | None, clip: str | None, page_text: tuple[str, ...]) -> PhotoFile:
         path = self.prefix + name
         status = os.stat(path)
         sidecars = self._sidecars.of(name, shares_stem=not twin and bool(self.pairs.namesakes(name)))
-        if not (sidecars or twin or page_text):
+        if not (sidecars or twin or clip or page_text):
             return PhotoFile(path, status.st_size, status.st_mtime_ns, _ALONE, _READER, status.st_ctime_ns)
         twin_sidecars = [sidecar for sidecar in self._sidecars.of(twin) if sidecar not in sidecars] if twin else []
-        companions = Companions(tuple(sidecars), twin, tuple(twin_sidecars), page_text)
+        companions = Companions(tuple(sidecars), twin, tuple(twin_sidecars), page_text, clip)
         return PhotoFile(
             path, status.st_size, status.st_mtime_ns, companions, self._stamp(companions), status.st_ctime_ns
         )

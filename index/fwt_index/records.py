@@ -38,6 +38,26 @@ PERCEPTUAL_HASH_BYTES = 124
 DAMAGED = 0
 """The generation of a photo whose code or summary has been lost."""
 
+_POOLING_POWER = 2.0
+_MOST_DISCOUNT = 6.0
+"""A frame with these odds makes a match, however many frames lack the word."""
+
+
+def over_frames(probabilities: Floats, counts: NDArray[np.integer]) -> Floats:
+    """From a row for each frame to a row for each photo, whose frames are the next `counts` rows.
+
+    Each frame is another chance to err, so a photo's odds are a power mean of its frames' odds, and not the highest.
+    Frames that agree keep their probability, and one that stands alone loses more the more there are.
+    """
+    pooled = probabilities[counts.cumsum() - counts]
+    if (several := counts > 1).any():
+        own, counts = probabilities[np.repeat(several, counts)].astype(np.float64).clip(0, 1), counts[several]
+        with np.errstate(divide="ignore"):
+            odds, starts = own / (1 - own), counts.cumsum() - counts
+            mean = (np.add.reduceat(odds**_POOLING_POWER, starts).T / counts).T ** (1 / _POOLING_POWER)
+            pooled[several] = 1 / (1 + 1 / np.maximum(mean, np.maximum.reduceat(odds, starts) / _MOST_DISCOUNT))
+    return pooled
+
 
 def probability_steps(probabilities: Floats) -> NDArray[np.uint16]:
     """Rounded down, so that no word crosses a threshold that it did not reach."""
@@ -111,6 +131,7 @@ class Metadata:
     problems: tuple[str, ...] = ()
     width: int = 0  # As displayed.
     height: int = 0
+    duration: float | None = None  # A video's, in seconds. None for any other file.
     taken: datetime | None = None  # Local time, without a zone.
     taken_precision: str | None = None  # "year", "month", "day" or "time". `taken` is the start of that period.
     taken_from: str | None = None  # Such as "EXIF DateTimeOriginal" or "file name".
@@ -223,20 +244,35 @@ class StoredPhoto:
     generation: int
 
 
+class Position(NamedTuple):
+    """Where in its file a frame is."""
+
+    time: float | None = None  # Seconds from the start.
+    page: int | None = None  # From 1.
+    tile: tuple[float, float, float, float] | None = None  # (left, top, right, bottom), from 0 to 1.
+
+
+WHOLE = Position()
+
+
 @dataclass(frozen=True)
 class Frame:
     """One image of a photo, as the model encoded it. A plain photo has one, without a position."""
 
     code: bytes
     quality: str = ""
-    time: float | None = None  # Seconds from the start.
+    time: float | None = None
     page: int | None = None
-    tile: tuple[float, float, float, float] | None = None  # (left, top, right, bottom), from 0 to 1.
+    tile: tuple[float, float, float, float] | None = None
+
+    @property
+    def position(self) -> Position:
+        return Position(self.time, self.page, self.tile)
 
 
 @dataclass(frozen=True)
 class Annotation:
-    """What the model said of one photo, without the improbable. A word has its probability in its best frame."""
+    """What the model said of one photo, without the improbable. A word has its probability `over_frames`."""
 
     words: NDArray[np.intp]
     """Indices in the model's vocabulary."""
@@ -246,6 +282,8 @@ class Annotation:
     """One for each frame."""
     tables: Mapping[str, Table] = field(default_factory=dict)
     """Further rows about this photo, by table name."""
+    by_frame: Floats | None = None
+    """(frames, words): `fused` in each frame."""
 
 
 @dataclass(frozen=True)

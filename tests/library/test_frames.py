@@ -1,7 +1,9 @@
 """Photos of several frames, and frames of several qualities."""
 
+import math
 import random
 import shutil
+import statistics
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,6 +43,12 @@ def save(library, photos, model):
     tidy(library._store, model)
 
 
+def pooled(probabilities):
+    odds = [x / (1 - x) for x in probabilities]
+    best = max(math.sqrt(statistics.fmean(x * x for x in odds)), max(odds) / 6)
+    return best / (1 + best)
+
+
 def ids(hits):
     return [hit.id for hit in hits]
 
@@ -61,7 +69,7 @@ def test_a_photo_is_one_hit_and_has_what_any_frame_has(library):
 
     def compare():
         for cut in (0.1, 0.3, 0.5):
-            has = {x: {n for n, frames in clips.items() if any(frame[x] >= cut for frame in frames)} for x in words}
+            has = {x: {n for n, frames in clips.items() if pooled([one[x] for one in frames]) >= cut} for x in words}
             for query, expected in (
                 *has.items(),
                 ("walrus -tiger", has["walrus"] - has["tiger"]),
@@ -91,7 +99,8 @@ def test_a_photo_is_one_hit_and_has_what_any_frame_has(library):
 def test_show_explain_sql_and_check(library):
     store(library, {"a": [code(tiger=0.4), code(tiger=0.8, walrus=0.2), code(walrus=0.6), code(river=1)]})
     library.update("a", text="Smith")
-    assert library.show("a").annotations == {"river": 1, "animal": 0.8, "tiger": 0.8}
+    tiger = pooled([0.4, 0.8, 0, 0])
+    assert library.show("a").annotations == pytest.approx({"river": 1, "animal": tiger, "tiger": tiger}, abs=1e-3)
     assert [library.explain("a", x).pixels for x in ("tiger", "walrus")] == pytest.approx([0.8, 0.6])
     unplaced = dict.fromkeys(("time", "page", "tile"))
     assert library.sql("SELECT time, page, tile FROM frames ORDER BY frame") == [unplaced | x for x in POSITIONS]

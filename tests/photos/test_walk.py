@@ -15,10 +15,10 @@ def test_order_housekeeping_and_other_kinds(tree):
     skipped = [".a.jpg", "._b.jpg", ".git/a.jpg", "x/@eaDir/a.jpg", "$RECYCLE.BIN/a.jpg", "#recycle/a.jpg"]
     skipped += ["My Previews.lrdata/a.jpg", "CaptureOne/Cache/a.jpg", "P.photoslibrary/resources/a.jpg", "lib/a.jpg"]
     kept = ["B.JPG", "a.jpg", "Cache/a.png", "P.photoslibrary/originals/a.heic", "x/a.jpg", "x/y/a.jpg", "z/a.jpg"]
-    root = tree(*skipped, *reversed(kept), "a.MP4", "x/b.mp4", "a.pdf", "lone.xmp", "Thumbs.db", files={"a.md": ""})
+    root = tree(*skipped, *reversed(kept), "a.MP3", "x/b.mp3", "a.pdf", "lone.xmp", "Thumbs.db", files={"a.md": ""})
     report = Walk()
     assert found(root, report, skip=[str(root / "lib")]) == kept
-    assert report == Walk({".mp4": 2, ".pdf": 1})
+    assert report == Walk({".mp3": 2, ".pdf": 1})
 
 
 @pytest.mark.parametrize(

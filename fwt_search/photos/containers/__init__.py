@@ -11,6 +11,7 @@ from fwt_search.photos.containers.png import split_png
 from fwt_search.photos.containers.psd import split_psd
 from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.containers.tiff import split_tiff
+from fwt_search.photos.containers.video import split_video
 from fwt_search.photos.containers.webp import split_webp
 from fwt_search.photos.problems import reported
 
@@ -69,7 +70,8 @@ def split(data: Sliceable, *, named_raw: bool = False) -> Parts:
             return split_cr3(data)
         case "RAF":
             return _split_raf(data)
-    return Parts("RAW")  # The older RAW formats are too many to list: LibRaw decides.
+    # The older RAW formats and the videos are too many to list: their decoders decide.
+    return Parts("RAW") if named_raw else split_video(data)
 
 
 def _split_raf(data: Sliceable) -> Parts:

@@ -9,7 +9,7 @@ from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.problems import reported
 
 _CANON = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
-_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _EXIF = b"JpgTiffExif->JP2"
 
 
@@ -18,7 +18,7 @@ def split_cr3(data: Sliceable) -> Parts:
     for kind, body in boxes(data, slice(0, len(data))):
         if kind == b"mdat":
             parts.picture = [body]
-        elif kind == b"uuid" and data[body.start : body.start + 16] == _XMP:
+        elif kind == b"uuid" and data[body.start : body.start + 16] == XMP_UUID:
             parts.xmp.append(data[after(body, 16)])
         elif kind == b"moov" and (canon := find(data, body, b"uuid")) and data[canon].startswith(_CANON):
             for name, block in boxes(data, after(canon, 16)):
@@ -49,7 +49,7 @@ def split_jp2(data: Sliceable) -> Parts:
             parts.picture = [body]
         elif kind == b"jp2h" and (colour := find(data, body, b"colr")) and data[colour][:1] in (b"\2", b"\3"):
             parts.icc = data[after(colour, 3)]
-        elif kind == b"uuid" and name == _XMP:
+        elif kind == b"uuid" and name == XMP_UUID:
             parts.xmp.append(data[after(body, 16)])
         elif kind == b"uuid" and name == _EXIF:
             add_exif_box(parts, data[after(body, 16)])

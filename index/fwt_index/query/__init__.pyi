@@ -1,4 +1,5 @@
 from .filters.file_types import FILE_TYPES as FILE_TYPES
+from .filters.file_types import VIDEO_TYPES as VIDEO_TYPES
 from .matching.evidence import gather as gather
 from .matching.execution import Execution as Execution
 from .matching.execution import Standing as Standing

@@ -69,6 +69,10 @@ class _HitFields:
     """One for each term, if the search was asked to explain."""
     taken_precision: str | None = None
     """`year`, `month`, `day` or `time`. `taken` is the start of that period."""
+    time: float | None = None
+    """The moment of a video or an animation that fits the query best, in seconds."""
+    frame: int = 0
+    """The number of the frame that fits best, from 0, as in the view `frames`."""
 
 
 class Hit(_HitFields):

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TypeVar
 
-from fwt_index.errors import DamagedTextIndexError
+from fwt_index.errors import DamagedTextIndexError, FwtSearchError
 from fwt_index.forks import delaying_forks
 from fwt_index.query.matching.execution import Execution, ScanKey, scan_key
 from fwt_index.query.matching.phrases import PhraseSet
@@ -55,6 +56,8 @@ def execute(
                         step = partial(steps.scan_phrases, execution.phrases)
                     elif options.unique and steps.spare_copies is None:
                         step = partial(steps.find_copies, execution.matching())
+                    elif (idle := execution.taught_keys() - steps.scans.keys()) and (model := snapshot.state.model):
+                        step = partial(steps.make_scanners, idle, model)
                     else:
                         return answer(execution)
         except DamagedTextIndexError as error:
@@ -83,6 +86,13 @@ class _SlowSteps:
                 scan = self.scans[key] = self._scan(key, model)
                 if scan and not key.is_phrase:
                     scan.over(vectors)
+
+    def make_scanners(self, keys: set[ScanKey], model: ModelInfo) -> None:
+        """These only choose among a hit's frames, so the search can do without them."""
+        for key in keys:
+            self.scans[key] = None
+            with suppress(FwtSearchError):
+                self.scans[key] = self._scan(key, model)
 
     def scan_phrases(self, phrases: PhraseSet) -> None:
         phrases.matching()  # The scans remember their scores.

@@ -12,6 +12,7 @@ from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, Frame, Stor
 from fwt_index.storage import postings
 from fwt_index.storage.damage import invalidate_vectors
 from fwt_index.storage.database import Database
+from fwt_index.storage.moments import packed_moments
 from fwt_index.storage.removal import delete_photos, delete_thumbnails
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import STRINGS, Sql, among, blob, quote_name
@@ -32,11 +33,13 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
         if not photos:
             return
         frames = _Frames(snapshot, photos)
+    word_ids = np.fromiter(vocabulary.values(), np.int32)
     new_ids, docs = count(state.next_id), range(state.next_doc, state.next_doc + len(photos))
     new_rows = [
         vars(photo.record)
         | {"id": photo.record.id or next(new_ids), "doc": doc, "generation": state.generation}
         | frames.place(photo, doc)
+        | {"moments": (moments := packed_moments(photo, word_ids)) and blob(moments)}
         for doc, photo in zip(docs, photos, strict=True)
     ]
     for file, rows in frames.vectors.items():

@@ -17,10 +17,12 @@ from fwt_index.storage.reads.read import BLOCK
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import among, from_stored
 
-PageRow = tuple[str | None, str | None, datetime | None, str | None]
-"""A photo's path, key and time, and the precision of that."""
+PageRow = tuple[str | None, str | None, datetime | None, str | None, bytes | None]
+"""A photo's path, key and time, the precision of that, and its packed moments."""
 
 _PAGES_BEFORE_LOADING = 3
+_MOST_MOMENT_BYTES = 8 << 20
+"""Of one block. Any more would push other blocks out of the cache."""
 _PRECISIONS = (None, "year", "month", "day", "time")
 _NO_TIME = np.iinfo(np.int64).min  # NumPy's NaT.
 
@@ -36,15 +38,22 @@ class _Block:
     has_file: NDArray[np.bool_]
     taken: NDArray[np.datetime64]
     precision: NDArray[np.uint8]
+    moments: dict[int, bytes | None]
+    """For each doc that has them: None if they were not loaded."""
+    moment_bytes: int
 
     @property
     def nbytes(self) -> int:
-        return len(self.names) + self.spans.nbytes + self.has_file.nbytes + self.taken.nbytes + self.precision.nbytes
+        arrays = (self.spans, self.has_file, self.taken, self.precision)
+        return len(self.names) + sum(array.nbytes for array in arrays) + self.moment_bytes + 100 * len(self.moments)
+
+    def has(self, index: int) -> bool:
+        return self.moments.get(index, b"") is not None
 
     def row(self, index: int) -> PageRow:
         name, taken = from_stored(self.names[slice(*self.spans[index])].decode()), self.taken[index].item()
-        precision = _PRECISIONS[self.precision[index]]
-        return (name, None, taken, precision) if self.has_file[index] else (None, name, taken, precision)
+        rest = taken, _PRECISIONS[self.precision[index]], self.moments.get(index)
+        return (name, None, *rest) if self.has_file[index] else (None, name, *rest)
 
 
 def page_rows(snapshot: Snapshot, docs: Docs) -> dict[int, PageRow]:
@@ -55,10 +64,11 @@ def page_rows(snapshot: Snapshot, docs: Docs) -> dict[int, PageRow]:
     for start in starts:
         if pages[snapshot.block_cache(start)] > _PAGES_BEFORE_LOADING:
             block = snapshot.cached_block("listing", start, partial(_load, snapshot))
-            found |= {doc: block.row(doc - start) for doc in docs[(docs >= start) & (docs < start + BLOCK)].tolist()}
+            indices = (docs[(docs >= start) & (docs < start + BLOCK)] - start).tolist()
+            found |= {start + index: block.row(index) for index in indices if block.has(index)}
     if rest := [doc for doc in docs.tolist() if doc not in found]:
         rows = snapshot.sql.rows(
-            f"SELECT doc, path, key, taken, taken_precision FROM photos WHERE {among('doc', rest)}"
+            f"SELECT doc, path, key, taken, taken_precision, moments FROM photos WHERE {among('doc', rest)}"
         )
         found |= {row[0]: row[1:] for row in rows}
     return found
@@ -82,4 +92,8 @@ def _load(snapshot: Snapshot, start: int, stop: int) -> _Block:
     rows[docs - start] = np.arange(len(docs))
     ends = lengths.cumsum()
     spans = np.column_stack([ends - lengths, ends]).astype(np.uint32)
-    return _Block(names, spans[rows], has_file[rows], taken[rows].view("M8[us]"), precision[rows])
+    fits = f"sum(octet_length(moments)) OVER (ORDER BY octet_length(moments)) <= {_MOST_MOMENT_BYTES}"
+    query = f"SELECT doc - {start}, if({fits}, moments, NULL) FROM {photos} WHERE moments IS NOT NULL"
+    moments = dict(snapshot.sql.rows(query))
+    size = sum(map(len, filter(None, moments.values())))
+    return _Block(names, spans[rows], has_file[rows], taken[rows].view("M8[us]"), precision[rows], moments, size)

@@ -68,6 +68,7 @@ MIGRATIONS = [
     Migration("unread-files", "UPDATE photos SET signature = 0"),
     Migration("first-page", "ALTER TABLE photos ADD first_page VARCHAR"),
     Migration("no-stored-themes", "DROP TABLE own_topics; DROP TABLE own_themes"),
+    Migration("videos", "ALTER TABLE photos ADD duration DOUBLE; ALTER TABLE photos ADD moments BLOB"),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

@@ -32,7 +32,8 @@ CREATE TABLE vector_files (file VARCHAR, code_identity VARCHAR);
 CREATE TABLE checksums (file VARCHAR, row INTEGER, checksum UINTEGER);
 
 -- The photos that searches find, in order of `doc`. `records.py` declares the other columns.
-CREATE TABLE photos (doc INTEGER, picture INTEGER, encoding INTEGER, generation INTEGER, {record});
+-- `moments` is packed by `moments.py`, and is null for a photo that is one plain frame.
+CREATE TABLE photos (doc INTEGER, picture INTEGER, encoding INTEGER, generation INTEGER, moments BLOB, {record});
 CREATE TABLE vanished (id INTEGER, picture INTEGER, path VARCHAR, supplied_text VARCHAR);
 
 -- Keyed by content and by spelling, so that they outlast moves and models.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fwt_index.errors import QueryError
 from fwt_index.query.filters.date_filter import date_condition
-from fwt_index.query.filters.file_types import FILE_TYPES, RAW
+from fwt_index.query.filters.file_types import FILE_TYPES, RAW, VIDEO_TYPES
 from fwt_index.query.filters.ranges import range_condition
 from fwt_index.query.names.places import Addresses, at_addresses
 from fwt_index.text.tokens import contains, fold, tokenize
@@ -47,9 +47,11 @@ def _is_condition(value: str) -> str:
         "favorite": f"rating = 5 OR favorite OR list_has_any({keywords}, ['favorite', 'favorites'])",
         "landscape": f"width > height * {_NEARLY_SQUARE}",
         # An upright picture of twice its width is a phone's screen.
-        "panorama": "width >= height * 2 OR height >= width * 3",
+        "panorama": "duration IS NULL AND (width >= height * 2 OR height >= width * 3)",
+        "photo": "duration IS NULL",
         "portrait": f"height > width * {_NEARLY_SQUARE}",
         "square": f"greatest(width, height) <= least(width, height) * {_NEARLY_SQUARE}",
+        "video": "duration IS NOT NULL",
     }
     if condition := conditions.get(value.lower().replace("favourite", "favorite")):
         return condition
@@ -58,11 +60,11 @@ def _is_condition(value: str) -> str:
 
 def _type_condition(value: str) -> str:
     """A RAW file and its JPEG are one photo, which has both types."""
-    extension = value.lower().removeprefix(".")
+    extension, types = value.lower().removeprefix("."), FILE_TYPES | VIDEO_TYPES
     if extension in RAW and extension != "raw":
         extensions = [extension]
-    elif not (extensions := next((list(same) for same in FILE_TYPES.values() if extension in same), [])):
-        raise QueryError(f"expected one of {', '.join(FILE_TYPES)}, or the extension of a RAW file such as dng")
+    elif not (extensions := next((list(same) for same in types.values() if extension in same), [])):
+        raise QueryError(f"expected one of {', '.join(types)}, or the extension of a RAW file such as dng")
     return f"lower(regexp_extract(path, '[^.]*$')) IN {extensions} OR twin_type IN {extensions}"
 
 

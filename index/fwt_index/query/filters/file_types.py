@@ -1,4 +1,4 @@
-"""The formats of photos, each with the extensions that it goes by."""
+"""The formats of photos and videos, each with the extensions that it goes by."""
 
 _RAW = "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw"
 RAW = tuple(_RAW.split())
@@ -15,4 +15,15 @@ FILE_TYPES = {
     "raw": RAW,
     "tif": ("tif", "tiff"),
     "webp": ("webp",),
+}
+VIDEO_TYPES = {
+    "3gp": ("3gp", "3g2"),
+    "avi": ("avi",),
+    "mkv": ("mkv",),
+    "mov": ("mov",),
+    "mp4": ("mp4", "m4v"),
+    "mpg": ("mpg", "mpeg"),
+    "mts": ("mts", "m2ts"),
+    "webm": ("webm",),
+    "wmv": ("wmv",),
 }

@@ -14,6 +14,7 @@ from fwt_index.query.matching import algebra
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.matching.descriptions import PhraseEvidence, phrase_evidence
 from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, gather, needs_scan, postings_evidence
+from fwt_index.query.matching.moments import frame_scores
 from fwt_index.query.matching.phrases import Leaf, PhraseSet
 from fwt_index.query.matching.scan import Scan
 from fwt_index.query.parsing.knowledge import LibraryKnowledge
@@ -24,6 +25,7 @@ from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
 from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
 from fwt_index.sources import Source
 from fwt_index.storage.listing import page_rows
+from fwt_index.storage.moments import Moments
 from fwt_index.storage.snapshot import Snapshot
 
 
@@ -182,6 +184,20 @@ class Execution:
                 )
         return dict(found)
 
+    def taught_keys(self) -> set[ScanKey]:
+        """The scans that would find the user's own words among the frames of the hits. Their postings name no frame."""
+        keys = {key for leaf in terms(self.query) if leaf not in self.keys and (key := self._taught_key(leaf[0]))}
+        return keys if keys and self.snapshot.column("moments IS NOT NULL", np.bool_)[self.matching()].any() else set()
+
+    def _taught_key(self, term: Term) -> ScanKey | None:
+        own = self.snapshot.taught.words.get(key := self.snapshot.lexicon.key(term.text))
+        is_seen = own and not term.prefix and term.scope != "text"
+        return ScanKey(self.snapshot.state.generation, key, own.revision) if own and is_seen else None
+
+    def _frame_scan(self, leaf: Query, excluded: bool) -> Scan | None:
+        key = self.keys.get((leaf, excluded)) or (self._taught_key(leaf) if isinstance(leaf, Term) else None)
+        return self._scans.get(key) if key else None
+
     def _graded(self, leaf: Query) -> Floats:
         """(docs,): the scores of a likeness or a topic."""
         snapshot = self.snapshot
@@ -229,11 +245,15 @@ class Execution:
         snapshot = self.snapshot
         photos = page_rows(snapshot, docs)
         explained = {leaf: self.evidence(*leaf, docs) for leaf in terms(self.query) if self._options.explain}
+        moments = {doc: Moments.unpacked(row[-1]) for doc, row in photos.items() if row[-1]}
+        by_frame = frame_scores(snapshot, self.query, moments, self._frame_scan)
         hits = []
         for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
-            path, key, taken, precision = photos[doc]
+            path, key, taken, precision, _ = photos[doc]
+            frame = int(by_frame[doc].argmax()) if doc in moments else 0
+            time = moments[doc].time(frame) if doc in moments else None
             reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
-            hits.append(Hit(path, score, photo_id(number, key), taken, False, reasons, precision))
+            hits.append(Hit(path, score, photo_id(number, key), taken, False, reasons, precision, time, frame))
         return hits
 
     def _reason(self, term: Term, excluded: bool, evidence: Evidence, doc: int) -> Reason:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.tree import Like
-from fwt_index.records import Docs, Floats, ModelInfo
+from fwt_index.records import Docs, Floats, ModelInfo, over_frames
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.vectors import Rows, Vectors
 
@@ -55,12 +55,12 @@ class Scan:
     """Whether the codes that it reads stay among the process's pages, which saves mapping them again."""
 
     def over(self, vectors: Vectors, wanted: Mask | bool = True) -> Floats:
-        """(docs,): the probabilities from the pixels, in each one's best frame. One that is not wanted may read 0."""
+        """(docs,): the probabilities from the pixels, over each one's frames. One that is not wanted may read 0."""
         scores = self._known(vectors)
         if (missing := np.isnan(scores) & (vectors.counts > 0) & wanted).any():
             scores = scores.copy()  # Other threads may be reading the cached ones.
             docs, counts = np.flatnonzero(missing), vectors.counts[missing]
-            scores[docs] = np.maximum.reduceat(self._scored(vectors, vectors.rows_of(docs)), counts.cumsum() - counts)
+            scores[docs] = over_frames(self.of_rows(vectors, vectors.rows_of(docs)), counts)
             self.cache.put(self.key, scores)
         return np.fmax(scores, 0)
 
@@ -71,7 +71,7 @@ class Scan:
         lacking = len(vectors.counts) - len(scores)
         return np.append(scores, np.full(lacking, np.nan, np.float32)) if lacking else scores
 
-    def _scored(self, vectors: Vectors, frames: Docs) -> Floats:
+    def of_rows(self, vectors: Vectors, frames: Docs) -> Floats:
         """Reads the files in their own order, which edits and copies set apart from that of the docs."""
         count, summaries = len(vectors.codes), vectors.summaries
         is_wanted, scores = np.zeros(count, bool), np.empty(count, np.float32)

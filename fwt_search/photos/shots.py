@@ -1,0 +1,115 @@
+"""Choosing the frames of a video or an animation by their content."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from fwt_index.records import Floats, Position
+from fwt_search.photos.limits import MAX_FRAMES
+
+LOOK_SIZE = 224
+"""The shorter side at which pictures are judged."""
+
+_HEAD_START = MAX_FRAMES // 4
+"""The rest of the frames become free evenly over the film's length."""
+_DARK, _FLAT = 28, 10
+"""In levels: the brightest spots of a black picture, and the range of a blank one."""
+_BLURRED = 0.8
+"""The share of their steepness that the edges of a blurred picture keep when it is blurred again."""
+_CHANGED_LEVELS = 20
+_CUT, _NOTICEABLE = 0.3, 0.025
+"""Shares of the picture that have changed."""
+_SUDDEN = 4
+"""A change that is so many times the one before it is a cut, however little of the picture it touches."""
+_UNRELATED = 0.6
+"""A correlation."""
+_DRIFT_SECONDS = 4.0
+"""A shot that keeps changing gets a frame so often."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    time: float
+    share: float
+    """How far through the film it is, from 0 to 1."""
+    image: Image.Image
+    shown: Callable[[], Image.Image]
+    """The picture for the model, which is made only if it is chosen."""
+
+
+class _Look:
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        scale = min(LOOK_SIZE / min(sample.image.size), 2 * LOOK_SIZE / max(sample.image.size), 1)
+        size = [max(round(side * scale), 2) for side in sample.image.size]
+        rgb = cv2.resize(np.asarray(sample.image), size, interpolation=cv2.INTER_AREA)
+        self.small = cv2.resize(rgb, (64, 64), interpolation=cv2.INTER_AREA).astype(np.float32)
+        grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+        soft = np.asarray(cv2.GaussianBlur(grey, (0, 0), 1.5))
+        # Along each axis, since a swing of the camera blurs only one.
+        edges = [(_steepness(grey, axis), _steepness(soft, axis)) for axis in (0, 1)]
+        is_blurred = any(again > _BLURRED * first for first, again in edges if first > 0.5)
+        self.is_blank = self.small.max() < _DARK or np.ptp(self.small, axis=(0, 1)).max() < _FLAT
+        self.is_usable = not (self.is_blank or is_blurred)
+        self.clarity = sum(first - again for first, again in edges)
+
+
+def choose_frames(samples: Iterable[Sample]) -> Iterator[tuple[Position, Image.Image]]:
+    """The clearest sample of each shot. Where all are black or blurred, the best of them."""
+    count = 0
+    for look in _best_of_shots(map(_Look, samples)):
+        if count < _HEAD_START + (MAX_FRAMES - _HEAD_START) * min(look.sample.share, 1):
+            count += 1
+            yield Position(time=look.sample.time), look.sample.shown()
+
+
+def _best_of_shots(looks: Iterable[_Look]) -> Iterator[_Look]:
+    first = best = previous = reserve = None
+    last_change = 1.0
+    for look in looks:
+        if not look.is_usable:
+            reserve = max(reserve or look, look, key=lambda x: x.clarity)
+            continue
+        if first and best and previous:
+            change, correlation = _difference(previous.small, look.small, follow=True)
+            is_cut = change > min(_CUT, _NOTICEABLE + _SUDDEN * last_change) or correlation < _UNRELATED
+            is_due = look.sample.time - first.sample.time >= _DRIFT_SECONDS
+            if is_cut or (is_due and _difference(best.small, look.small, follow=False)[0] > _NOTICEABLE):
+                yield best
+                first = best = None
+            last_change = 1.0 if is_cut else change
+        first, previous = first or look, look
+        # Among equals the earliest, so that playing from there shows the whole shot.
+        best = look if best is None or look.clarity > 1.1 * best.clarity else best
+    if chosen := best or reserve:
+        yield chosen
+
+
+def _steepness(grey: Floats, axis: int) -> float:
+    """A mean that the steepest edges dominate, so that one sharp subject is enough."""
+    squares = np.square(np.diff(grey, axis=axis))
+    return float(np.mean(squares * squares) ** 0.25)
+
+
+def _difference(one: Floats, other: Floats, *, follow: bool) -> tuple[float, float]:
+    """The share of the picture that has changed, and the correlation. Fades do not count, nor pans if it `follow`s."""
+    found = [_compared(one, other)]
+    if follow:
+        shift, _ = cv2.phaseCorrelate(one.mean(axis=2), other.mean(axis=2), cv2.createHanningWindow((64, 64), 5))
+        if max(map(abs, shift)) < 24:
+            moved = cv2.warpAffine(one, np.array([[1, 0, shift[0]], [0, 1, shift[1]]]), (64, 64))
+            x, y = (slice(max(int(np.ceil(x)), 0), 64 + min(int(np.floor(x)), 0)) for x in shift)
+            found.append(_compared(np.asarray(moved)[y, x], other[y, x]))
+    return min(found, key=lambda pair: (pair[0], -pair[1]))
+
+
+def _compared(one: Floats, other: Floats) -> tuple[float, float]:
+    one, other = (np.asarray(cv2.blur(x, (3, 3))) for x in (one, other))
+    dim, bright = sorted((one, other), key=lambda x: x.mean())
+    gains = (1, bright.mean() / max(dim.mean(), 1))
+    change = min((np.abs(dim * gain - bright).max(axis=2) > _CHANGED_LEVELS).mean() for gain in gains)
+    a, b = (x - x.mean(axis=(0, 1)) for x in (one, other))
+    return float(change), float((np.vdot(a, b) + a.size) / (np.linalg.norm(a) * np.linalg.norm(b) + a.size))

@@ -1,0 +1,1 @@
+"""Videos. FFmpeg reads them in child processes, so that a crash or a hang costs one file."""

@@ -61,7 +61,7 @@ def test_filters(album, query, found):
 @pytest.mark.parametrize(
     ("name", "value", "choices"),
     [
-        ("is", "tall", "favorite, landscape, panorama, portrait, square"),
+        ("is", "tall", "favorite, landscape, panorama, photo, portrait, square, video"),
         ("type", "x'", "heic, jp2, jpg"),
         ("place", "?", ""),
     ],

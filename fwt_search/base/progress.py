@@ -29,6 +29,9 @@ class Waiting(Step):
 
 Progress = Callable[[Step], None]
 
+WATCHING = Step("Watching for changes", 0, None)
+"""Reported when a watcher has nothing left to do."""
+
 
 def reporting_waits(progress: Progress | None) -> Callable[[str, bool], None] | None:
     if progress is None:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -13,6 +13,7 @@ from fwt_search.base.text import counted, printable
 from fwt_search.cli.advice import for_shell
 from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
 from fwt_search.cli.terminal import tell, write_result
+from fwt_search.cli.watching import watch_options, watch_settings
 
 _COUNTS = ("added", "changed", "moved", "removed", "skipped", "reannotated")
 _MOST_LISTED = 10
@@ -27,11 +28,14 @@ _MOST_LISTED = 10
 @click.option("--thesaurus", metavar="FILE", type=PATH, help="Your own words and synonyms. '' for none.")
 @click.option("--quality", metavar="fast|balanced|best", help="Changing it decodes every photo again.")
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders.")
+@watch_options
 @threads_option
 @shared_options
 def index(
     folders: tuple[str, ...],
     exclude: tuple[str, ...],
+    watch: bool,
+    rescan: float | None,
     threads: int | None,
     library: str | None,
     as_json: bool,
@@ -40,28 +44,41 @@ def index(
     """Add folders of photos, or catch up with what has changed in them."""
     from fwt_search.indexing.roots import check_folder
 
-    path = real(library_path(library))
+    path, watching = real(library_path(library)), watch_settings(watch, rescan)
     if not os.path.exists(path):
         for folder in folders:  # A mistyped folder should leave no library behind.
             check_folder(real(folder), path)
     if settings["cluster"] is not None:
         logging.disable()  # Dask logs each fault with a traceback, before it raises what becomes our one line.
     try:
-        with open_library(path, create=bool(folders), threads=threads) as opened:
-            report = opened.index(folders, exclude=exclude or None, **settings)
-            in_use = {root.path for root in opened.status().roots if root.photos} if report.offline else set()
+        if not watch or exclude or any(value not in (None, ()) for value in settings.values()):
+            with open_library(path, create=bool(folders), threads=threads) as opened:
+                report = opened.index(folders, exclude=exclude or None, **settings)
+                warnings = list(warnings_of(opened, report))
+            _write(report, warnings, as_json)
+        if watch:
+            with open_library(path, create=bool(folders), threads=threads) as opened:
+                tell("Watching for changes. Ctrl-C stops it.")
+                opened.watch(folders, on_report=lambda x: _write(x, warnings_of(opened, x), as_json), **watching)
     except KeyboardInterrupt:
         tell("Stopped. What was done is kept: run the same command to go on.")
         raise
-    for warning in _warnings(report, in_use):
+
+
+def _write(report: "fwt_search.IndexReport", warnings: Iterable[str], as_json: bool) -> None:
+    for warning in warnings:
         tell(warning)
-    counts = [f"{count:,} {name}" for name in _COUNTS if (count := getattr(report, name))]
-    summary = ", ".join(counts) or "Nothing has changed"
+    write_result(as_json, report, summary_of(report))
+
+
+def summary_of(report: "fwt_search.IndexReport") -> str:
+    counts = ", ".join(f"{count:,} {name}" for name in _COUNTS if (count := getattr(report, name)))
     holding = f"The library {printable(report.library)} has {counted(report.photos, 'photo')}"
-    write_result(as_json, report, f"{summary}. {holding}.")
+    return f"{counts or 'Nothing has changed'}. {holding}."
 
 
-def _warnings(report: "fwt_search.IndexReport", in_use: set[str]) -> Iterator[str]:
+def warnings_of(library: "fwt_search.Library", report: "fwt_search.IndexReport") -> Iterator[str]:
+    in_use = {root.path for root in library.status().roots if root.photos} if report.offline else set()
     for root in report.offline:
         kept = "Its photos stay, offline. If it has moved, index its new place"
         has_photos = any(is_within(inner, root) for inner in in_use)  # `forget` takes the roots inside it too.

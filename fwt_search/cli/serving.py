@@ -1,6 +1,6 @@
 """The command `serve`."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import partial
 
 import click
@@ -8,8 +8,10 @@ import click
 import fwt_search
 from fwt_search.base.errors import LibraryBusyError
 from fwt_search.base.progress import Progress, Step, Waiting
+from fwt_search.cli.indexing import summary_of, warnings_of
 from fwt_search.cli.options import library_path, shared_options
 from fwt_search.cli.terminal import progress_display, tell, write_result
+from fwt_search.cli.watching import watch_options, watch_settings, watching
 
 
 @click.command()
@@ -17,14 +19,17 @@ from fwt_search.cli.terminal import progress_display, tell, write_result
 @click.option("--host", metavar="ADDRESS", default="127.0.0.1", help="0.0.0.0 lets other machines use the link.")
 @click.option("--require-token", is_flag=True, hidden=True, expose_value=False, help="It is always required.")
 @click.option("--cache-mb", metavar="N", type=click.IntRange(0), default=1000, help="The most megabytes of thumbnails.")
+@watch_options
 @shared_options
-def serve(port: int, host: str, cache_mb: int, library: str | None, as_json: bool) -> None:
+def serve(
+    port: int, host: str, cache_mb: int, watch: bool, rescan: float | None, library: str | None, as_json: bool
+) -> None:
     """Search, look at and teach your photos in a web browser."""
     from fwt_search.base.cache import private_folder
     from fwt_search.web.pictures import ThumbnailCache
     from fwt_search.web.server import Gallery, address_of, warm_up
 
-    address = address_of(host)
+    address, settings = address_of(host), watch_settings(watch, rescan)
     with (
         progress_display() as show,
         fwt_search.Library(library_path(library), create=False, progress=partial(_on_step, show)) as opened,
@@ -37,9 +42,15 @@ def serve(port: int, host: str, cache_mb: int, library: str | None, as_json: boo
         tell("Open the link in your browser. Ctrl-C stops the gallery.")
         warming = warm_up(opened)
         try:
-            gallery.run()
+            with watching(opened, partial(_tell_report, opened), settings) if watch else nullcontext():
+                gallery.run()
         finally:
             warming.join()  # Native code may abort if Python exits under it. A second Ctrl-C does not wait.
+
+
+def _tell_report(library: "fwt_search.Library", report: "fwt_search.IndexReport") -> None:
+    for line in (*warnings_of(library, report), summary_of(report)):
+        tell(line)
 
 
 def _on_step(show: Progress, step: Step) -> None:

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import click
 
 import fwt_search
-from fwt_search.base.progress import Progress, Step, Waiting
+from fwt_search.base.progress import WATCHING, Progress, Step, Waiting
 from fwt_search.base.text import counted, printable
 from fwt_search.cli.advice import with_library
 
@@ -112,7 +112,9 @@ def progress_display() -> Iterator[Progress]:
             if step.stage != stage:
                 stage = step.stage
                 stack.close()
-                if sys.stderr.isatty():
+                if step == WATCHING:  # A bar would be drawn again and again, all day.
+                    bar = None
+                elif sys.stderr.isatty():
                     bar = stack.enter_context(_bar(step))
                 elif step.total is not None:
                     tell(f"{stage}...")

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from fwt_index.storage import Store
 from fwt_search.base.errors import InputError
 from fwt_search.base.paths import AnyPath, PathNormaliser
-from fwt_search.base.progress import Progress
+from fwt_search.base.progress import Progress, reporting_waits
 from fwt_search.base.reports import IndexReport
 from fwt_search.indexing.activity import published
 from fwt_search.indexing.commits import tidy
 from fwt_search.indexing.executors import open_executor
 from fwt_search.indexing.files import FileRun
+from fwt_search.indexing.jobs import Task
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.moved_roots import with_moved_globs
 from fwt_search.indexing.pipeline import Pipeline
@@ -43,11 +45,13 @@ class Request:
     cluster: str | Client | None = None
     unexclude: Sequence[str] = ()
     changed: Sequence[AnyPath] | None = None
+    postpone: Callable[[Task], bool] = lambda _: False
+    """Is asked just before each file is read. One that it takes is left for a later run."""
 
 
 def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexReport:
     with (
-        store.indexing(),
+        store.indexing(reporting_waits(request.progress)),
         published(store, request.progress) as progress,
         open_executor(request.cluster, request.threads, str(store.layout.folder)) as executor,
         tempfile.TemporaryFile(dir=store.layout.folder) as spool,
@@ -81,7 +85,7 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         if survey.tasks.count:
             files, codes = FileRun(pipeline, scope, survey, report), KnownCodes(store)
             for stage in files.passes():
-                pipeline.run(stage, files.tasks(), files.settle, codes)
+                pipeline.run(stage, filterfalse(request.postpone, files.tasks()), files.settle, codes)
         if orphaned := store.read(lambda snapshot: snapshot.files.orphaned_texts()):
             with store.writing() as writer:
                 writer.supply_texts(orphaned)

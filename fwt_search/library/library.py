@@ -125,6 +125,26 @@ class Library:
             request = replace(request, changed=checked_paths((changed,), "a changed path"))
         return run_indexing(self._store, self._model, request)
 
+    def watch(
+        self,
+        *folders: AnyPath | Iterable[AnyPath],
+        rescan_minutes: float = 15,
+        on_report: Callable[[reports.IndexReport], object] | None = None,
+        warn: Callable[[str], object] | None = None,
+        cancel: Event | None = None,
+    ) -> None:
+        """Index the folders, and then keep all the roots up to date until `cancel` is set.
+
+        A scan every `rescan_minutes` finds what no event told of. `on_report` gets the report of the first run, and
+        of each that changed something. `warn` is told if events cannot be followed, so that only scans are left.
+        """
+        from fwt_search.indexing.run import Request
+        from fwt_search.indexing.watching import Settings, Watcher
+
+        progress = cancellable(self._progress, cancel)
+        request = Request(checked_paths(folders, "a folder"), None, None, (), self._threads, progress)
+        Watcher(self._store, self._model, request, Settings(rescan_minutes, on_report, warn, cancel or Event())).run()
+
     @delaying_forks()
     def add(
         self,

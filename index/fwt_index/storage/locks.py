@@ -30,7 +30,7 @@ _GLANCE = 0.1
 
 
 class Locks:
-    """Take them in this order: `migrating`, `indexing`, `writing`, `catalog`. None may be taken twice by one thread."""
+    """Take them in this order: `migrating`, `watching`, `indexing`, `writing`, `catalog`. No thread takes one twice."""
 
     def __init__(self, folder: Path, on_wait: OnWait | None = None) -> None:
         self._folder = folder
@@ -43,15 +43,32 @@ class Locks:
         return self._queued("migrating")
 
     @contextmanager
-    def indexing(self) -> Iterator[None]:
-        """Held for a whole run over the folders. A second taker is refused."""
+    def watching(self) -> Iterator[None]:
+        """Held for as long as the roots are watched. A second taker is refused."""
+        with ExitStack() as stack:
+            for waited in _tries(None, path := self._folder / "watching"):
+                if take_lock(stack, path):
+                    break
+                if waited > MOMENT:  # Whoever only looks for a watcher holds it for an instant.
+                    raise LibraryBusyError(f"{self._folder.parent} is already being watched by {_who(path)[0]}")
+            yield
+
+    @contextmanager
+    def indexing(self, on_wait: OnWait | None = None) -> Iterator[None]:
+        """Held for a whole run over the folders. A second taker is refused, but with a watcher about, all queue."""
         with ExitStack() as stack:
             if not take_lock(stack, path := self._folder / "indexing"):
-                who, _ = _who(path)
-                raise LibraryBusyError(
-                    f"{self._folder.parent} is already being indexed by {who}: try again when that run has ended"
-                )
+                if not self._is_watched():
+                    who, _ = _who(path)
+                    raise LibraryBusyError(
+                        f"{self._folder.parent} is already being indexed by {who}: try again when that run has ended"
+                    )
+                stack.enter_context(file_lock(path, on_wait or self._on_wait))
             yield
+
+    def _is_watched(self) -> bool:
+        with ExitStack() as stack:
+            return not take_lock(stack, self._folder / "watching", exclusive=False)
 
     def writing(self) -> AbstractContextManager[None]:
         """Held while one commit is prepared and made. Other writers queue, and readers go on."""

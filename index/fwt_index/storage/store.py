@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -69,10 +69,19 @@ class Store(Database):
             yield Writer(self)
 
     @contextmanager
-    def indexing(self) -> Iterator[None]:
-        """The sole right to change which files are in the library. Raises if it is taken."""
+    def indexing(self, on_wait: OnWait | None = None) -> Iterator[None]:
+        """The sole right to change which files are in the library. Raises if it is taken, unless a watcher runs."""
         self.check_writable()
-        with storage_errors(self.layout.folder), self.locks.indexing():
+        with storage_errors(self.layout.folder), self.locks.indexing(on_wait):
+            yield
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """The sole right to watch the roots. Raises if it is taken."""
+        self.check_writable()
+        with ExitStack() as stack:
+            with storage_errors(self.layout.folder):
+                stack.enter_context(self.locks.watching())
             yield
 
     def check_writable(self) -> None:

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont
 
+from distil_pages import draw_pages
 from fwt_index.ids import key_of
 from fwt_index.records import PhotoRecord
 from fwt_index.storage.store import Store
@@ -38,6 +39,14 @@ COPIES = (
     (0.25, "JPEG", 40),
 )
 """(scale, format, quality)"""
+EDITS: tuple[Callable[[Image.Image], Image.Image], ...] = (
+    lambda image: image.crop((2, 0, image.width, image.height)),  # The next frame of a burst.
+    lambda image: image.convert("L"),
+    lambda image: ImageEnhance.Brightness(image).enhance(1.15),
+    lambda image: ImageEnhance.Color(image).enhance(0.3).filter(ImageFilter.SHARPEN),
+    lambda image: image.rotate(0.5, Image.Resampling.BICUBIC),
+)
+DRAWN = 120
 
 Mask = NDArray[np.bool_]
 
@@ -96,24 +105,40 @@ def learning(labels: Path, folder: Path, seed: int) -> None:
 
 
 def copies(library: Library, files: list[str], folder: Path) -> None:
-    """Every other photo gets a copy, and others an edit or a next frame. The library's model plays no part."""
+    """Each photo, screen and page gets a copy or a look-alike. The library's model plays no part."""
     folder.mkdir()
-    for row, file in enumerate(files):
-        shutil.copy(file, folder / f"{row}.jpg")
-        with Image.open(file) as opened:
-            image = opened.convert("RGB")
-        if row % 2 == 0:
-            scale, kind, quality = COPIES[row // 2 % len(COPIES)]
-            smaller = image.resize((round(image.width * scale), round(image.height * scale)))
-            smaller.save(folder / f"{row} copy.{kind.lower()}", kind, quality=quality)
-        elif row % 4 == 1:
-            image.crop((2, 0, image.width, image.height)).save(folder / f"{row} next frame.jpg", quality=90)
-        elif np.ptp(np.asarray(image), axis=2).mean() > 1:  # Of a grey photo it would be a true copy.
-            image.convert("L").save(folder / f"{row} grey.jpg", quality=90)
+    photos = (Image.open(file).convert("RGB") for file in files)
+    drawn = (Image.open(file) for file in draw_pages(folder.with_name("pages"), DRAWN))
+    true: dict[str, set[frozenset[str]]] = {"photos": set(), "screens and pages": set()}
+    for kind, images, changes in zip(true, (photos, drawn), (EDITS, (_with_another_digit,)), strict=True):
+        for row, image in enumerate(images):
+            name = f"{kind} {row}"
+            if kind != "photos":
+                image = _with_amount(image, "18.40")
+            image.save(folder / f"{name}.jpg", quality=95)
+            if row % 2 == 0:
+                scale, form, quality = COPIES[row // 2 % len(COPIES)]
+                smaller = image.resize((round(image.width * scale), round(image.height * scale)))
+                smaller.save(folder / f"{name} copy.{form.lower()}", form, quality=quality)
+                true[kind].add(frozenset((name, f"{name} copy")))
+            elif np.ptp(np.asarray(image), axis=2).mean() > 1:  # A grey photo's grey version would be a true copy.
+                changes[row // 2 % len(changes)](image).save(folder / f"{name} other.jpg", quality=90)
     library.index(folder)
-    true = {frozenset((str(row), f"{row} copy")) for row in range(0, len(files), 2)}
     found = pairs_of([Path(x.path or "").stem for x in group] for group in library.duplicates())
-    print_pairs(f"copies among {library.status().photos} photos", found, true)
+    for kind, pairs in true.items():
+        print_pairs(f"copies of {kind}", {pair for pair in found if min(pair).startswith(kind)}, pairs)
+    print(f"  {len(found.difference(*true.values()))} false pairs, {len(list(folder.glob('* other.*')))} look-alikes")
+
+
+def _with_amount(page: Image.Image, amount: str) -> Image.Image:
+    pen = ImageDraw.Draw(page := page.copy())
+    pen.rectangle((0, 0, page.width, 30), "white")
+    pen.text((20, 6), f"Amount: {amount}", "black", ImageFont.load_default(16))
+    return page
+
+
+def _with_another_digit(page: Image.Image) -> Image.Image:
+    return _with_amount(page, "16.40")
 
 
 def pairs_of(groups: Iterable[list[str]]) -> set[frozenset[str]]:

@@ -74,7 +74,7 @@ def test_descriptions_are_sets(album, one, other, cut, exclude_cut):
     options = {"threshold": cut, "exclude_threshold": exclude_cut}
     assert found(album, f"{one} -({other})", **options) == a - not_b
     assert found(album, f"{one} AND {other}", **options) == a & b
-    assert found(album, f"{one} OR {other}", **options) == a | b
+    assert found(album, f"({one}) OR ({other})", **options) == a | b
 
 
 def test_a_verdict_on_a_thing_holds_for_the_descriptions_that_name_it(album):

@@ -4,6 +4,7 @@ Run as a script, this is the command line with the strip model as its default.
 """
 
 import os
+import signal
 import sys
 import time
 import types
@@ -144,6 +145,7 @@ if __name__ == "__main__":
 
     from fwt_search.cli import main
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A suite that runs in the background ignores it.
     sys.modules["fwt_search.models.loading"] = types.SimpleNamespace(load_model=load_model)
     if "STRIP_DELAY" in os.environ:
         import fwt_search.indexing.commits

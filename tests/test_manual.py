@@ -20,7 +20,7 @@ REPOSITORY = Path(__file__).parents[1]
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 SUBJECTS = {"chelsea.png": "cat", "coffee.png": "cup", "rocket.jpg": "rocket"}
 # These run for ever, download another model or need a cluster, so they are only parsed.
-NOT_RUN = re.compile(r"^serve|^convert|siglip256|--cluster")
+NOT_RUN = re.compile(r"^serve|^convert|siglip256|--cluster|--watch")
 
 
 def blocks(page, language):

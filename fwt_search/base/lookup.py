@@ -1,14 +1,17 @@
 """Finding the photo that a caller means, without taking an id for a path or one id for another."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
+
+import numpy as np
 
 from fwt_index.ids import PhotoId, file_number
 from fwt_index.query import Hit
 from fwt_index.records import StoredPhoto
-from fwt_index.storage import Snapshot
-from fwt_search.base.arguments import checked_id, require
+from fwt_index.storage import IdSet, Snapshot
+from fwt_search.base.arguments import as_list, checked_id, require
 from fwt_search.base.errors import InputError, UnknownPhotoError
 from fwt_search.base.paths import AnyPath, PathNormaliser, absolute, is_possible, real
 
@@ -50,6 +53,12 @@ def find_added(snapshot: Snapshot, photos: tuple[Hit | PhotoId, ...]) -> list[St
         if file_number(wanted):
             raise InputError(f"{wanted} is the file {found[wanted].record.path}: change the file, and index again")
     return list(found.values())
+
+
+def id_set(photos: Hit | PhotoId | Iterable[Hit | PhotoId]) -> IdSet:
+    given = as_list(photos.tolist() if isinstance(photos, np.ndarray) else photos)
+    is_plain = set(map(type, given)) <= {int, str}  # Checking each would take longer than the search.
+    return IdSet(given if is_plain else map(_id_of, given))
 
 
 def _id_of(photo: Hit | ById | PhotoId) -> PhotoId:

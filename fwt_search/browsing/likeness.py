@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fwt_index.query import Like, Scanner
-from fwt_index.storage import Store
+from fwt_index.storage import IdSet, Store
 from fwt_search.base.arrays import sigmoid, unit
 from fwt_search.base.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
@@ -25,12 +25,12 @@ _NEAREST = 5
 """So many others always match a photo of the library, or a tenth of a small library."""
 
 
-def likeness_scanner(store: Store, model: Annotator, like: Like, read_files: bool) -> Scanner:
+def likeness_scanner(store: Store, model: Annotator, like: Like, read_files: bool, within: IdSet | None) -> Scanner:
     if (siglip := SiglipParts.of(model)) is None:
         raise ModelError("like: needs a model with SigLIP features, such as the default")
     mean = siglip.mean
     if like.image is None:
-        code, fewest = _code(store, model, like.photo, read_files)
+        code, fewest = _code(store, model, like.photo, read_files, within)
     else:
         code, fewest = _encoded(model, like.image), 0
     wanted = unit(wholes(code) - mean).T
@@ -41,13 +41,17 @@ def likeness_scanner(store: Store, model: Annotator, like: Like, read_files: boo
     return replace(on_rows(scan, model), fewest=fewest)
 
 
-def _code(store: Store, model: Annotator, photo: PhotoRef, read_files: bool) -> tuple[Records, int]:
+def _code(
+    store: Store, model: Annotator, photo: PhotoRef, read_files: bool, within: IdSet | None
+) -> tuple[Records, int]:
     """And the fewest photos that match it. A file from outside may well be like none."""
     try:
         with store.reading() as snapshot:
             if isinstance(photo, str) and re.fullmatch("[0-9]{1,30}", photo):  # A query has no way to mark a number.
                 photo = next(iter(snapshot.photos.with_ids([photo]) or snapshot.photos.with_ids([int(photo)])), photo)
             stored = find(snapshot, photo)
+            if not (read_files or within is None or stored.record.photo_id in within):
+                raise UnknownPhotoError
             if stored.generation != snapshot.state.generation:
                 raise outdated_error(stored.record)
             code = as_records(snapshot.vectors.codes[snapshot.vectors.rows_of([stored.doc])], model.code_dtype)

@@ -35,8 +35,7 @@ class _Family:
 
     def add(self, photo: str) -> None:
         folder, name = os.path.split(photo)
-        others = photo_file(photo).companions
-        for member in filter(None, (name, *others.sidecars, others.twin, *others.twin_sidecars)):
+        for member in (name, *photo_file(photo).companions.files):
             has_stem = fold(member[: len(self.stem) + 1]) == fold(f"{self.stem}.")
             # Takeout names its sidecars in other ways too, which would not lead to this photo under a new name.
             ending = member[len(self.stem) :] if has_stem else _extension(name) + _extension(member)

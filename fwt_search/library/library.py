@@ -32,7 +32,7 @@ from fwt_index.query import (
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage import Snapshot, Store
 from fwt_search.base.arguments import as_list, checked_count, checked_path, checked_paths, checked_strings, require
-from fwt_search.base.lookup import PhotoRef, find
+from fwt_search.base.lookup import PhotoRef, find, id_set
 from fwt_search.base.paths import AnyPath, real
 from fwt_search.base.progress import Progress, Step, cancellable, reporting_waits
 from fwt_search.library.resolver import LibraryResolver
@@ -198,13 +198,15 @@ class Library:
         facets: bool = False,
         unique: bool = False,
         read_files: bool = True,
+        within: Hit | PhotoId | Iterable[Hit | PhotoId] | None = None,
     ) -> Results:
         """The photos that match the query and every term in `include`, and none in `exclude`.
 
         Only a string given as `query` is parsed; each item of the lists is one word or phrase. With no terms at all,
         every photo matches. Without a `limit` all hits are returned. `explain` fills in their `reasons`, and
         `facets` counts all the matches by word, year and folder. `unique` keeps the best of each group of copies.
-        Without `read_files`, `like:` takes only photos of the library: set that for queries from strangers.
+        `within` limits the search and its facets to these ids or hits. Without `read_files`, `like:` takes only photos
+        that are searched: set that for queries from strangers.
         """
         require(query, str | Query | None, "a query is a string, a Term or a Filter")
         included, excluded = checked_strings(include, "include"), checked_strings(exclude, "exclude")
@@ -215,8 +217,9 @@ class Library:
             reading = parse(query, knowledge) if isinstance(query, str) else ParsedQuery(query or all_of())
             return replace(reading, query=all_of(reading.query, *terms))
 
-        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique)
-        resolver = LibraryResolver(self._store, self._model, read_files)
+        ids = None if within is None else id_set(within)
+        options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique, ids)
+        resolver = LibraryResolver(self._store, self._model, read_files, ids)
         return results_of(run_search(self._store, read, options, resolver), self._viewer)
 
     @delaying_forks()

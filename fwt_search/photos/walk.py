@@ -34,6 +34,10 @@ class Companions:
     page_text: tuple[str, ...] = ()
     clip: str | None = None  # The moving part of a Live Photo.
 
+    @property
+    def files(self) -> list[str]:
+        return list(filter(None, (*self.sidecars, self.twin, *self.twin_sidecars, self.clip)))
+
 
 _ALONE = Companions()
 

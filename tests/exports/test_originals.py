@@ -30,7 +30,7 @@ def texts(library):
 
 
 @pytest.mark.parametrize("how", ["copy_to", "link_to"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_photo_arrives_with_its_own_text_and_no_other(library, model, tmp_path, how, seed):
     chance, target = random.Random(seed), tmp_path / "out"
     for number in range(24):

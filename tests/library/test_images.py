@@ -66,3 +66,11 @@ def test_a_path_is_added_with_its_sidecar_but_stays_the_hosts(library, tmp_path)
     path.unlink()
     assert [item.id for item in report.rejected] == [2, 3]
     assert [(hit.id, hit.path, hit.offline) for hit in library.search("tiger text:rajah")] == [(1, None, False)]
+
+
+def test_a_stranger_cannot_search_by_a_photo_outside_their_ids(pets):
+    library = pets[0]
+    assert library.search("like:cat", within=["cup"], threshold=0).total == 1
+    for name in ("cat", "nothing"):
+        with pytest.raises(InputError, match="only photos of the library"):
+            library.search(f"like:{name}", within=["cup"], read_files=False)

@@ -11,6 +11,7 @@ from typing import Literal, get_args, overload
 from fwt_index.errors import LibraryError, QueryError
 from fwt_index.ids import PhotoId
 from fwt_index.query.tree import Query, Term
+from fwt_index.storage.id_sets import IdSet
 
 Sort = Literal["score", "date", "oldest"]
 Box = tuple[float, float, float, float]
@@ -26,6 +27,7 @@ class Options:
     explain: bool
     facets: bool = False
     unique: bool = False
+    within: IdSet | None = None
 
     def __post_init__(self) -> None:
         for name, count in (("limit", 0 if self.limit is None else self.limit), ("offset", self.offset)):

@@ -1,3 +1,4 @@
+from .id_sets import IdSet as IdSet
 from .locks import file_lock as file_lock
 from .locks import take_lock as take_lock
 from .own import Scored as Scored

@@ -24,6 +24,7 @@ from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
 from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
 from fwt_index.sources import Source
+from fwt_index.storage.id_sets import searched
 from fwt_index.storage.listing import page_rows
 from fwt_index.storage.moments import Moments
 from fwt_index.storage.snapshot import Snapshot
@@ -113,9 +114,8 @@ class Execution:
         return PhraseSet(self.snapshot, self.query, self._options, phrases, masks)
 
     def matching(self) -> Docs:
-        mask = (
-            self.phrases.matching() if self.phrases else algebra.matches(self.query, self._mask, self.snapshot.present)
-        )
+        among = searched(self.snapshot, self._options.within)
+        mask = self.phrases.matching() if self.phrases else algebra.matches(self.query, self._mask, among)
         docs = np.flatnonzero(mask)
         return docs if self._spare_copies is None else np.setdiff1d(docs, self._spare_copies)
 
@@ -160,7 +160,8 @@ class Execution:
         scores = self.scores(docs)
         page = self._page(docs, scores)
         hits = self._hits(docs[page], scores[page])
-        suggestion = respelled(LibraryKnowledge(snapshot), query, self._meanings(), found_any=len(docs) > 0)
+        knowledge = LibraryKnowledge(snapshot, options.within)  # A suggestion must not give away others' words.
+        suggestion = respelled(knowledge, query, self._meanings(), found_any=len(docs) > 0)
         facets = None
         if options.facets:
             from fwt_index.query.matching.facets import count_facets

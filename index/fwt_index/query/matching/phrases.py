@@ -10,6 +10,7 @@ from fwt_index.query.matching.scan import Scan
 from fwt_index.query.results import Options
 from fwt_index.query.tree import Query
 from fwt_index.records import Floats
+from fwt_index.storage.id_sets import searched
 from fwt_index.storage.snapshot import Snapshot
 
 Leaf = tuple[Query, bool]
@@ -33,7 +34,9 @@ class PhraseSet:
         self._phrases = phrases
         self._masks = masks
         # Only the docs that the rest of the query lets through are ever scanned.
-        self._candidates = self._matching(lambda _, excluded: np.float32(not excluded), snapshot.present)
+        self._candidates = self._matching(
+            lambda _, excluded: np.float32(not excluded), searched(snapshot, options.within)
+        )
 
     def matching(self) -> Mask:
         """Slow the first time."""

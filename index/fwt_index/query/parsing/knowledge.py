@@ -5,6 +5,7 @@ from typing import Protocol
 
 from fwt_index.query.names.kinds import NameKind, name_kind
 from fwt_index.records import MATCH_STEPS
+from fwt_index.storage.id_sets import IdSet, searched
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.fields import SPELLINGS, spelled_in
 from fwt_index.text.lexicon import Lexicon
@@ -28,6 +29,8 @@ class Knowledge(Protocol):
 @dataclass(frozen=True)
 class LibraryKnowledge:
     snapshot: Snapshot
+    within: IdSet | None = None
+    """Only these photos have words and text."""
 
     @property
     def lexicon(self) -> Lexicon:
@@ -39,15 +42,16 @@ class LibraryKnowledge:
     def is_written(self, token: str) -> bool:
         def look_up() -> bool:
             # Whoosh keeps the words of removed photos until the next purge.
-            return any(snapshot.present[snapshot.text.with_any(field, [token])].any() for field in spelled_in(token))
+            photos = searched(snapshot, self.within)
+            return any(photos[snapshot.text.with_any(field, [token])].any() for field in spelled_in(token))
 
         snapshot = self.snapshot
-        return snapshot.cached(("is written", token), look_up)
+        return look_up() if self.within else snapshot.cached(("is written", token), look_up)
 
     def written_with_start(self, start: str) -> set[str]:
         """With those of removed photos."""
         return self.snapshot.text.starting_with(SPELLINGS, start)
 
     def has_photos(self, word: str) -> bool:
-        found, present = self.snapshot.words.matches([word], seen=False), self.snapshot.present
+        found, present = self.snapshot.words.matches([word], seen=False), searched(self.snapshot, self.within)
         return bool(present[found.docs[found.steps >= MATCH_STEPS]].any() or present[found.in_text].any())

@@ -79,8 +79,9 @@ class WordModel:
         fitted = logits.get("learned") or logits.get("taught")
         shifts = [(logits[name], bounds) for name, bounds in _SHIFTS.items() if name in logits]
         known = None if fitted or "refined" in logits else self.model_scanner(model)
-        if siglip and not (fitted or known):
-            known = siglip.scanner(self.word.word.lower())
+        if not (fitted or known):
+            word = self.word.word.lower()
+            known = siglip.scanner(word) if siglip else model.scanner(word) if word in model.vocabulary.words else None
 
         def scan(codes: Records, summaries: Records) -> Floats:
             found = np.zeros(len(codes), np.float32)

@@ -128,7 +128,7 @@ def test_an_untaught_word_leaves_no_scan_behind(library, photos):
     library.index(photos)
     library.teach("walrus", photos / "a.png")
     library.index(model=StripModel(words=(*WORDS, "walrus")))
-    assert names(library.search("walrus", threshold=0.1)) == ["a"]
+    assert names(library.search("walrus", threshold=0.1)) == ["a", "c", "d"]
     library.unteach("walrus")
     assert names(library.search("walrus", threshold=0.1)) == ["c", "d"]
 

@@ -96,6 +96,12 @@ class FileRun:
         report, by_path = self._report, {photo.record.path or "": photo for photo in photos}
         keys = {path: known_by(photo.fingerprint, photo.record.first_page) for path, photo in by_path.items()}
         with self._store.reading() as snapshot:
+            if snapshot.files.count_vanished():  # One of them may have been both renamed and turned.
+                known = snapshot.pictures.find(photo.fingerprint for photo in photos)
+                new = {path: x.record.turns for path, x in by_path.items() if x.fingerprint not in known}
+                turned = snapshot.pictures.vanished_turns(chain(*new.values()))
+                for path in (path for path in new if path not in self._survey.changed):
+                    keys[path] += filter(None, map(turned.get, new[path]))
             holders = holders_of(snapshot, chain(*keys.values()))
             given = snapshot.files.supplied_texts(list(by_path))
         free = {

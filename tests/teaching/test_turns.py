@@ -1,7 +1,7 @@
 import pytest
 import strips
 from PIL import Image
-from strips import names
+from strips import counts, names
 
 from fwt_search import Library
 
@@ -36,6 +36,16 @@ def test_verdicts_follow_a_photo_through_its_turns(library, folder, kind):
     library.unteach("Rajah", photo)
     library.unteach("tiger", photo)
     assert library.taught() == []
+
+
+def test_a_photo_that_is_turned_and_renamed_keeps_its_id_and_text(library, folder, text_csv):
+    first = save(folder / "a.jpg", 1)
+    library.index(folder, text=text_csv({"pictures/a.jpg": "Ann"}))
+    [before] = library.search("text:ann")
+    first.unlink()
+    save(folder / "b.jpg", 6)
+    assert counts(library.index()) == {"moved": 1}
+    assert [(hit.id, hit.path) for hit in library.search("text:ann")] == [(before.id, str(folder / "b.jpg"))]
 
 
 def test_a_turned_copy_shares_the_verdicts(library, folder):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from fwt_index.records import DAMAGED
+from fwt_index.records import DAMAGED, turn_key
 from fwt_index.storage.reads import hashed
 from fwt_index.storage.reads.read import Subject
-from fwt_index.storage.sql import among
+from fwt_index.storage.sql import STRINGS, among
 
 
 class Pictures(Subject):
@@ -16,6 +16,13 @@ class Pictures(Subject):
             return {}
         rows = self._sql.rows(f"SELECT fingerprint, picture, encoding FROM pictures WHERE {chosen}", wanted)
         return {fingerprint: (picture, encoding) for fingerprint, picture, encoding in rows}
+
+    def vanished_turns(self, turns: Iterable[int]) -> dict[int, bytes]:
+        """The fingerprints of vanished photos that have one of these as their `turn_key`, by that key."""
+        wanted = [turn.to_bytes(8, signed=True).hex().upper() for turn in turns]
+        query = f"""SELECT fingerprint FROM vanished JOIN pictures USING (picture)
+                    WHERE hex(fingerprint)[:16] IN {STRINGS}"""
+        return {turn_key(found): found for (found,) in self._sql.rows(query, wanted)} if wanted else {}
 
     def fingerprints(self, pictures: Iterable[int]) -> dict[int, bytes]:
         return dict(self._sql.rows(f"SELECT picture, fingerprint FROM pictures WHERE {among('picture', pictures)}"))

@@ -10,16 +10,19 @@ embeddings   embeddings.npz: the vocabulary's text embeddings. Run it after edit
 codec        codec.npz: the mean and main directions of region vectors. Raise `encoder.VERSION` with it.
 topics       topics.npz: pLSA on scenes.txt
 calibration  calibration.json: a few weights that all words share, and the spread of cosines that they suit
+doubts       doubts.npy: how much each word and its family are hinted at by photos at large
 
 Only the calibration reads labels, and only those of every second photo: the others stay unseen.
 """
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import logit
 
 from calibration import calibrate
 from fwt_exporters.graph import Graph
@@ -29,6 +32,8 @@ from fwt_search.features.siglip.encoder import RANGES_FILE, Encoder
 from fwt_search.features.siglip.features import CODEC_FILE, SiglipFeatures
 from fwt_search.features.siglip.measuring import run_in_float
 from fwt_search.models import builtin
+from fwt_search.models.interface import Text
+from fwt_search.models.open_model import OpenModel
 from fwt_search.models.topics import fit_topics, word_prior
 from fwt_search.models.vocabulary import build_vocabulary, content_lines, split_list
 from fwt_search.training.conversion import region_vectors, spread, write_embeddings
@@ -36,6 +41,8 @@ from fwt_search.training.options import TrainingOptions
 from photo_sets import PhotoSet, decoded
 
 TOPICS = 200
+USUAL_LOGIT = -2.5
+"""Of any word in the median photo, once its doubt is taken off: a probability of 0.08."""
 
 
 def sample_regions(data: Path, step: int = 1) -> np.ndarray:
@@ -96,10 +103,26 @@ def calibration(data: Path) -> None:
     sets = [PhotoSet.read(data / name / "labels.csv").part(slice(0, None, 2)) for name in ("ade20k", "coco")]
     weights = calibrate(builtin.builtin_model(SiglipFeatures()), sets)
     usual = round(spread(sample_regions(data, step=10), builtin.builtin_embeddings()), 4)
-    builtin.CALIBRATION_FILE.write_text(json.dumps({**weights, "spread": usual}, indent=2) + "\n")
+    builtin.CALIBRATION_FILE.write_text(json.dumps({**builtin.builtin_calibration(), **weights, "spread": usual}, indent=2) + "\n")
 
 
-STEPS = {step.__name__: step for step in (products, ranges, embeddings, codec, topics, calibration)}
+def doubts(data: Path) -> None:
+    model = builtin.builtin_model(SiglipFeatures())
+    photos = sorted((data / "distil").iterdir())[::4]
+    codes = TrainingOptions().map("Encoding photos", lambda path: model.encode(decoded(path)), photos)
+    np.save(builtin.DOUBTS_FILE, fit_doubts(model, np.concatenate(list(codes))))
+
+
+def fit_doubts(model: OpenModel, codes: np.ndarray) -> np.ndarray:
+    """A broad word is its likeliest kind, so a large family is hinted at everywhere, and all its kinds get its doubt."""
+    plain = OpenModel(model.vocabulary, model.features, model.scorer, replace(model.context, doubts=None))
+    usual = logit(np.median(plain.annotate(codes, [Text()] * len(codes)).seen, axis=0))
+    for word, kinds in enumerate(model.hierarchy.kinds):
+        usual[kinds] = np.maximum(usual[kinds], usual[word])
+    return (usual - USUAL_LOGIT).clip(0).round(2)
+
+
+STEPS = {step.__name__: step for step in (products, ranges, embeddings, codec, topics, calibration, doubts)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(STEPS):

@@ -73,7 +73,7 @@ def train_siglip(labels: Path) -> Model:
     examples, common = load_examples(labels, load_features("siglip", best=True)), TrainingOptions()
     outlines = outline(np.array([bag.vectors for bag in examples.bags()]))
     axes = np.linalg.svd(outlines - outlines.mean(axis=0), full_matrices=False).Vh[:6]
-    default = builtin_model(examples.features).scorer
+    default = replace(builtin_model(examples.features).scorer, rivals=None)
     frame = Frame(replace(default, embeddings=default.embeddings[::200].copy()), outlines.mean(axis=0), axes.T.copy())
     return with_context(examples, fit_examples(examples, common, frame), TopicOptions(tag_photos=3), common)
 

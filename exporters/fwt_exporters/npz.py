@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 Arrays = dict[str, NDArray[Any]]
 
 _MANIFEST = "manifest"
+ADDED = {"added": True}
+"""The metadata of a field that older files lack. While it is None it is left out, so that their digests hold."""
 
 
 def flatten(value: Any, name: str, arrays: Arrays) -> Any:
@@ -26,7 +28,8 @@ def flatten(value: Any, name: str, arrays: Arrays) -> Any:
         arrays[name] = value
         return {"array": name}
     if is_dataclass(value):
-        members = {x.name: flatten(getattr(value, x.name), f"{name}.{x.name}", arrays) for x in fields(value)}
+        kept = (x.name for x in fields(value) if x.metadata != ADDED or getattr(value, x.name) is not None)
+        members = {key: flatten(getattr(value, key), f"{name}.{key}", arrays) for key in kept}
         return {"class": type(value).__name__, "fields": members}
     if isinstance(value, Mapping):
         return {"mapping": {key: flatten(item, f"{name}.{key}", arrays) for key, item in value.items()}}

@@ -11,12 +11,14 @@ from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import RegionScorer
+from fwt_search.models.rivals import rivals_in
 from fwt_search.models.tempered import TemperedTopics
 from fwt_search.models.vocabulary import Entry, build_vocabulary, parse_entries
 
 DATA = Path(__file__).parents[1] / "data"
 EMBEDDINGS_FILE = DATA / "embeddings.npz"
 TOPICS_FILE = DATA / "topics.npz"
+DOUBTS_FILE = DATA / "doubts.npy"
 CALIBRATION_FILE = DATA / "calibration.json"
 
 
@@ -37,12 +39,17 @@ def builtin_calibration() -> Any:
     return json.loads(CALIBRATION_FILE.read_bytes())
 
 
-def builtin_model(features: SiglipFeatures, embeddings: Floats | None = None) -> OpenModel:
-    """Features of another checkpoint need that checkpoint's `embeddings` of the built-in words."""
+def builtin_model(features: SiglipFeatures, embeddings: Floats | None = None, *, first: bool = False) -> OpenModel:
+    """Features of another checkpoint need that checkpoint's `embeddings` of the built-in words.
+
+    `first` asks for the model of version 0.1.0, which its libraries keep until they are indexed again.
+    """
     if features.conversion and embeddings is None:
         raise ModelError("the built-in words are the default checkpoint's, and do not fit a converted one")
-    calibration = builtin_calibration()
-    scorer = RegionScorer(builtin_embeddings() if embeddings is None else embeddings, **calibration["scorer"])
+    calibration, vocabulary = builtin_calibration(), build_vocabulary(builtin_entries())
+    weights = calibration["0.1.0"] if first else calibration
+    rivals, doubts = (None, None) if first else (rivals_in(vocabulary), np.load(DOUBTS_FILE))
+    scorer = RegionScorer(builtin_embeddings() if embeddings is None else embeddings, **weights["scorer"], rivals=rivals)
     with np.load(TOPICS_FILE) as topics:
-        context = TemperedTopics(**topics, **calibration["context"])
-    return OpenModel(build_vocabulary(builtin_entries()), features, scorer, context)
+        context = TemperedTopics(**topics, **weights["context"], doubts=doubts)
+    return OpenModel(vocabulary, features, scorer, context)

@@ -35,6 +35,7 @@ _CLASSES = {
     "models.mixtures": ("MixtureScorer", "MultiViewScorer"),
     "models.paper_context": ("WordPrior", "PaperTopics"),
     "models.region_scorer": ("RegionScorer",),
+    "models.rivals": ("Rivals",),
     "models.tempered": ("TemperedTopics",),
     "models.trained_context": ("Topics", "TrainedContext"),
     "models.trained_scorer": ("Frame", "TrainedScorer"),

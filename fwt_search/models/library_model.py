@@ -24,13 +24,13 @@ class LibraryModel:
         self._sources = ModelSources(store.layout.folder, offline, progress)
         self._loaded = None if isinstance(given, str | os.PathLike) else given
         self._extended: tuple[Annotator, str, Annotator] | None = None
+        self._found: tuple[Annotator, ModelInfo, Annotator | None] | None = None
         self._lock = thread_lock()
         self._choosing = thread_lock()
 
     def stored(self, info: ModelInfo) -> Annotator:
         """The very model that made the library's annotations."""
-        model = self._with(self._from_source(info), info.thesaurus)
-        if model.identity != info.identity:
+        if (model := self._as_stored(self._from_source(info), info)) is None:
             raise ModelError("the model has changed since this library was indexed: run `fwt-search index`")
         return model
 
@@ -128,7 +128,17 @@ class LibraryModel:
             return self._loaded
 
     def _is(self, model: Annotator, info: ModelInfo) -> bool:
-        return self._with(model, info.thesaurus).identity == info.identity
+        return self._as_stored(model, info) is not None
+
+    def _as_stored(self, model: Annotator, info: ModelInfo) -> Annotator | None:
+        """The model with the library's thesaurus, in the version that made the annotations, if one did."""
+        if (last := self._found) is None or last[0] is not model or last[1] != info:
+            if (found := self._with(model, info.thesaurus)).identity != info.identity:
+                from fwt_search.models.loading import in_first_version
+
+                found = self._with(in_first_version(model), info.thesaurus)
+            last = self._found = model, info, found if found.identity == info.identity else None
+        return last[2]
 
     def _with(self, model: Annotator, thesaurus: str) -> Annotator:
         if not thesaurus:

@@ -20,7 +20,7 @@ from fwt_search.features.siglip.inspection import default_in
 from fwt_search.features.siglip.qualities import DEFAULT_QUALITY
 from fwt_search.models.builtin import builtin_model
 from fwt_search.models.files import Parts, damaged, read_parts
-from fwt_search.models.interface import DEFAULT
+from fwt_search.models.interface import DEFAULT, Annotator
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import RegionScorer
@@ -45,6 +45,17 @@ def load_model(
         return _from_file(path, quality, offline, progress)
     encoder = Encoder(checkpoint, offline=offline, progress=progress)
     return builtin_model(SiglipFeatures(encoder, DEFAULT_QUALITY if quality is None else quality))
+
+
+def in_first_version(model: Annotator) -> Annotator:
+    """The default model, or one that is trained on top of it, as version 0.1.0 had it."""
+    if isinstance(model, TrainedModel):
+        trained = TrainedModel(model.vocabulary, model.features, model.scorer, model.context)
+        trained.default, trained.frequencies = builtin_model(model.features, first=True), model.frequencies
+        return trained
+    if isinstance(model, OpenModel) and not model.features.conversion:
+        return builtin_model(model.features, first=True)
+    return model
 
 
 def as_model(model: Model | AnyPath | None, *, offline: bool = False, progress: Progress | None = None) -> Model:

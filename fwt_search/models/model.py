@@ -21,7 +21,7 @@ from fwt_search.base.cache import cache_folder, cached_bytes
 from fwt_search.base.runtime import Session, open_session
 from fwt_search.features.interface import Features, Records
 from fwt_search.features.siglip.features import SiglipFeatures
-from fwt_search.models import region_scorer
+from fwt_search.models import region_scorer, rivals
 from fwt_search.models.interface import (
     POSTING_FLOOR,
     Annotations,
@@ -218,7 +218,7 @@ class Model:
         with self._lock:
             if self._session is None:
                 # Tracing takes over a second, so the graph is kept for as long as its weights and its code stay.
-                code = (type(self.scorer), region_scorer, arrays)  # The trained scorer builds on the region scorer.
+                code = (type(self.scorer), region_scorer, rivals, arrays)  # The trained scorer builds on these.
                 sources = (Path(inspect.getfile(x)).read_text(encoding="utf-8") for x in code)
                 path = cache_folder() / "graphs" / f"{digest((self.scorer, *sources))}.onnx"
                 self._session = open_session(cached_bytes(path, self._scorer_graph))

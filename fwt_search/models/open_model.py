@@ -30,6 +30,8 @@ _SENTENCE_SHIFT = 0.3
 """The weight that goes from the best regions to the whole photo, since no one region shows all of a sentence."""
 _LEAST_TESTED = 0.05
 """Colours are not tested in photos with a lower probability, which are most."""
+_SUMMARY = [("normalisers", "<f4", 1 + REGIONS), ("topics", "u1", MAIN_TOPICS), ("shares", "<f2", MAIN_TOPICS)]
+_WINNER = [("winner", "<u2", ()), ("winner_shares", "<f2", 1 + REGIONS)]
 
 
 def embed_phrase(encoder: Encoder, phrase: str) -> Floats:
@@ -45,6 +47,9 @@ class Concept:
     """(topics,)"""
     prior: Floats
     """()"""
+    doubt: Floats
+    """()"""
+    word: int | None = None
     is_role: bool = False
     bias: float = 0.0
     """Added to the logit."""
@@ -65,10 +70,6 @@ class OpenModel(Model):
     scorer: RegionScorer
     context: TemperedTopics
 
-    summary_dtype = np.dtype(
-        [("normalisers", "<f4", 1 + REGIONS), ("topics", np.uint8, MAIN_TOPICS), ("shares", "<f2", MAIN_TOPICS)]
-    )
-
     def __init__(
         self, vocabulary: Vocabulary, features: SiglipFeatures, scorer: RegionScorer, context: TemperedTopics
     ) -> None:
@@ -76,6 +77,10 @@ class OpenModel(Model):
         self.meanings = Meanings(features.encoder.embed, scorer.embeddings)
         self.concepts = lru_cache(64)(self._find_concepts)
         self._meaning = lru_cache(64)(lambda text: self._reader.meaning(text))
+
+    @cached_property
+    def summary_dtype(self) -> np.dtype[np.void]:
+        return np.dtype(_SUMMARY + (_WINNER if self.scorer.rivals else []))
 
     def scanner(self, term: str) -> Scanner:
         concepts = self.concepts(term)
@@ -96,7 +101,7 @@ class OpenModel(Model):
             return super().explain(code, text, term)
         (concept,) = self.concepts(term)
         summary = self.annotate(code, [Text()]).summaries
-        alone = self.context.probabilities(self._scores(concept, code, summary), concept.prior, concept.prior)
+        alone = self._alone(concept, self._scores(concept, code, summary))
         seen = float(self._seen(concept, code, summary)[0])
         return Contributions(float(alone[0]), seen, seen)
 
@@ -104,24 +109,24 @@ class OpenModel(Model):
         shares = np.max([concept.shares(codes, summaries) for concept in self.concepts(term)], axis=0)
         return [location_of(x, self.features.masks(code)) for x, code in zip(shares.T, codes, strict=True)]
 
-    def topics_near(self, vector: Floats) -> tuple[Floats, Floats]:
-        """p(phrase | topic) and p(phrase): those of the words nearest to it in meaning."""
+    def topics_near(self, vector: Floats) -> tuple[Floats, Floats, Floats]:
+        """p(phrase | topic), p(phrase) and its doubt: those of the words nearest to it in meaning."""
         likeness = np.vecdot(self.scorer.embeddings, vector)  # `@` would wake a BLAS pool, which spins beside the scan.
-        neighbours = softmax(likeness * _NEIGHBOUR_SHARPNESS)
-        return np.vecdot(self.context.word_given_topic, neighbours), self.context.word_prior @ neighbours
+        near, context = softmax(likeness * _NEIGHBOUR_SHARPNESS), self.context
+        return np.vecdot(context.word_given_topic, near), context.word_prior @ near, context.word_doubts @ near
 
     def _find_concepts(self, term: str) -> list[Concept]:
         embeddings, given_topic, prior = self.scorer.embeddings, self.context.word_given_topic, self.context.word_prior
-        products = self.features.products
+        products, doubts = self.features.products, self.context.word_doubts
         if (word := self.word_id(term)) is not None:
             return [
-                Concept(products(embeddings[x]), given_topic[:, x], prior[x], self.hierarchy.is_role[x])
+                Concept(products(embeddings[x]), given_topic[:, x], prior[x], doubts[x], x, self.hierarchy.is_role[x])
                 for x in self.hierarchy.kinds[word]
             ]
         meaning = self._meaning(term)
         tests = tuple(ColourTest(self._colours, x.colours, products(x.thing)) for x in meaning.coloured)
         topics = self.topics_near(meaning.vector)
-        return [Concept(products(meaning.vector), *topics, False, meaning.bias, meaning.is_sentence, tests)]
+        return [Concept(products(meaning.vector), *topics, None, False, meaning.bias, meaning.is_sentence, tests)]
 
     @cached_property
     def _reader(self) -> PhraseReader:
@@ -136,19 +141,25 @@ class OpenModel(Model):
 
     def _seen(self, concept: Concept, codes: Records, summaries: Records) -> Floats:
         scores = self._scores(concept, codes, summaries)
-        return np.asarray(self.context.probabilities(scores, concept.expected(summaries), concept.prior))
+        return np.asarray(self.context.probabilities(scores, concept.expected(summaries), concept.prior, concept.doubt))
+
+    def _alone(self, concept: Concept, scores: Floats) -> Floats:
+        return np.asarray(self.context.probabilities(scores, concept.prior, concept.prior, concept.doubt))
 
     def _scores(self, concept: Concept, codes: Records, summaries: Records) -> Floats:
         shares, scorer = concept.shares(codes, summaries), self.scorer
+        if concept.word is not None:
+            shares = scorer.without_rivals(shares, concept.word, summaries)
         if not concept.is_sentence:
             return np.asarray(scorer.combine(shares) + concept.bias)
         whole, best = scorer.whole_weight + _SENTENCE_SHIFT, scorer.best_weight - _SENTENCE_SHIFT
         scores = replace(scorer, whole_weight=whole, best_weight=best).combine(shares) + concept.bias
         if concept.colour_tests:
-            likely = np.flatnonzero(self.context.probabilities(scores, concept.prior, concept.prior) > _LEAST_TESTED)
+            likely = np.flatnonzero(self._alone(concept, scores) > _LEAST_TESTED)
             scores[likely] -= sum(test.penalty(codes[likely], summaries[likely]) for test in concept.colour_tests)
         return np.asarray(scores)
 
     def _summary(self, scored: Mapping[str, Array], seen: Inference) -> Records:
         main = largest(seen.topics, MAIN_TOPICS)
-        return np.array((scored["normalisers"], main, seen.topics[main]), self.summary_dtype)
+        values = {**scored, "topics": main, "shares": seen.topics[main]}
+        return np.array(tuple(values[name] for name in self.summary_dtype.names or ()), self.summary_dtype)

@@ -1,14 +1,16 @@
 """Word scores from SigLIP regions and the words' text embeddings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from fwt_exporters.npz import ADDED
 from fwt_search.base.arrays import Array, logsumexp
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.products import Products
 from fwt_search.models.interface import Table
+from fwt_search.models.rivals import Rivals, explained_away
 
 SHARPNESS = 65.0
 """Turns cosines into logits."""
@@ -37,12 +39,27 @@ class RegionScorer:
     best_weight: float
     mean_weight: float
     """Negative: a word that all regions hint at, and none shows, is only the mood of the scene."""
+    rivals: Rivals | None = field(default=None, metadata=ADDED)
 
     def score(self, vectors: Array) -> Mapping[str, Array]:
         xp = vectors.__array_namespace__()
         logits = vectors @ xp.asarray(self.embeddings.T) * SHARPNESS
         normalisers = logsumexp(logits, axis=1)
-        return {"scores": self.combine(logits - normalisers[:, None]), "normalisers": normalisers}
+        shares = logits - normalisers[:, None]
+        if self.rivals is None:
+            return {"scores": self.combine(shares), "normalisers": normalisers}
+        contenders = xp.take(shares, xp.asarray(self.rivals.contenders), axis=1)
+        winner = xp.argmax(self.combine(contenders), axis=0, keepdims=True)
+        won, beaten = xp.take(contenders, winner, axis=1), xp.take(xp.asarray(self.rivals.beaten), winner, axis=0)
+        scores = self.combine(explained_away(shares, won, self.combine(won), beaten))
+        return {"scores": scores, "normalisers": normalisers, "winner": winner[0], "winner_shares": won[:, 0]}
+
+    def without_rivals(self, shares: Floats, word: int, summaries: Records) -> Floats:
+        """A word's log shares (1 + regions, photos) as `score` has them, from the winners that the summaries keep."""
+        if self.rivals is None or not (beaten := self.rivals.beaten[:, word]).any():
+            return shares
+        won = summaries["winner_shares"].T.astype(np.float32, order="C")
+        return np.asarray(explained_away(shares, won, self.combine(won), beaten[summaries["winner"]]))
 
     def combine(self, shares: Array) -> Array:
         """Log shares (1 + regions, ...) → scores (...)."""

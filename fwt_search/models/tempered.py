@@ -4,10 +4,11 @@ Equation 11 multiplies by p(word | topics) in full, which overrules good feature
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from fwt_exporters.npz import ADDED
 from fwt_search.base.arrays import Array, largest, normalized, sigmoid
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Table
@@ -19,6 +20,8 @@ MAIN_TOPICS = 16
 _ROUNDS = 5
 _SMOOTHING = 0.1
 """The share of the prior that comes from no topic, so that a thing out of place can still be seen."""
+_DOUBT_SLOPE = 2.0
+"""How quickly a word's doubt sets in below the cut. Above it nothing changes, so no match is lost."""
 _TEXT_SHARE = 0.5
 """The most that all the text weighs in topic inference, where all the pixels weigh 1."""
 
@@ -36,6 +39,8 @@ class TemperedTopics:
     """Added to the logit of a word that the text names: too little to make a word that the pixels rule out."""
     related_weight: float = 0.7
     """The same for a word that the text only points to."""
+    doubts: Floats | None = field(default=None, metadata=ADDED)
+    """(words,): taken from a logit under the cut, for words and families that most photos hint at, like `person`."""
 
     def infer(self, scores: Array, text: TextEvidence | None = None) -> Inference:
         xp = scores.__array_namespace__()
@@ -48,7 +53,7 @@ class TemperedTopics:
         expected = expected_words(shares, xp.take(xp.asarray(self.word_given_topic), main, axis=0))
         is_main = xp.arange(len(self.word_given_topic))[:, None] == main
         topics = xp.sum(xp.astype(is_main, xp.float32) * shares, axis=1)
-        return Inference(self.probabilities(scores, expected, xp.asarray(self.word_prior)), topics)
+        return Inference(self._of_all_words(scores, expected), topics)
 
     def _main_topics(self, weights: Array) -> tuple[Array, Array]:
         """ψ (words,) → the likeliest topics, and p(topic | photo) among them."""
@@ -59,13 +64,22 @@ class TemperedTopics:
         main = largest(topics, MAIN_TOPICS)
         return main, normalized(xp.take(topics, main))
 
-    def probabilities(self, scores: Array, expected: Array, prior: Array) -> Array:
-        """From scores, Σ p(word | topic) p(topic | photo), and p(word)."""
-        in_context, anywhere = log_priors(expected, prior)
-        return sigmoid(scores + self.topic_weight * in_context + self.prior_weight * anywhere + self.bias)
+    def probabilities(self, scores: Array, expected: Array, prior: Array, doubt: Array) -> Array:
+        """From scores, Σ p(word | topic) p(topic | photo), p(word) and the word's doubt."""
+        xp, (in_context, anywhere) = scores.__array_namespace__(), log_priors(expected, prior)
+        logits = scores + self.topic_weight * in_context + self.prior_weight * anywhere + self.bias
+        return sigmoid(logits + xp.maximum(xp.clip(logits * _DOUBT_SLOPE, None, 0.0), -doubt))
+
+    def _of_all_words(self, scores: Array, expected: Array) -> Array:
+        xp = scores.__array_namespace__()
+        return self.probabilities(scores, expected, xp.asarray(self.word_prior), xp.asarray(self.word_doubts))
+
+    @property
+    def word_doubts(self) -> Floats:
+        return np.zeros_like(self.word_prior) if self.doubts is None else self.doubts
 
     def alone(self, scores: Floats) -> Floats:
-        return np.asarray(self.probabilities(scores, self.word_prior, self.word_prior))
+        return np.asarray(self._of_all_words(scores, self.word_prior))
 
     def tables(self) -> Mapping[str, Table]:
         return {"word_given_topic": topic_table(self.word_given_topic)}

@@ -17,6 +17,8 @@ from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Annotator, Vocabulary
 from fwt_search.models.model import Model
 from fwt_search.models.open_model import OpenModel, embed_phrase
+from fwt_search.models.rivals import rivals_in
+from fwt_search.models.trained_model import TrainedModel
 from fwt_search.models.vocabulary import Entry, build_vocabulary, content_lines, parse_entries
 from fwt_search.photos.plain_text import decode_text
 from fwt_search.photos.problems import reason
@@ -60,6 +62,8 @@ def with_thesaurus(model: Annotator, text: str) -> Annotator:
         kept = [replace(x, parents=tuple(filter(known.__contains__, x.parents))) for x in entries if x.word in known]
         changed = type(model)(build_vocabulary(kept), model.features, model.scorer, model.context)
         changed.frequencies = model.frequencies
+        if isinstance(model, TrainedModel) and isinstance(changed, TrainedModel):
+            changed.default = model.default
         return changed
     described = {x.word for x in given if x.description != x.word}
     indices = [index for index, x in enumerate(entries) if x.word in described or model.word_id(x.word) is None]
@@ -93,12 +97,13 @@ def _merged(model: Model, given: Sequence[Entry]) -> list[Entry]:
 
 def _embedded(model: OpenModel, vocabulary: Vocabulary, indices: list[int], descriptions: list[str]) -> OpenModel:
     """The model with this vocabulary, in which the words at these indices look as described."""
+    scorer = replace(model.scorer, rivals=model.scorer.rivals and rivals_in(vocabulary))
     if not indices:
-        return OpenModel(vocabulary, model.features, model.scorer, model.context)
+        return OpenModel(vocabulary, model.features, scorer, model.context)
 
     def topics_of(text: str, vector: Floats) -> tuple[Floats, Floats]:
         if (word := model.word_id(text)) is None:
-            return model.topics_near(vector)
+            return model.topics_near(vector)[:2]
         return model.context.word_given_topic[:, word], model.context.word_prior[word]
 
     def build() -> bytes:
@@ -114,6 +119,9 @@ def _embedded(model: OpenModel, vocabulary: Vocabulary, indices: list[int], desc
     table = np.pad(table, ((0, len(vocabulary.words) - len(table)), (0, 0)))
     table[indices] = rows
     embeddings, given_topic, prior = np.split(table, [model.features.dimensions, -1], axis=1)
-    scorer = replace(model.scorer, embeddings=embeddings.copy())
+    scorer = replace(scorer, embeddings=embeddings.copy())
     context = replace(model.context, word_given_topic=given_topic.T.copy(), word_prior=prior[:, 0].copy())
+    if context.doubts is not None:
+        new = [model.topics_near(vector)[2] for vector in embeddings[len(context.doubts) :]]
+        context = replace(context, doubts=np.append(context.doubts, np.array(new, np.float32)))
     return OpenModel(vocabulary, model.features, scorer, context)

@@ -1,6 +1,7 @@
 """The default training: word scores on SigLIP regions, under topics and a calibration."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def embed_words(default: OpenModel, words: Sequence[str], common: TrainingOption
 def fit_examples(examples: Examples, common: TrainingOptions, frame: Frame | None = None) -> FittedWords:
     default = builtin_model(_siglip(examples))
     embeddings, codec = embed_words(default, examples.words, common), default.features.codec
-    return fit_words(examples, embeddings, frame or default.scorer, codec, common)
+    return fit_words(examples, embeddings, frame or replace(default.scorer, rivals=None), codec, common)
 
 
 def with_context(

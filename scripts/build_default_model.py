@@ -103,7 +103,9 @@ def calibration(data: Path) -> None:
     sets = [PhotoSet.read(data / name / "labels.csv").part(slice(0, None, 2)) for name in ("ade20k", "coco")]
     weights = calibrate(builtin.builtin_model(SiglipFeatures()), sets)
     usual = round(spread(sample_regions(data, step=10), builtin.builtin_embeddings()), 4)
-    builtin.CALIBRATION_FILE.write_text(json.dumps({**builtin.builtin_calibration(), **weights, "spread": usual}, indent=2) + "\n")
+    builtin.CALIBRATION_FILE.write_text(
+        json.dumps({**builtin.builtin_calibration(), **weights, "spread": usual}, indent=2) + "\n"
+    )
 
 
 def doubts(data: Path) -> None:

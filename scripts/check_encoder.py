@@ -17,7 +17,7 @@ from fwt_search.base.runtime import open_session
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, REPOSITORY, REVISION
 from fwt_search.features.siglip.encoder import Encoder, pixels_of
 from fwt_search.features.siglip.geometry import BASE
-from fwt_search.features.siglip.qualities import BEST_QUALITY, QUALITIES
+from fwt_search.features.siglip.qualities import BEST_QUALITY, PLANS
 from fwt_search.features.siglip.vision_graph import build_vision_graph
 from photo_sets import decoded
 
@@ -36,7 +36,7 @@ def main(paths: list[str]) -> None:
 
     encoder = Encoder()
     _, weights = DEFAULT_CHECKPOINT.files()
-    exact = open_session(build_vision_graph(weights, None, BASE, QUALITIES[BEST_QUALITY]).SerializeToString())
+    exact = open_session(build_vision_graph(weights, None, BASE, PLANS[BEST_QUALITY]).SerializeToString())
     floats = [exact.run(["vectors"], {"pixels": x})[0][0] for x in pixels]
     checks = [
         ("photos, float32", floats, photos, 0.9999),

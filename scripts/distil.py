@@ -20,9 +20,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from distil_pages import draw_pages
-from distil_samples import CANVAS, CROPS, WHOLE, Sample, Sampler, teach
+from distil_samples import CANVAS, Sample, Sampler, teach
 from distil_student import Student
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
+from fwt_search.features.siglip.closer_look import CROPS, WHOLE
 from fwt_search.features.siglip.encoder import pixels_of
 from fwt_search.features.siglip.geometry import BASE
 from fwt_search.features.siglip.qualities import Plan
@@ -30,9 +31,8 @@ from fwt_search.models import builtin
 from fwt_search.models.region_scorer import POOLING, SHARPNESS, RegionScorer
 from photo_sets import PhotoSet
 
-PLANS = (Plan(12, {1: 32, 3: 28, 5: 24, 8: 20}), Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12}))
-"""Of 911 and 1,130 token-layers. One change serves both."""
-PHOTOS_A_PART, PARTS_A_STEP = 3, 4
+PLAN = Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12})
+PHOTOS_A_PART, PARTS_A_STEP = 3, 2
 LEARNING_RATE = 8e-4
 WARM_UP_STEPS = 20
 VECTOR_WEIGHT = 5.0
@@ -80,7 +80,7 @@ def train(student: Student, sampler: Sampler, scorer: RegionScorer, options: arg
     def gradients(part: int) -> tuple[Tensor, tuple[Tensor, ...]]:
         chance = np.random.default_rng([options.seed, part])
         samples = [sampler.draw(chance) for _ in range(PHOTOS_A_PART)]
-        loss = losses(student, samples, PLANS[part // 2 % len(PLANS)], scorer)
+        loss = losses(student, samples, PLAN, scorer)
         return loss.detach(), torch.autograd.grad(loss.sum(), change)
 
     start, step, recent = time.monotonic(), 0, []

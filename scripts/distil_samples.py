@@ -10,21 +10,12 @@ from PIL import Image, ImageEnhance, ImageOps
 
 from fwt_search.base.arrays import logsumexp, unit
 from fwt_search.base.cache import cached_file
+from fwt_search.features.siglip.closer_look import Box, corners, cropped, painted
 from fwt_search.features.siglip.encoder import Encoder
-from fwt_search.features.siglip.geometry import BASE, REGIONS
+from fwt_search.features.siglip.geometry import BASE
 from fwt_search.features.siglip.qualities import BEST_QUALITY
 from fwt_search.models.region_scorer import RegionScorer
 
-Box = tuple[float, float, float, float]
-"""(left, top, right, bottom), as shares of a picture's sides."""
-
-
-def corners(side: float) -> list[Box]:
-    return [(x, y, x + side, y + side) for y in (0, 1 - side) for x in (0, 1 - side)]
-
-
-WHOLE: Box = (0, 0, 1, 1)
-CROPS = corners(17 / 28)
 CANVAS = 2 * BASE.grid
 """The cells along each side of the canvas that the teacher's regions are painted on."""
 CROP_SHARE = 0.7
@@ -60,10 +51,6 @@ class Sample:
     """(CANVAS, CANVAS, regions): the weight of each of the teacher's regions in each cell."""
     regions: np.ndarray
     """(regions, width)"""
-
-
-def cropped(image: Image.Image, box: Box) -> Image.Image:
-    return image.crop(tuple(round(share * side) for share, side in zip(box, image.size * 2, strict=True)))
 
 
 def teach(files: list[Path], boxes: list[Box], folder: Path, threads: int) -> list[list[View]]:
@@ -126,14 +113,5 @@ class Sampler:
 
 
 def _painted(views: list[View], boxes: list) -> tuple[np.ndarray, np.ndarray]:
-    middles, layers = (np.arange(CANVAS) + 0.5) / CANVAS, []
-    for view, (left, top, right, bottom) in zip(views, boxes, strict=True):
-        rows, columns = (
-            np.floor((middles - start) / (stop - start) * BASE.grid).astype(int)
-            for start, stop in ((top, bottom), (left, right))
-        )
-        inside = np.outer(*((x >= 0) & (x < BASE.grid) for x in (rows, columns)))
-        regions = view.layout[np.ix_(rows % BASE.grid, columns % BASE.grid)]
-        layers.append((regions[..., None] == np.arange(REGIONS)) & inside[..., None])
-    canvas = np.concatenate(layers, axis=-1).astype(np.float32)
-    return canvas / canvas.sum(axis=-1, keepdims=True), np.vstack([x.vectors[1:] for x in views]).astype(np.float32)
+    canvas = painted([view.layout for view in views], boxes, CANVAS)
+    return canvas, np.vstack([view.vectors[1:] for view in views]).astype(np.float32)

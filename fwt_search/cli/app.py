@@ -9,7 +9,19 @@ import sys
 import click
 
 from fwt_search.base.errors import FwtSearchError
-from fwt_search.cli import browsing, indexing, inspecting, models, searching, serving, sidecars, sql, teaching, training
+from fwt_search.cli import (
+    browsing,
+    indexing,
+    inspecting,
+    models,
+    refining,
+    searching,
+    serving,
+    sidecars,
+    sql,
+    teaching,
+    training,
+)
 from fwt_search.cli.options import PATH, expand_paths
 from fwt_search.cli.terminal import tell
 
@@ -25,7 +37,7 @@ app = _Commands(
     context_settings={"show_default": True, "max_content_width": 120, "help_option_names": ["-h", "--help"]},
     commands=[
         *(indexing.index, searching.search, serving.serve, inspecting.show, inspecting.status),
-        *(indexing.forget, indexing.check),
+        *(refining.refine, indexing.forget, indexing.check),
         *(teaching.teach, teaching.unteach, teaching.taught, teaching.learn),
         *(browsing.words, browsing.duplicates, sidecars.write_xmp, sql.sql),
         *(training.train, models.convert, models.evaluate, models.export, models.annotate, models.topics),

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import fwt_search
+from fwt_index.records import REFINED
 from fwt_search.base.text import counted, printable
 from fwt_search.cli.advice import WHEN_MISSING, with_library
 from fwt_search.cli.options import PATH, open_library, photo_named, shared_options
@@ -62,7 +63,9 @@ def _status_lines(state: "fwt_search.Status") -> Iterator[str]:
         yield _advising(f"Missing: the files of {counted(state.missing, 'photo')}. {WHEN_MISSING}")
     if state.model:
         yield f"Model: {printable(state.model)}" + (f", quality {printable(state.quality)}" if state.quality else "")
-    if state.qualities.keys() - {state.quality}:
+    if refined := state.qualities.get(REFINED):
+        yield f"Refined: {refined:,} of {counted(sum(state.qualities.values()), 'frame')}"
+    if state.qualities.keys() - {state.quality, REFINED}:
         yield f"Frames by quality: {', '.join(f'{n:,} {printable(name)}' for name, n in state.qualities.items())}"
     if state.outdated:
         yield _advising(f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`.")

@@ -1,7 +1,6 @@
 """Verifying a library, and making again what was damaged. The folders are not surveyed."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from fwt_index.ids import PhotoId
@@ -15,10 +14,10 @@ from fwt_search.indexing.commits import tidy
 from fwt_search.indexing.executors import LocalThreads
 from fwt_search.indexing.jobs import Opened
 from fwt_search.indexing.pipeline import Pipeline
+from fwt_search.indexing.reopening import reopened
 from fwt_search.indexing.survey import CHUNK
 from fwt_search.models.library_model import LibraryModel
-from fwt_search.photos.read import read_image, read_photo
-from fwt_search.photos.walk import PhotoFile
+from fwt_search.photos.read import read_image
 
 
 def check_library(store: Store, models: LibraryModel, threads: int | None, progress: Progress) -> CheckReport:
@@ -81,8 +80,6 @@ def _without_codes(store: Store, pictures: Sequence[int]) -> Iterator[Opened]:
             frames = snapshot.frames.of(photo.encoding for photo in photos)
         coded = {photo.picture for photo in photos if photo.encoding in frames}
         for stored in photos:
-            with suppress(UnreadablePhotoError):
-                path = stored.picture not in coded and stored.record.path
-                if path and (photo := read_photo(PhotoFile(path, 0, 0))).fingerprint == fingerprints[stored.picture]:
-                    coded.add(stored.picture)
-                    yield Opened(stored.record, photo, stored.doc)
+            if stored.picture not in coded and (job := reopened([stored], fingerprints[stored.picture])):
+                coded.add(stored.picture)
+                yield job

@@ -49,7 +49,9 @@ def builtin_model(features: SiglipFeatures, embeddings: Floats | None = None, *,
     calibration, vocabulary = builtin_calibration(), build_vocabulary(builtin_entries())
     weights = calibration["0.1.0"] if first else calibration
     rivals, doubts = (None, None) if first else (rivals_in(vocabulary), np.load(DOUBTS_FILE))
-    scorer = RegionScorer(builtin_embeddings() if embeddings is None else embeddings, **weights["scorer"], rivals=rivals)
+    scorer = RegionScorer(
+        builtin_embeddings() if embeddings is None else embeddings, **weights["scorer"], rivals=rivals
+    )
     with np.load(TOPICS_FILE) as topics:
         context = TemperedTopics(**topics, **weights["context"], doubts=doubts)
     return OpenModel(vocabulary, features, scorer, context)

@@ -23,7 +23,7 @@ from fwt_search.features.siglip.downloads import FOLDER_VARIABLE, Published
 from fwt_search.features.siglip.geometry import geometry_of
 from fwt_search.features.siglip.inspection import find_checkpoint
 from fwt_search.features.siglip.measuring import SAMPLE_TEXTS, run_in_float
-from fwt_search.features.siglip.qualities import QUALITIES
+from fwt_search.features.siglip.qualities import PLANS
 from fwt_search.models.builtin import builtin_calibration
 
 
@@ -169,7 +169,7 @@ def test_a_model_file_cannot_name_a_path_to_write():
         Published("../tokenizer.model", 1, "0" * 64)
 
 
-@given(st.integers(5, 40), st.integers(1, 40), st.sampled_from(list(QUALITIES.values())))
+@given(st.integers(5, 40), st.integers(1, 40), st.sampled_from(list(PLANS.values())))
 def test_no_layer_merges_more_than_half_of_its_tokens(grid, layers, plan):
     vision = {"image_size": 14 * grid + 3, "patch_size": 14, "num_hidden_layers": layers}
     fitted = plan.fitted_to(geometry_of({"model_type": "siglip", "vision_config": vision}, {}))

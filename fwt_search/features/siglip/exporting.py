@@ -12,7 +12,7 @@ from fwt_exporters.graph import SharedConstants
 from fwt_search.base.cache import cached_file
 from fwt_search.base.progress import Progress, Step
 from fwt_search.features.siglip.checkpoint import TOKENIZER, Checkpoint
-from fwt_search.features.siglip.qualities import QUALITIES, plan_of
+from fwt_search.features.siglip.qualities import PLANS, plan_of
 from fwt_search.features.siglip.text_graph import build_text_graph, write_token_table
 from fwt_search.features.siglip.tokenizer import Tokenizer
 from fwt_search.features.siglip.transformer import Ranges
@@ -23,7 +23,7 @@ def export(checkpoint: Checkpoint, ranges: Ranges, folder: Path, *, offline: boo
     """Everything at once, so that no later use needs the network. Files that are there already are kept."""
     geometry = checkpoint.geometry
     tokenizer, weights = checkpoint.files(offline=offline, progress=progress)
-    vision = {x: partial(build_vision_graph, weights, ranges, geometry, plan_of(x, geometry)) for x in QUALITIES}
+    vision = {x: partial(build_vision_graph, weights, ranges, geometry, plan_of(x, geometry)) for x in PLANS}
     tokens = np.arange(geometry.tokens)
     if checkpoint.tokenizer == TOKENIZER:
         tokens = Tokenizer(tokenizer, geometry.text_length).without_capitals()

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
 from fwt_exporters.quantize import quantize_rows
+from fwt_index.records import REFINED
 from fwt_search.base.errors import InputError
 from fwt_search.features.interface import Bag, Floats, Records
 from fwt_search.features.siglip.checkpoint import Checkpoint
@@ -20,7 +21,7 @@ from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.products import Products
-from fwt_search.features.siglip.qualities import DEFAULT_QUALITY, QUALITIES
+from fwt_search.features.siglip.qualities import CROP_SIDE, DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -57,7 +58,7 @@ class SiglipFeatures:
         if conversion:
             self.identity += f"-{digest((conversion.codec, conversion.gain))}"
         self.dimensions = geometry.vision.width
-        self.decode_size = geometry.image_size
+        self.decode_size = round(geometry.image_size / (CROP_SIDE if quality == REFINED else 1))
         self.code_dtype = np.dtype(
             [
                 ("whole", np.int8, self.dimensions),

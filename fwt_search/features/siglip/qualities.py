@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from fwt_index.records import REFINED
 from fwt_search.features.siglip.geometry import BASE, REGIONS_ACROSS, Geometry
 
 
@@ -25,15 +26,18 @@ class Plan:
 
 
 # A merge does less harm the later it comes, and below about 150 tokens a smaller photo does less than early merges.
-QUALITIES = {
+PLANS = {
     "fast": Plan(10, {4: 24, 6: 22, 8: 16}),
     "balanced": Plan(14, {1: 20, 3: 28, 5: 32, 7: 28, 9: 24}),
     "best": Plan(14, {}),
 }
-"""For the default checkpoint."""
+"""One graph each, on the published weights, in the default checkpoint's sizes."""
 DEFAULT_QUALITY = "balanced"
 BEST_QUALITY = "best"
+QUALITIES = (*PLANS, REFINED)
+CROP_SIDE = 17 / 28
+"""`refined` takes a pass of the best quality, and one of the default over each corner of this size."""
 
 
 def plan_of(quality: str, geometry: Geometry) -> Plan:
-    return QUALITIES[quality].fitted_to(geometry)
+    return PLANS[quality].fitted_to(geometry)

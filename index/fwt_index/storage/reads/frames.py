@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_index.records import Frame, ModelInfo
+from fwt_index.records import REFINED, Frame, ModelInfo
 from fwt_index.storage.reads.pictures import Pictures
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.sql import among, quote
@@ -32,8 +32,8 @@ class Frames(Subject):
 
     @property
     def at_quality(self) -> str:
-        """A condition on `encoding`: all its frames are readable, and have the library's quality."""
-        other = f"SELECT encoding FROM frames WHERE quality <> {quote(self._model.quality)}"
+        """A condition on `encoding`: all its frames are readable, and have the library's quality or are refined."""
+        other = f"SELECT encoding FROM frames WHERE quality NOT IN ({quote(self._model.quality)}, '{REFINED}')"
         return f"(encoding IN (SELECT encoding FROM frames WHERE {self.readable}) AND encoding NOT IN ({other}))"
 
     def of(self, encodings: Iterable[int]) -> dict[int, tuple[Frame, ...]]:
@@ -54,10 +54,11 @@ class Frames(Subject):
     def known(self) -> tuple[NDArray[np.bytes_], NDArray[np.int32], Rows]:
         """The sorted fingerprints of the pictures that need no decoding; each one's row in the codes; and the codes.
 
-        The row is -1 unless the picture is just one frame, without a position.
+        The row is -1 unless the picture is just one frame of the library's quality, without a position.
         """
         file = self.code_file()
-        plain = f"""SELECT encoding, min(row) AS row FROM frames WHERE file = ? GROUP BY encoding
+        plain = f"""SELECT encoding, min(row) AS row FROM frames WHERE file = ?
+                    AND quality = {quote(self._model.quality)} GROUP BY encoding
                     HAVING count(*) = 1 AND count(coalesce(time, page, tile[1])) = 0 AND min(row) < {file.count()}"""
         query = f"SELECT fingerprint, coalesce(row, -1) FROM pictures LEFT JOIN ({plain}) USING (encoding)"
         rows = self._sql.stream(f"{query} WHERE {self.at_quality} ORDER BY fingerprint", self._state.code_file)

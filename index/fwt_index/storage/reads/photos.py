@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
-from fwt_index.records import PhotoRecord, Skipped, StoredPhoto
+from fwt_index.records import REFINED, PhotoRecord, Skipped, StoredPhoto
 from fwt_index.storage.reads import hashed
 from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.read import Subject
@@ -77,6 +77,14 @@ class Photos(Subject):
                 FROM photos LEFT JOIN supplied_texts USING (path)
                 WHERE (retexted OR generation < {self._state.generation})
                 AND encoding IN (SELECT encoding FROM frames WHERE {Frames(self._read).readable}) ORDER BY doc"""
+        )
+
+    def unrefined(self) -> list[tuple[int, int]]:
+        """The id and the picture of each file with a frame that is not refined, newest first."""
+        return self._sql.rows(
+            f"""SELECT id, picture FROM photos WHERE path IS NOT NULL AND encoding NOT IN
+                (SELECT encoding FROM frames WHERE quality = '{REFINED}' AND {Frames(self._read).readable})
+                ORDER BY taken DESC NULLS LAST, id DESC"""
         )
 
     def best_first(self) -> list[NDArray[Any]]:

@@ -25,6 +25,7 @@ from .base.reports import CopyReport as CopyReport
 from .base.reports import IndexReport as IndexReport
 from .base.reports import LearnedWord as LearnedWord
 from .base.reports import PhotoInfo as PhotoInfo
+from .base.reports import RefineReport as RefineReport
 from .base.reports import Rejected as Rejected
 from .base.reports import RootStatus as RootStatus
 from .base.reports import Rows as Rows

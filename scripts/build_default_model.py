@@ -41,8 +41,10 @@ from fwt_search.training.options import TrainingOptions
 from photo_sets import PhotoSet, decoded
 
 TOPICS = 200
-USUAL_LOGIT = -2.5
-"""Of any word in the median photo, once its doubt is taken off: a probability of 0.08."""
+USUAL_QUANTILE = 0.25
+"""A word's usual probability is that in a photo without it. Half of all photos may show an animal, or the sky."""
+USUAL_LOGIT = -2.9
+"""The most that it may be, once the word's doubt is taken off: a probability of 0.05."""
 
 
 def sample_regions(data: Path, step: int = 1) -> np.ndarray:
@@ -103,25 +105,24 @@ def calibration(data: Path) -> None:
     sets = [PhotoSet.read(data / name / "labels.csv").part(slice(0, None, 2)) for name in ("ade20k", "coco")]
     weights = calibrate(builtin.builtin_model(SiglipFeatures()), sets)
     usual = round(spread(sample_regions(data, step=10), builtin.builtin_embeddings()), 4)
-    builtin.CALIBRATION_FILE.write_text(
-        json.dumps({**builtin.builtin_calibration(), **weights, "spread": usual}, indent=2) + "\n"
-    )
+    fitted = {**builtin.builtin_calibration(), **weights, "spread": usual}
+    builtin.CALIBRATION_FILE.write_text(json.dumps(fitted, indent=2) + "\n")
 
 
 def doubts(data: Path) -> None:
     model = builtin.builtin_model(SiglipFeatures())
-    photos = sorted((data / "distil").iterdir())[::4]
+    photos = [*sorted((data / "distil").iterdir())[::8], *PhotoSet.read(data / "corel5k/train.csv").files[::24]]
     codes = TrainingOptions().map("Encoding photos", lambda path: model.encode(decoded(path)), photos)
     np.save(builtin.DOUBTS_FILE, fit_doubts(model, np.concatenate(list(codes))))
 
 
 def fit_doubts(model: OpenModel, codes: np.ndarray) -> np.ndarray:
-    """A broad word is its likeliest kind, so a large family is hinted at everywhere, and all its kinds get its doubt."""
+    """A broad word is its likeliest kind, so a large family is hinted at everywhere. Its kinds share its doubt."""
     plain = OpenModel(model.vocabulary, model.features, model.scorer, replace(model.context, doubts=None))
-    usual = logit(np.median(plain.annotate(codes, [Text()] * len(codes)).seen, axis=0))
+    usual = logit(np.quantile(plain.annotate(codes, [Text()] * len(codes)).seen, USUAL_QUANTILE, axis=0))
     for word, kinds in enumerate(model.hierarchy.kinds):
         usual[kinds] = np.maximum(usual[kinds], usual[word])
-    return (usual - USUAL_LOGIT).clip(0).round(2)
+    return (usual - USUAL_LOGIT).clip(0).round(2).astype(np.float32)
 
 
 STEPS = {step.__name__: step for step in (products, ranges, embeddings, codec, topics, calibration, doubts)}

@@ -39,6 +39,17 @@ class IndexReport:
 
 
 @dataclass
+class RefineReport:
+    """What `Library.refine` did."""
+
+    refined: int = 0
+    left: int = 0
+    """Files among those asked for that are still to be refined."""
+    unreadable: int = 0
+    """Those of them that were missing or had changed."""
+
+
+@dataclass
 class CheckReport:
     """What `Library.check` found, and what it did about it."""
 

@@ -1,10 +1,11 @@
-"""A closer look at photos that are searchable already. It holds no lock between commits, so `index` can run beside it."""
+"""A closer look at photos that are searchable already. It holds no lock between commits, so `index` can run too."""
 
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
+from fwt_index.ids import PhotoId
 from fwt_index.records import REFINED, AnnotatedPhoto, StoredPhoto
 from fwt_index.storage import Snapshot, Store
 from fwt_search.base.errors import InputError
@@ -22,7 +23,12 @@ _PICTURES_A_READ = 32
 
 
 def refine(
-    store: Store, model: Annotator, ids: Collection[int] | None, seconds: float, threads: int | None, progress: Progress
+    store: Store,
+    model: Annotator,
+    ids: Collection[PhotoId] | None,
+    seconds: float,
+    threads: int | None,
+    progress: Progress,
 ) -> RefineReport:
     """The files with these ids, or all, newest first. No photo is begun after `seconds`."""
     deadline = time.monotonic() + seconds
@@ -64,7 +70,7 @@ def refine(
     return replace(report, left=len(_unrefined(store, ids)))
 
 
-def _unrefined(store: Store, ids: Collection[int] | None) -> list[tuple[int, int]]:
+def _unrefined(store: Store, ids: Collection[PhotoId] | None) -> list[tuple[int, int]]:
     return [row for row in store.read(lambda snapshot: snapshot.photos.unrefined()) if ids is None or row[0] in ids]
 
 

@@ -145,6 +145,21 @@ class Library:
         request = Request(checked_paths(folders, "a folder"), None, None, (), self._threads, progress)
         Watcher(self._store, self._model, request, Settings(rescan_minutes, on_report, warn, cancel or Event())).run()
 
+    def refine(
+        self, query: str | Query | None = None, *, minutes: float | None = None, cancel: Event | None = None
+    ) -> reports.RefineReport:
+        """Look at the files again more closely, newest first: all of them, or those that the query finds.
+
+        It stops after `minutes`, or when `cancel` is set, and the next call goes on from there.
+        """
+        from fwt_search.indexing.refining import refine
+
+        require(minutes, int | float | None, "minutes is a number")
+        ids = None if query is None else {hit.id for hit in self.search(query)}
+        seconds = float("inf") if minutes is None else minutes * 60
+        progress = cancellable(self._progress, cancel)
+        return refine(self._store, self._model.current(), ids, seconds, self._threads, progress)
+
     @delaying_forks()
     def add(
         self,

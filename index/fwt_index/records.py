@@ -35,6 +35,9 @@ MAX_FIELD_LENGTH = 20_000
 
 PERCEPTUAL_HASH_BYTES = 124
 
+REFINED = "refined"
+"""The quality of a frame that has had a closer look. It serves a library of any quality."""
+
 DAMAGED = 0
 """The generation of a photo whose code or summary has been lost."""
 

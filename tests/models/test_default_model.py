@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -70,10 +71,29 @@ def test_threshold_zero_ranks_all_that_is_not_excluded(find):
     assert set(ranking) == {CAT, COFFEE, ROCKET, GRASS}
 
 
-@pytest.mark.parametrize("word", ["cat", "person", "barista", "spoon", "sky", "zebra"])
+@pytest.mark.parametrize("word", ["cat", "person", "barista", "spoon", "sky", "zebra", "dog", "kitten", "pet", "face"])
 def test_a_scan_gives_what_the_postings_hold(model, codes, annotations, word):
     scanned = model.scanner(word)(codes, annotations.summaries)
     assert scanned == pytest.approx(annotations.seen[:, model.word_id(word)], abs=1e-3)
+
+
+def test_a_clear_animal_explains_away_its_rivals_but_not_its_own_lineage(model, codes):
+    vectors = model.features.bag(codes[CAT]).vectors
+    loss = replace(model.scorer, rivals=None).score(vectors)["scores"] - model.scorer.score(vectors)["scores"]
+    assert all(loss[model.word_id(word)] > 0.5 for word in ("dog", "tiger", "bird", "face"))
+    assert all(loss[model.word_id(word)] == 0 for word in ("cat", "kitten", "pet", "animal", "couch", "person"))
+
+
+def test_a_second_animal_in_its_own_regions_stays(model):
+    cat, dog = (model.scorer.embeddings[model.word_id(word)] * 0.25 for word in ("cat", "dog"))
+    vectors = np.array([cat, *[cat] * 22, *[dog] * 3])
+    loss = replace(model.scorer, rivals=None).score(vectors)["scores"] - model.scorer.score(vectors)["scores"]
+    assert loss[model.word_id("dog")] < 0.2 < 1 < loss[model.word_id("fox")]
+
+
+def test_broad_words_are_improbable_where_they_are_absent(model, annotations):
+    for word, photos in {"person": [CAT, COFFEE, GRASS], "animal": [COFFEE, ROCKET], "vehicle": [CAT, COFFEE]}.items():
+        assert annotations.seen[photos, model.word_id(word)].max() < POSTING_FLOOR, word
 
 
 def test_a_code_depends_on_its_own_pixels_alone(model, images, codes):

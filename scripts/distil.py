@@ -113,6 +113,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--minutes", type=float, required=True, help="of training, after the teacher's passes")
     parser.add_argument("--start", type=Path, help="an earlier result; give another --seed with it")
+    parser.add_argument("--photos", type=int, help="use only the first so many; the teacher takes a second for each")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     options = parser.parse_args()
@@ -120,7 +121,7 @@ def main() -> None:
     torch.manual_seed(options.seed)
     torch.set_num_threads(1)  # Each thread has its own photos, which holds up better on a busy machine.
     threadpool_limits(1)
-    files = [*sorted((options.data / "distil").iterdir()), *draw_pages(options.work / "pages", PAGES)]
+    files = [*sorted((options.data / "distil").iterdir())[: options.photos], *draw_pages(options.work / "pages", PAGES)]
     photos = teach(files, [WHOLE, *CROPS], options.work, options.threads)
     small = [Path(file) for file in PhotoSet.read(options.data / "corel5k/train.csv").files[::6]]
     tiles = [view for (view,) in teach(small, [WHOLE], options.work, options.threads)]

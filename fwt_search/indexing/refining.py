@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from fwt_index.ids import PhotoId
+from fwt_index.ids import PhotoId, file_number
 from fwt_index.records import REFINED, AnnotatedPhoto, StoredPhoto
 from fwt_index.storage import Snapshot, Store
 from fwt_search.base.errors import InputError
@@ -71,7 +71,8 @@ def refine(
 
 
 def _unrefined(store: Store, ids: Collection[PhotoId] | None) -> list[tuple[int, int]]:
-    return [row for row in store.read(lambda snapshot: snapshot.photos.unrefined()) if ids is None or row[0] in ids]
+    rows, numbers = store.read(lambda snapshot: snapshot.photos.unrefined()), set(map(file_number, ids or ()))
+    return [row for row in rows if ids is None or row[0] in numbers]
 
 
 def _copies(snapshot: Snapshot, pictures: list[int]) -> dict[int, list[StoredPhoto]]:

@@ -36,9 +36,9 @@ def test_it_goes_newest_first_answers_throughout_and_resumes(real, monkeypatch):
     library, _ = real
     ids, stop, encode = [hit.id for hit in library.search("cat")], Event(), SiglipFeatures.encode
     assert library.refine(minutes=0) == RefineReport(left=3)
-    with Library(library.path, threads=1, progress=lambda step: step.done and stop.set()) as other:
-        with pytest.raises(CancelledError):
-            other.refine(cancel=stop)
+    other = Library(library.path, threads=1, progress=lambda step: step.done and stop.set())
+    with other, pytest.raises(CancelledError):
+        other.refine(cancel=stop)
     assert refined_years(library) == [2023]
     assert library.status().qualities == {"balanced": 2, "refined": 1}
     assert len(library.search('"espresso on a wooden table" OR "tabby with green eyes"')) == 2

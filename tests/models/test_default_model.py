@@ -86,7 +86,8 @@ def test_a_clear_animal_explains_away_its_rivals_but_not_its_own_lineage(model, 
 
 
 def test_a_second_animal_in_its_own_regions_stays(model):
-    cat, dog = (model.scorer.embeddings[model.word_id(word)] * 0.08 for word in ("cat", "dog"))
+    looks = model.scorer.embeddings - model.scorer.embeddings.mean(axis=0)
+    cat, dog = (model.features.codec.mean + 0.7 * looks[model.word_id(word)] for word in ("cat", "dog"))
     vectors = np.array([cat, *[cat] * 22, *[dog] * 3])
     loss = replace(model.scorer, rivals=None).score(vectors)["scores"] - model.scorer.score(vectors)["scores"]
     assert loss[model.word_id("dog")] < 0.2 < 1 < loss[model.word_id("fox")]

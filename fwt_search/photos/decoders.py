@@ -29,6 +29,7 @@ from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.containers.tiff import page_stream
 from fwt_search.photos.editor_formats import TiffPage, psd_bands
 from fwt_search.photos.limits import MAX_FRAMES, PIXELS, check_size
+from fwt_search.photos.pillow_limit import own_pixel_limit
 from fwt_search.photos.profiles import coding_to_apply
 from fwt_search.photos.shots import LOOK_SIZE, Sample, choose_frames
 
@@ -193,7 +194,8 @@ class Picture:
         return to_display(source, size, self.orientation, self._parts.icc or icc or b"", self._parts.colour_codes)
 
     def _open(self, stream: BinaryIO) -> ImageFile.ImageFile:
-        return _plugin(self._parts.format)(stream)
+        with own_pixel_limit():
+            return _plugin(self._parts.format)(stream)
 
 
 class RawPicture:

@@ -15,7 +15,7 @@ from fwt_search.base.paths import absolute, is_possible
 from fwt_search.features.interface import Floats, Records
 from fwt_search.models.interface import Annotator
 from fwt_search.models.siglip_parts import SiglipParts, wholes
-from fwt_search.models.stored import as_records, on_rows, outdated_error
+from fwt_search.models.stored import as_records, encode_frames, on_rows, outdated_error
 from fwt_search.photos.new_photo import ImageSource, read_source
 
 _ALIKE = 0.5
@@ -68,6 +68,6 @@ def _code(
 
 def _encoded(model: Annotator, image: ImageSource) -> Records:
     try:
-        return model.encode(read_source(image).decode(model.decode_size))
+        return encode_frames(read_source(image), model)
     except UnreadablePhotoError as error:
         raise InputError(f"like: {error}") from error

@@ -79,6 +79,10 @@ def summary_of(report: "fwt_search.IndexReport") -> str:
 
 def warnings_of(library: "fwt_search.Library", report: "fwt_search.IndexReport") -> Iterator[str]:
     in_use = {root.path for root in library.status().roots if root.photos} if report.offline else set()
+    from importlib.util import find_spec
+
+    from fwt_search.photos.kinds import VIDEOS
+
     for root in report.offline:
         kept = "Its photos stay, offline. If it has moved, index its new place"
         has_photos = any(is_within(inner, root) for inner in in_use)  # `forget` takes the roots inside it too.
@@ -93,6 +97,8 @@ def warnings_of(library: "fwt_search.Library", report: "fwt_search.IndexReport")
     if kinds := report.unread_kinds:
         common = ", ".join(f"{count:,} {kind or 'without extension'}" for kind, count in kinds.most_common(5))
         yield f"Left out {counted(kinds.total(), 'file')} of other kinds: {common}{', ...' * (len(kinds) > 5)}"
+        if kinds.keys() & VIDEOS and not find_spec("av"):
+            yield "To index videos, add the extra `video`: pip install av"
     if unmatched := report.unmatched_text:
         yield f"No photo matches {counted(len(unmatched), 'row')} of the text. Paths are relative to the CSV:"
         yield from (f"  {path}" for path in unmatched[:_MOST_LISTED])

@@ -7,7 +7,7 @@ import click
 
 import fwt_search
 from fwt_index.records import REFINED
-from fwt_search.base.text import counted, printable
+from fwt_search.base.text import clock, counted, printable
 from fwt_search.cli.advice import WHEN_MISSING, with_library
 from fwt_search.cli.options import PATH, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import link, tell, write_result
@@ -37,6 +37,7 @@ def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
     words = list(facts.pop("annotations").items())[:_MOST_WORDS]
     facts = {"place" if name == "places" else name: value for name, value in facts.items()}
     facts["place"] = ", ".join(facts["place"])
+    facts["duration"] = facts["duration"] and clock(facts["duration"])
     size = f"{facts.pop('width')} × {facts.pop('height')}"
     facts = {"size": size, **facts, "words": ", ".join(f"{word} {probability:.0%}" for word, probability in words)}
     for name, value in facts.items():

@@ -11,7 +11,7 @@ import click
 
 import fwt_search
 from fwt_search.base.errors import InputError
-from fwt_search.base.text import counted, printable
+from fwt_search.base.text import clock, counted, printable
 from fwt_search.cli import terminal
 from fwt_search.cli.advice import WHEN_MISSING, for_shell, with_library
 from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, shared_options
@@ -185,7 +185,8 @@ def _lines(results: "fwt_search.Results", details: list[list[Detail]], sort: str
             else ""
         )
         name = link_or_id(hit.path, hit.id)
-        line = f"{hit.score:.2f}  {day}{name}{' (offline)' * hit.offline}"
+        moment = "" if hit.time is None else f" at {clock(hit.time)}"
+        line = f"{hit.score:.2f}  {day}{name}{moment}{' (offline)' * hit.offline}"
         if explain:
             yield line
             yield from (f"      {printable(_in_full(detail))}" for detail in of_hit)

@@ -9,6 +9,7 @@ from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress
 from fwt_search.models.interface import POSTING_FLOOR, Annotator, Text
 from fwt_search.models.sources import checked_model
+from fwt_search.models.stored import as_one, encode_frames
 from fwt_search.photos.new_photo import ImageSource, read_source
 
 
@@ -29,7 +30,7 @@ class Tagger:
     @delaying_forks()
     def words(self, image: ImageSource) -> dict[str, float]:
         """Every word from probability 0.2 up, by the pixels alone, the likeliest first. Exclusions need them all."""
-        code = self.model.encode(read_source(image).decode(self.model.decode_size))
-        seen = self.model.annotate(code, [Text()]).seen[0]
+        codes = encode_frames(read_source(image), self.model)
+        seen = as_one(self.model.annotate(codes, [Text()] * len(codes)).seen)
         likeliest = largest(seen, int((seen >= POSTING_FLOOR).sum()))
         return {self.model.vocabulary.words[index]: float(seen[index]) for index in likeliest}

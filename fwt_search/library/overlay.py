@@ -1,6 +1,7 @@
 """A picture of a photo with its words drawn where they are."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import cycle
 
@@ -13,7 +14,7 @@ from fwt_search.base.atomic import output_path
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.lookup import PhotoRef
 from fwt_search.base.paths import AnyPath
-from fwt_search.library.library import Library, snapshot_of
+from fwt_search.library.library import Library, snapshot_of, viewer_of
 from fwt_search.models.interface import Location
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
@@ -31,10 +32,14 @@ def save_overlay(library: Library, photo: PhotoRef, file: AnyPath) -> list[str]:
     """Draw a photo's matching words into a new file, and return the labels. No existing file is ever replaced."""
     require(library, Library, "library is a Library")
     path = output_path(file, list(_FORMATS))
-    thumbnail = library.thumbnail(photo, _SIZE)
+    found = dict(_located(library, photo))
+    # Of a video or of pages, the picture in which most of the words are likeliest.
+    pictures = Counter((x.time, x.page) for x in found.values())
+    found = {word: x for word, x in found.items() if (x.time, x.page) == pictures.most_common(1)[0][0]}
+    thumbnail = viewer_of(library).thumbnail(photo, _SIZE, next((x.frame for x in found.values()), None))
     if thumbnail is None:
         raise InputError("this photo was added without a thumbnail, so there is nothing to draw on")
-    locations = _grouped(dict(_located(library, photo)))
+    locations = _grouped(found)
     picture = draw_locations(Image.open(io.BytesIO(thumbnail)), locations)
     picture.save(data := io.BytesIO(), _FORMATS[path.suffix.lower()])
     try:

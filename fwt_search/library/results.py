@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fwt_search.base.reports import CopyReport
 
 _COLUMNS = {"id": "VARCHAR", "path": "VARCHAR", "score": "DOUBLE", "taken": "TIMESTAMP"}
-_METADATA = {"title": "VARCHAR", "caption": "VARCHAR", "keywords": "VARCHAR[]", "place": "VARCHAR"}
+_METADATA = {"title": "VARCHAR", "caption": "VARCHAR", "keywords": "VARCHAR[]", "place": "VARCHAR", "time": "DOUBLE"}
 _BOXES_AT_ONCE = 200
 
 
@@ -30,7 +30,7 @@ class Results(Page):
     def rows(self, *, metadata: bool = False) -> list[dict[str, Any]]:
         """`id`, `path`, `score` and `taken` of each hit, for `pandas.DataFrame` or `pyarrow.Table.from_pylist`.
 
-        `metadata` adds `title`, `caption`, `keywords` and `place`, and needs the library to be still open.
+        `metadata` adds `title`, `caption`, `keywords`, `place` and `time`, and needs the library to be still open.
         """
         rows = [{name: getattr(hit, name) for name in _COLUMNS} for hit in self.hits]
         if not metadata:
@@ -38,7 +38,8 @@ class Results(Page):
         if self._viewer is None:
             raise LibraryError("a copy of results has no metadata: use `Library.show`")
         records = self._viewer.records([hit.id for hit in self.hits])
-        return [row | _described(record) for row, record in zip(rows, records, strict=True)]
+        described = zip(rows, records, self.hits, strict=True)
+        return [row | _described(record) | {"time": hit.time} for row, record, hit in described]
 
     def export(self, file: AnyPath, *, metadata: bool = False) -> None:
         """Write the rows to a `.csv`, `.jsonl` or `.parquet` file."""
@@ -89,11 +90,11 @@ def results_of(page: Page, viewer: Viewer) -> Results:
 
 
 def _give_boxes(hits: Sequence[Hit], word: str | None, viewer: Viewer) -> None:
-    ids = [hit.id for hit in hits]
+    frames = {hit.id: hit.frame for hit in hits}
 
     @cache
     def boxes() -> dict[PhotoId, Box]:
-        return viewer.boxes(ids, word) if word else {}
+        return viewer.boxes(frames, word) if word else {}
 
     for hit in hits:
         hit.set_box_source(boxes)

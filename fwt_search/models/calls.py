@@ -14,7 +14,7 @@ from fwt_search.models.files import save_model
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import as_model
 from fwt_search.models.model import Model
-from fwt_search.models.stored import text_of
+from fwt_search.models.stored import as_one, encode_frames, text_of
 from fwt_search.photos.names import name_words
 from fwt_search.photos.new_photo import ImageSource, read_source
 from fwt_search.photos.read import read_photo
@@ -39,11 +39,11 @@ def annotate(
     model = as_model(model)
     try:
         read = read_photo(photo_file(path)) if path else read_source(photo)
-        code = model.encode(read.decode(model.decode_size))
+        codes = encode_frames(read, model)
     except UnreadablePhotoError as error:
         raise InputError(f"{path or 'the image'}: {error}") from error
     record = PhotoRecord(**vars(read.metadata), names=name_words(path, os.path.dirname(path)) if path else ())
-    probabilities = model.annotate(code, [text_of(record) if text else Text()]).fused[0]
+    probabilities = as_one(model.annotate(codes, [text_of(record) if text else Text()] * len(codes)).fused)
     best = largest(probabilities, words or max(int((probabilities >= MATCH_PROBABILITY).sum()), 1))
     return {model.vocabulary.words[word]: float(probabilities[word]) for word in best if probabilities[word] > 0}
 

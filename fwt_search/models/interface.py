@@ -86,6 +86,12 @@ class Location:
     """(left, top, right, bottom)"""
     mask: NDArray[np.bool_] = field(compare=False, repr=False)
     """(rows, columns): a coarse grid over the whole photo."""
+    frame: int = 0
+    """As `Hit.frame`."""
+    time: float | None = None
+    """That frame's, in a video or an animation."""
+    page: int | None = None
+    """That frame's, from 1."""
 
 
 @dataclass(frozen=True)

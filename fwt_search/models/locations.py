@@ -1,8 +1,11 @@
 """From the regions' evidence for a word to its location in the photo."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.records import Position
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Location
 
@@ -35,6 +38,22 @@ def location_of(evidence: Floats, masks: NDArray[np.bool_]) -> Location:
     box = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) / (mask.shape[::-1] * 2)
     left, top, right, bottom = box.tolist()
     return Location((float(xs[column]), float(ys[row])), (left, top, right, bottom), mask)
+
+
+def in_file(location: Location, frame: int, position: Position) -> Location:
+    """From a location in one frame. That in a tile becomes one in the whole picture."""
+    location = replace(location, frame=frame, time=position.time, page=position.page)
+    if position.tile is None:
+        return location
+    start, size = np.array(position.tile[:2]), np.subtract(position.tile[2:], position.tile[:2])
+    x, y, left, top, right, bottom = (
+        (start + np.reshape([*location.point, *location.box], (3, 2)) * size).ravel().tolist()
+    )
+    cells = np.array(location.mask.shape)
+    whole = np.maximum((cells / size[::-1]).round().astype(int), cells)
+    before = np.minimum((start[::-1] * whole).round().astype(int), whole - cells)
+    mask = np.pad(location.mask, np.column_stack([before, whole - cells - before]))
+    return replace(location, point=(x, y), box=(left, top, right, bottom), mask=mask)
 
 
 def is_part(masks: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fwt_index.query import Scanner
-from fwt_index.records import Floats, PhotoRecord
+from fwt_index.records import Floats, PhotoRecord, over_frames
 from fwt_index.sources import Source
 from fwt_index.storage import Rows
 from fwt_index.text import affirmed
@@ -17,6 +17,7 @@ from fwt_search.models.interface import Annotator, HasQuality, PhraseScanner, Te
 
 if TYPE_CHECKING:
     from fwt_search.features.interface import Records
+    from fwt_search.photos.read import Photo
 
 
 def outdated_error(record: PhotoRecord) -> ModelError:
@@ -32,6 +33,16 @@ def quality_of(model: Annotator) -> str:
 def as_records(rows: Rows, dtype: np.dtype[Any]) -> Records:
     """Stored bytes as the model's own records, without a copy."""
     return np.ndarray(len(rows), dtype, np.ascontiguousarray(rows))
+
+
+def encode_frames(photo: Photo, model: Annotator) -> Records:
+    """(frames,): the codes that a library would store."""
+    return np.concatenate([model.encode(image) for _, image in photo.frames(model.decode_size)])
+
+
+def as_one(probabilities: Floats) -> Floats:
+    """(frames, words) → (words,)"""
+    return np.asarray(over_frames(probabilities, np.array([len(probabilities)]))[0])
 
 
 def on_rows(scan: Callable[[Records, Records], Floats], model: Annotator) -> Scanner:

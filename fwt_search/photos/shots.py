@@ -1,7 +1,9 @@
 """Choosing the frames of a video or an animation by their content."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from fwt_search.photos.limits import MAX_FRAMES
 LOOK_SIZE = 224
 """The shorter side at which pictures are judged."""
 
+_SIDE = 64
 _HEAD_START = MAX_FRAMES // 4
 """The rest of the frames become free evenly over the film's length."""
 _DARK, _FLAT = 28, 10
@@ -20,14 +23,14 @@ _DARK, _FLAT = 28, 10
 _BLURRED = 0.8
 """The share of their steepness that the edges of a blurred picture keep when it is blurred again."""
 _CHANGED_LEVELS = 20
-_CUT, _NOTICEABLE = 0.3, 0.025
+_MOVED_ON, _CUT, _NOTICEABLE = 0.4, 0.3, 0.025
 """Shares of the picture that have changed."""
 _SUDDEN = 4
 """A change that is so many times the one before it is a cut, however little of the picture it touches."""
 _UNRELATED = 0.6
 """A correlation."""
-_DRIFT_SECONDS = 4.0
-"""A shot that keeps changing gets a frame so often."""
+_DRIFT_SECONDS = 8.0
+"""A shot that changes only a little gets a frame so often."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,26 @@ class Sample:
     """The picture for the model, which is made only if it is chosen."""
 
 
+class _Difference(NamedTuple):
+    change: float
+    """As a share of what both pictures show."""
+    correlation: float
+    new: float
+    """The share that a pan has brought in."""
+
+
 class _Look:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         scale = min(LOOK_SIZE / min(sample.image.size), 2 * LOOK_SIZE / max(sample.image.size), 1)
         size = [max(round(side * scale), 2) for side in sample.image.size]
         rgb = cv2.resize(np.asarray(sample.image), size, interpolation=cv2.INTER_AREA)
-        self.small = cv2.resize(rgb, (64, 64), interpolation=cv2.INTER_AREA).astype(np.float32)
+        self.small = cv2.resize(rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
-        soft = np.asarray(cv2.GaussianBlur(grey, (0, 0), 1.5))
+        # The first blur takes out noise and the edges of a codec's blocks.
+        fine, soft = (np.asarray(cv2.GaussianBlur(grey, (0, 0), sigma)) for sigma in (0.8, 2.0))
         # Along each axis, since a swing of the camera blurs only one.
-        edges = [(_steepness(grey, axis), _steepness(soft, axis)) for axis in (0, 1)]
+        edges = [(_steepness(fine, axis), _steepness(soft, axis)) for axis in (0, 1)]
         is_blurred = any(again > _BLURRED * first for first, again in edges if first > 0.5)
         self.is_blank = self.small.max() < _DARK or np.ptp(self.small, axis=(0, 1)).max() < _FLAT
         self.is_usable = not (self.is_blank or is_blurred)
@@ -74,13 +86,13 @@ def _best_of_shots(looks: Iterable[_Look]) -> Iterator[_Look]:
             reserve = max(reserve or look, look, key=lambda x: x.clarity)
             continue
         if first and best and previous:
-            change, correlation = _difference(previous.small, look.small, follow=True)
-            is_cut = change > min(_CUT, _NOTICEABLE + _SUDDEN * last_change) or correlation < _UNRELATED
-            is_due = look.sample.time - first.sample.time >= _DRIFT_SECONDS
-            if is_cut or (is_due and _difference(best.small, look.small, follow=False)[0] > _NOTICEABLE):
+            step, drift = (_difference(other.small, look.small) for other in (previous, first))
+            is_cut = step.change > min(_CUT, _NOTICEABLE + _SUDDEN * last_change) or step.correlation < _UNRELATED
+            is_late = look.sample.time - first.sample.time >= _DRIFT_SECONDS
+            if is_cut or drift.change + drift.new > (_NOTICEABLE if is_late else _MOVED_ON):
                 yield best
                 first = best = None
-            last_change = 1.0 if is_cut else change
+            last_change = 1.0 if is_cut else step.change
         first, previous = first or look, look
         # Among equals the earliest, so that playing from there shows the whole shot.
         best = look if best is None or look.clarity > 1.1 * best.clarity else best
@@ -94,16 +106,18 @@ def _steepness(grey: Floats, axis: int) -> float:
     return float(np.mean(squares * squares) ** 0.25)
 
 
-def _difference(one: Floats, other: Floats, *, follow: bool) -> tuple[float, float]:
-    """The share of the picture that has changed, and the correlation. Fades do not count, nor pans if it `follow`s."""
-    found = [_compared(one, other)]
-    if follow:
-        shift, _ = cv2.phaseCorrelate(one.mean(axis=2), other.mean(axis=2), cv2.createHanningWindow((64, 64), 5))
-        if max(map(abs, shift)) < 24:
-            moved = cv2.warpAffine(one, np.array([[1, 0, shift[0]], [0, 1, shift[1]]]), (64, 64))
-            x, y = (slice(max(int(np.ceil(x)), 0), 64 + min(int(np.floor(x)), 0)) for x in shift)
-            found.append(_compared(np.asarray(moved)[y, x], other[y, x]))
-    return min(found, key=lambda pair: (pair[0], -pair[1]))
+def _difference(one: Floats, other: Floats) -> _Difference:
+    """Neither a fade nor a pan counts as a change."""
+    found = [_Difference(*_compared(one, other), 0)]
+    shift, _ = cv2.phaseCorrelate(
+        one.mean(axis=2), other.mean(axis=2), cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F)
+    )
+    if max(map(abs, shift)) < _MOVED_ON * _SIDE:
+        moved = cv2.warpAffine(one, np.array([[1, 0, shift[0]], [0, 1, shift[1]]]), (_SIDE, _SIDE))
+        x, y = (slice(max(math.ceil(cells), 0), _SIDE + min(math.floor(cells), 0)) for cells in shift)
+        new = 1 - math.prod(1 - abs(cells) / _SIDE for cells in shift)
+        found.append(_Difference(*_compared(np.asarray(moved)[y, x], other[y, x]), new))
+    return min(found, key=lambda x: (x.change, x.new))
 
 
 def _compared(one: Floats, other: Floats) -> tuple[float, float]:

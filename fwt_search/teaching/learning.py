@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import mannwhitneyu
 
-from fwt_index.records import OwnWord
-from fwt_index.storage import Scored, Snapshot, Store
+from fwt_index.records import Docs, OwnWord
+from fwt_index.storage import Scored, Snapshot, Store, Vectors
+from fwt_search.base.arrays import unit
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import LearnedWord
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Annotator
 from fwt_search.models.open_model import embed_phrase
-from fwt_search.models.siglip_parts import SiglipParts
+from fwt_search.models.siglip_parts import SiglipParts, wholes
+from fwt_search.models.stored import as_records
 from fwt_search.teaching.detector import Sample
 from fwt_search.teaching.fitting import refit
 from fwt_search.teaching.keywords import Keyword, Keyworded, read_keywords
@@ -61,7 +63,7 @@ def learn(store: Store, model: Annotator, people: bool, progress: Progress) -> l
         scored = []
         if tried:
             rows = _chosen_photos(len(keyworded.docs), tried)
-            sample = Sample.read(vectors, vectors.starts[keyworded.docs[rows]], model)
+            sample = Sample.read(vectors, _typical_rows(vectors, keyworded.docs[rows], model, siglip), model)
             photos = Decoded(siglip, sample, keyworded.occasions[rows])
             for done, keyword in enumerate(tried):
                 progress(Step("Learning words", done, len(tried)))
@@ -82,6 +84,15 @@ def unlearn(store: Store, model: Annotator) -> int:
         kept, dropped = _without_learning(store, model, set())
         writer.own.save_words(kept, drop=dropped)
     return len(kept) + len(dropped)
+
+
+def _typical_rows(vectors: Vectors, docs: Docs, model: Annotator, siglip: SiglipParts) -> NDArray[np.int32]:
+    """For each doc, the row of the frame that is most like its others. A keyword tells of a video as a whole."""
+    rows: NDArray[np.int32] = vectors.starts[docs]
+    for index in np.flatnonzero(vectors.counts[docs] > 1):
+        looks = unit(wholes(as_records(vectors.codes[vectors.rows_of([docs[index]])], model.code_dtype)) - siglip.mean)
+        rows[index] += (looks @ looks.mean(axis=0)).argmax()
+    return rows
 
 
 def _learn_word(

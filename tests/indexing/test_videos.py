@@ -1,5 +1,6 @@
 """Videos and stills of several frames, from their files to their hits."""
 
+import io
 import json
 import os
 import random
@@ -25,7 +26,7 @@ TIGER, RIVER, BOTH, WALRUS = bars(tiger=0.9), bars(river=0.9), bars(tiger=0.8, r
 
 @pytest.fixture
 def clips(tmp_path):
-    write_clip(tmp_path / "clips" / "trip.mp4", shots((3, TIGER), (3, RIVER), (3, BOTH), (3, WALRUS)))
+    write_clip(tmp_path / "clips" / "trip.mp4", shots((4, TIGER), (4, RIVER), (4, BOTH), (4, WALRUS)))
     write_clip(tmp_path / "clips" / "cage.mkv", shots((4, TIGER)))
     paint(tmp_path / "clips" / "still.png", tiger=0.95)
     return tmp_path / "clips"
@@ -39,19 +40,22 @@ def test_a_video_is_one_hit_that_names_its_moment(library, clips):
     assert counts(library.index(clips)) == {"added": 3}
     for _ in range(2):  # Later pages come from memory.
         assert times(library.search("tiger")) == {"trip": 0, "cage": 0, "still": None}
-        for query, moment in {"river": 3, "tiger AND river": 6, "walrus": 9, "riv*": 3, "walrus is:video": 9}.items():
+        for query, moment in {"river": 4, "tiger AND river": 8, "walrus": 12, "riv*": 4, "walrus is:video": 12}.items():
             assert times(library.search(query)) == {"trip": moment}, query
-    assert times(library.search("river", threshold=0.1)) == {"trip": 3}
+    assert times(library.search("river", threshold=0.1)) == {"trip": 4}
     assert sorted(names(library.search("tiger -river"))) == ["cage", "still"]
     assert sorted(names(library.search("is:video"))) == ["cage", "trip"]
     assert [names(library.search(query)) for query in ("is:photo", "type:mkv")] == [["still"], ["cage"]]
-    assert library.show(clips / "trip.mp4").duration == 12
+    assert times(library.search("videos of a river")) == {"trip": 4}
+    [hit] = library.search("river")
+    assert np.abs(np.asarray(Image.open(io.BytesIO(library.thumbnail(hit, 288))), int) - RIVER).mean() < 3
+    assert library.show(clips / "trip.mp4").duration == 16
     assert library.check() == CheckReport()
 
 
 def test_the_command_line_gives_the_time(run, clips):
     run("index", clips)
-    assert json.loads(run("search", "river", "--json")[0])["time"] == 3
+    assert json.loads(run("search", "river", "--json")[0])["time"] == 4
 
 
 def test_a_moved_or_copied_video_is_not_decoded_again(library, model, clips):
@@ -59,7 +63,7 @@ def test_a_moved_or_copied_video_is_not_decoded_again(library, model, clips):
     encoded = len(model.encoded)
     shutil.copy((clips / "trip.mp4").rename(clips / "moved.mp4"), clips / "copy.mp4")
     assert (counts(library.index()), len(model.encoded)) == ({"added": 1, "moved": 1}, encoded)
-    assert times(library.search("river")) == {"moved": 3, "copy": 3}
+    assert times(library.search("river")) == {"moved": 4, "copy": 4}
 
 
 def test_another_quality_encodes_the_frames_again(tmp_path, clips):
@@ -67,7 +71,7 @@ def test_another_quality_encodes_the_frames_again(tmp_path, clips):
         library.index(clips)
         assert library.status().qualities == {"fast": 6}
         assert (counts(library.index(quality="best")), library.status().qualities) == ({"reannotated": 3}, {"best": 6})
-        assert times(library.search("river")) == {"trip": 3}
+        assert times(library.search("river")) == {"trip": 4}
 
 
 def test_many_frames_do_not_make_a_doubtful_word_sure():

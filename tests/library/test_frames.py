@@ -5,6 +5,7 @@ import random
 import shutil
 import statistics
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -101,7 +102,14 @@ def test_show_explain_sql_and_check(library):
     library.update("a", text="Smith")
     tiger = pooled([0.4, 0.8, 0, 0])
     assert library.show("a").annotations == pytest.approx({"river": 1, "animal": tiger, "tiger": tiger}, abs=1e-3)
-    assert [library.explain("a", x).pixels for x in ("tiger", "walrus")] == pytest.approx([0.8, 0.6])
+    assert [library.explain("a", x).pixels for x in ("tiger", "walrus")] == pytest.approx(
+        [tiger, pooled([0, 0.2, 0.6, 0])]
+    )
+    assert [(x.frame, x.time, x.page) for x in map(partial(library.locate, "a"), ("tiger", "walrus"))] == [
+        (1, 2.5, None),
+        (2, None, 3),
+    ]
+    assert library.locate("a", "river").box[1::2] == (0.5, 1)
     unplaced = dict.fromkeys(("time", "page", "tile"))
     assert library.sql("SELECT time, page, tile FROM frames ORDER BY frame") == [unplaced | x for x in POSITIONS]
     assert library.sql("SELECT count(*) AS n FROM topics") == [{"n": 1}]
@@ -132,12 +140,14 @@ def test_like_locate_and_teaching_take_the_right_frame(tmp_path, sample_photos):
         store(library, {"cat": [cat], "cup": [cup], "rocket": [rocket], "pets": [rocket, cat], "cafe": [cup, rocket]})
         assert set(ids(library.search("like:cat"))) == {"cat", "pets"}
         assert set(ids(library.search("like:pets"))) == {"cat", "pets", "rocket", "cafe"}
-        assert library.locate("pets", "cat") == library.locate("cat", "cat") != library.locate("rocket", "cat")
+        assert library.locate("pets", "cat") == replace(library.locate("cat", "cat"), frame=1, time=2.5)
+        assert {hit.id: hit.time for hit in library.search("like:cat")} == {"cat": 0, "pets": 2.5}
         library.teach("Zorblat", ["pets", "cat"])
         assert set(ids(library.search("Zorblat"))) == {"cat", "pets"}
         store(library, {"later": [cup, cup, cat]})
         assert set(ids(library.search("Zorblat"))) == {"cat", "pets", "later"}
-        assert library.locate("later", "Zorblat") == library.locate("cat", "Zorblat")
+        assert library.locate("later", "Zorblat").box == library.locate("cat", "Zorblat").box
+        assert {hit.id: hit.frame for hit in library.search("Zorblat")} == {"cat": 0, "pets": 1, "later": 2}
 
 
 @pytest.fixture

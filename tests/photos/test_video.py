@@ -61,7 +61,8 @@ def test_each_shot_gets_a_frame_and_black_or_blurred_ones_none(tmp_path, film, n
     options = {"bf": "3"} if codec == "libx264" and group > 10 else None
     video = read(write_clip(tmp_path / name, film, codec=codec, group=group, options=options))
     frames = list(video.frames(224))
-    assert np.digitize([position.time for position, _ in frames], [3, 5, 7, 10]).tolist() == [0, 2, 4]
+    parts = np.digitize([position.time for position, _ in frames], [3, 5, 7, 10]).tolist()
+    assert (set(parts), parts.count(4), len(parts) <= 5) == ({0, 2, 4}, 1, True)
     assert (video.metadata.duration, video.metadata.width, video.problems) == (pytest.approx(20, abs=0.3), 320, ())
     assert all(distance(video.decode(10_000, position), image) < 1 for position, image in frames)
     assert distance(video.decode(224), frames[0][1]) < 1
@@ -79,7 +80,7 @@ def test_samples_are_at_most_two_seconds_apart_and_dense_key_frames_suffice(tmp_
         times = [time for time, _ in sampler.samples(x for x in container.demux(stream) if x.size)]
     assert times[0] == 0
     assert all(0 < after - before <= 2.01 for before, after in pairwise([*times, 30]))
-    assert group > 20 or len([packet for packet in fed if packet]) == len(times) <= 34
+    assert group > 20 or len([packet for packet in fed if packet]) == len(times) <= 16
 
 
 def test_a_picture_that_a_screen_recording_holds_gets_a_frame(tmp_path):
@@ -183,7 +184,11 @@ def test_a_drones_log_is_no_text():
 @pytest.mark.parametrize("name", ["a.mp4", "a.mov"])
 def test_editing_the_metadata_leaves_the_fingerprint(tmp_path, name):
     before = read(path := write_clip(tmp_path / name, SECOND, movflags="faststart"))
-    edits = ["-XMP:Subject=boat", "-Keys:GPSCoordinates=48.8584, 2.2945", "-Keys:CreationDate=2020:01:02 03:04:05+01:00"]
+    edits = [
+        "-XMP:Subject=boat",
+        "-Keys:GPSCoordinates=48.8584, 2.2945",
+        "-Keys:CreationDate=2020:01:02 03:04:05+01:00",
+    ]
     subprocess.run(["exiftool", "-q", "-overwrite_original", *edits, path], check=True)
     after = read(path)
     assert (after.fingerprint, after.metadata.keywords, after.metadata.lat) == (before.fingerprint, ("boat",), 48.8584)

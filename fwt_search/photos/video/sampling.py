@@ -15,6 +15,7 @@ STEP = 1.0
 _SLACK = 0.01  # Sixty frames of NTSC take 2.002 s.
 _MOST_WAITING_BYTES = 64 * 2**20
 _CLOCK_RESET = 10.0
+_RICHER = 1.5
 
 
 class Sampler:
@@ -26,6 +27,7 @@ class Sampler:
         self._waiting_bytes = 0
         self._has_begun = False
         self._key_time = 0.0
+        self._key_bytes = 0
         self._sampled = -math.inf
         self._passed: Timed | None = None
 
@@ -34,7 +36,7 @@ class Sampler:
         for packet in packets:
             now = self._seconds(packet.pts or 0)
             if packet.is_keyframe:
-                yield from self._finish_group(now)
+                yield from self._finish_group(now, packet.size)
                 self._key_time = end = now
                 if now < self._sampled - _CLOCK_RESET:  # Recordings that were joined byte by byte.
                     self._sampled = -math.inf
@@ -42,14 +44,16 @@ class Sampler:
             self._waiting_bytes += packet.size
             end = max(end, self._seconds((packet.pts or 0) + (packet.duration or 0)))
             yield from self._catch_up(now, self._key_time)
-        yield from self._finish_group(end)
+        yield from self._finish_group(end, math.inf)
 
-    def _finish_group(self, end: float) -> Iterator[Timed]:
-        """The packets since the last key frame."""
+    def _finish_group(self, end: float, next_key_bytes: float) -> Iterator[Timed]:
+        """The packets since the last key frame. That is passed over if its neighbours will do."""
         is_short = self._waiting and not self._has_begun and 0 <= self._key_time >= end - self._gap
-        is_needed = self._is_due(self._key_time) or end - self._sampled > self._gap
+        # A black or blurred key frame is small, and then its neighbour is the one to look at.
+        is_richer = is_short and self._waiting[0].size > _RICHER * min(self._key_bytes, next_key_bytes)
+        is_needed = end - self._sampled > self._gap or (is_richer and self._is_due(self._key_time))
         if is_short and is_needed and (frames := self._decoded(self._waiting[0]) + self._decoded(None)):
-            self._sampled = frames[0][0]
+            self._sampled, self._key_bytes = frames[0][0], self._waiting[0].size
             yield frames[0]
         yield from self._catch_up(end, -math.inf)
         if self._has_begun:

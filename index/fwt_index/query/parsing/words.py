@@ -29,6 +29,7 @@ from fwt_index.text.tokens import singular, tokenize
 _LONGEST_NAME = 5
 _LARGEST_COUNT = 20
 _PLACE_LINKS = ("in", "at", "near", "from", "to", "around")
+_VIDEOS = ("video", "videos", "vidéo", "vidéos", "vídeo", "vídeos", "clips")
 _WITHOUTS = {language.denials.split()[0] for language in LANGUAGES}
 
 
@@ -135,6 +136,8 @@ class WordReader:
     def _word(self, start: int, stop: int) -> Word:
         text, role = self._text(start, stop), self._role(start, stop)
         query: Query = Term(text)
+        if text.lower() in _VIDEOS and not self._lexicon.own_word(tokenize(text)):
+            return Word(Role.NUMBER, text, self._positions[start], Filter("is", "video"))
         if role in (Role.THING, Role.OTHER) and self._is_known(text) and self._lexicon.is_foreign(text):
             query = Term(text, "about")
         if role in (Role.THING, Role.OTHER) and (thing := self._translation(text)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_index.records import REFINED, Frame, ModelInfo
+from fwt_index.records import REFINED, Frame, ModelInfo, Position
 from fwt_index.storage.reads.pictures import Pictures
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.sql import among, quote
@@ -44,6 +44,14 @@ class Frames(Subject):
         for encoding, name, row, *rest in rows:
             found[encoding].append(Frame(codes[name][row : row + 1].tobytes(), *rest))
         return {key: tuple(frames) for key, frames in found.items() if frames[-1].code}
+
+    def positions(self, encodings: Iterable[int]) -> dict[int, list[Position]]:
+        """By encoding, whichever model made its frames."""
+        found = defaultdict(list)
+        query = f"SELECT encoding, time, page, tile FROM frames WHERE {among('encoding', encodings)} ORDER BY row"
+        for encoding, *position in self._sql.rows(query):
+            found[encoding].append(Position(*position))
+        return dict(found)
 
     def of_pictures(self, fingerprints: Iterable[bytes]) -> dict[bytes, tuple[Frame, ...]]:
         """The same for the latest encoding of each picture."""

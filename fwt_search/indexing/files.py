@@ -31,7 +31,7 @@ class FileRun:
         info = self._state.model
         purpose = f"at the quality '{info.quality}'" if info and info.quality else "for this model"
         name = f"Decoding photos again {purpose}" if self._survey.undecoded else "Indexing photos"
-        self._progress(stage := Step(name, 0, self._survey.tasks.count))
+        self._progress(stage := Step(name, 0, self._survey.tasks.count - len(self._survey.renamed)))
         self._model.prepare()
         yield stage
         if self._waiting:
@@ -40,7 +40,8 @@ class FileRun:
 
     def tasks(self) -> Iterator[Task]:
         for chunk in self._survey.tasks:
-            tasks = {x.file.path: x for x in chunk if not self._is_last_pass or x.file.path in self._waiting}
+            unread = (x for x in chunk if x.file.path not in self._survey.renamed)
+            tasks = {x.file.path: x for x in unread if not self._is_last_pass or x.file.path in self._waiting}
             olds = self._photos_at(list(tasks))
             with self._store.reading() as snapshot:
                 texts = snapshot.files.supplied_texts(list(tasks))

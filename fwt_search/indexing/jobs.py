@@ -91,7 +91,7 @@ class Replaced:
     path: str
 
 
-Job = Task | Opened | Coded | Rejected
+Job = Task | Opened | Coded | Rejected | AnnotatedPhoto
 Outcome = AnnotatedPhoto | Failure | Rejected | Coded | Unchanged | Replaced
 Futures = Iterator[Future[Any]]
 

@@ -22,6 +22,7 @@ from fwt_search.indexing.jobs import Task
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.indexing.moved_roots import with_moved_globs
 from fwt_search.indexing.pipeline import Pipeline
+from fwt_search.indexing.renames import find_renamed, follow_renamed
 from fwt_search.indexing.roots import Scope, choose_scope, narrowed
 from fwt_search.indexing.survey import Spool, Survey, survey_folders
 from fwt_search.models.interface import Annotator
@@ -80,9 +81,12 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         known = {root.path for root in known_roots}
         if "" not in request.exclude and (guarded := with_moved_globs(store, scope, survey, known)) != scope:
             survey = survey_folders(store, scope := guarded, Spool(spool), progress)
+        survey.renamed = find_renamed(store, scope, survey, has_new_root=scope.roots.keys() != known)
+        survey.gone.difference_update(survey.renamed.values())
         report = _apply_survey(store, scope, survey)
         pipeline = Pipeline(store, model, executor, progress)
-        if survey.tasks.count:
+        report.moved = follow_renamed(pipeline, survey)
+        if survey.tasks.count > len(survey.renamed):
             files, codes = FileRun(pipeline, scope, survey, report), KnownCodes(store)
             for stage in files.passes():
                 pipeline.run(stage, filterfalse(request.postpone, files.tasks()), files.settle, codes)

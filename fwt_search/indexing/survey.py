@@ -52,6 +52,8 @@ class Survey:
     walk: Walk = field(default_factory=Walk)
     changed: dict[str, int] = field(default_factory=dict)
     """The id of the photo at each path that has a task."""
+    renamed: dict[str, int] = field(default_factory=dict)
+    """The id of the photo that each of some new paths is known to be, without reading it."""
     gone: set[int] = field(default_factory=set)
     undecoded: set[int] = field(default_factory=set)
     """Photos whose files are unchanged, but which have no frames of this encoder and quality."""
@@ -154,5 +156,13 @@ def _is_offline(root: Root, its_photos: Iterator[str]) -> bool:
 
 
 def signature(file: PhotoFile, root: str) -> int:
-    facts = f"{file.size} {file.mtime_ns} {file.ctime_ns} {file.companions_stamp} {len(root)} {file.path}"
+    return without_place(_hash(f"{file.size} {file.mtime_ns} {file.ctime_ns} {file.companions_stamp}"), file.path, root)
+
+
+def without_place(signature: int, path: str, root: str) -> int:
+    """What renaming a folder leaves of a signature. Applied to that, it gives the signature again."""
+    return signature ^ _hash(f"{len(root)} {path}")
+
+
+def _hash(facts: str) -> int:
     return xxhash.xxh3_64_intdigest(facts.encode(errors="surrogatepass")) >> 1

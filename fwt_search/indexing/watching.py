@@ -17,6 +17,7 @@ from fwt_search.base.errors import CancelledError, InputError
 from fwt_search.base.paths import enclosing, is_within
 from fwt_search.base.progress import WATCHING
 from fwt_search.base.reports import IndexReport
+from fwt_search.indexing.idle_refining import IdleRefiner
 from fwt_search.indexing.jobs import Task
 from fwt_search.indexing.run import Request, run_indexing
 from fwt_search.models.library_model import LibraryModel
@@ -42,6 +43,7 @@ class _EventsError(Exception):
 @dataclass(frozen=True)
 class Settings:
     rescan_minutes: float
+    refine: bool
     on_report: Callable[[IndexReport], object] | None
     warn: Callable[[str], object] | None
     cancel: Event
@@ -67,10 +69,11 @@ class Watcher:
         self._pending: dict[str, float] = {}
         """When each path was last seen to change."""
         self._offline: list[str] | None = None
+        self._refiner = IdleRefiner(store, models)
 
     def run(self) -> None:
         """Until it is cancelled."""
-        with self._store.watching(), suppress(CancelledError):
+        with self._store.watching(), closing(self._refiner), suppress(CancelledError):
             if self._request.folders:
                 self._index(self._request)
                 self._request = replace(self._request, folders=())
@@ -107,6 +110,10 @@ class Watcher:
                         return
                     looked = now
                 self._note(events, roots)
+                if self._pending:
+                    self._refiner.make_way()
+                elif self._settings.refine:
+                    self._refiner.go_on()
                 if due := [path for path, changed in self._pending.items() if now > changed + QUIET_SECONDS]:
                     for path in due:
                         del self._pending[path]
@@ -119,14 +126,17 @@ class Watcher:
         self._request.progress(WATCHING)
 
     def _index(self, request: Request) -> None:
+        self._refiner.make_way()
         report = run_indexing(self._store, self._models, request)
         request.progress(WATCHING)
         # A scan would list again each time the files that are tried again each time.
         skipped = report.skipped if request.changed else 0
         offline = (self._offline or []) if request.changed and not report.offline else report.offline
         has_news = report.added or report.changed or report.moved or report.removed or report.reannotated or skipped
-        if self._settings.on_report and (has_news or offline != self._offline):
-            self._settings.on_report(report)
+        if has_news or offline != self._offline:
+            self._refiner.has_work = True
+            if self._settings.on_report:
+                self._settings.on_report(report)
         self._offline = offline
 
     def _note(self, events: Events, roots: Roots) -> None:

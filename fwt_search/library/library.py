@@ -129,6 +129,7 @@ class Library:
         self,
         *folders: AnyPath | Iterable[AnyPath],
         rescan_minutes: float = 15,
+        refine: bool = False,
         on_report: Callable[[reports.IndexReport], object] | None = None,
         warn: Callable[[str], object] | None = None,
         cancel: Event | None = None,
@@ -137,13 +138,15 @@ class Library:
 
         A scan every `rescan_minutes` finds what no event told of. `on_report` gets the report of the first run, and
         of each that changed something. `warn` is told if events cannot be followed, so that only scans are left.
+        With `refine`, it refines photos at low priority while nothing is new.
         """
         from fwt_search.indexing.run import Request
         from fwt_search.indexing.watching import Settings, Watcher
 
         progress = cancellable(self._progress, cancel)
         request = Request(checked_paths(folders, "a folder"), None, None, (), self._threads, progress)
-        Watcher(self._store, self._model, request, Settings(rescan_minutes, on_report, warn, cancel or Event())).run()
+        settings = Settings(rescan_minutes, refine, on_report, warn, cancel or Event())
+        Watcher(self._store, self._model, request, settings).run()
 
     def refine(
         self, query: str | Query | None = None, *, minutes: float | None = None, cancel: Event | None = None

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from functools import lru_cache
 from pathlib import PurePath
 
 from fwt_search.photos.tags.values import clean, field_text
@@ -14,6 +15,7 @@ def name_words(path: str, root: str) -> tuple[str, ...]:
     return tuple(words for name in (file.stem, *folders) if (words := split_name(name)))
 
 
+@lru_cache(maxsize=256)  # Neighbouring photos share their folders.
 def split_name(name: str) -> str:
     """`myNYCTrip_2019-05` becomes `my NYC Trip 2019 05`."""
     name = clean(field_text(os.fsencode(name)))

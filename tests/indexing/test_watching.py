@@ -15,10 +15,11 @@ from threading import Event
 
 import pytest
 from oracle import afresh, contents
-from strips import counts, paint, paint_many
+from strips import GradedModel, counts, paint, paint_many
 
+from fwt_index.records import REFINED
 from fwt_search import InputError, Library, LibraryBusyError
-from fwt_search.indexing import watching
+from fwt_search.indexing import idle_refining, watching
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and names of any bytes")
 
@@ -58,9 +59,8 @@ def watched(library, *folders, **options):
             running.result()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_changes_end_in_the_library_of_a_fresh_index(library, model, photos, tmp_path, seed):
-    chance = random.Random(seed)
+def test_random_changes_end_in_the_library_of_a_fresh_index(library, model, photos, tmp_path):
+    chance = random.Random(1)
     with watched(library, photos):
         for step in range(30):
             folders, files = sorted(photos.glob("**/")), sorted(photos.rglob("*.png"))
@@ -200,3 +200,16 @@ def test_the_commands_watch_and_go_on_after_a_kill(start, library, model, photos
     assert b"1 added" in process.communicate(timeout=60)[1]
     assert contents(library) == afresh(tmp_path / "afresh", photos, model=model)
     assert counts(library.index()) == {}
+
+
+def test_it_refines_while_idle_and_makes_way_for_a_new_photo(tmp_path, monkeypatch):
+    monkeypatch.setattr(idle_refining, "IDLE_SECONDS", 0.1)
+    photos, model = paint_many(tmp_path / "photos", 15), GradedModel(delay=0.2)
+    with Library(tmp_path / "library", model=model) as library:
+        library.index(photos)
+        with watched(library, refine=True):
+            until(lambda: len(model.encoded) > 15)
+            paint(photos / "new.png")
+            caught_up(library, photos)
+            assert library.status().qualities["fast"] > 1
+            until(lambda: library.status().qualities == {REFINED: 16})

@@ -87,7 +87,8 @@ class _Frames:
         self._next_picture = max(self._next_picture, picture + 1)
         encoding, start = self._stored.setdefault((picture, photo.frames), (doc, self._next_row))
         rows = range(start, start + len(photo.frames))
-        self.vectors[self._summaries].update(zip(rows, photo.annotation.summaries, strict=True))
+        if photo.annotation.summaries or encoding == doc:  # Without any, stored frames keep theirs.
+            self.vectors[self._summaries].update(zip(rows, photo.annotation.summaries, strict=True))
         if encoding == doc:
             self._next_row = rows.stop
             for row, frame in zip(rows, photo.frames, strict=True):

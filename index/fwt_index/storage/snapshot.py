@@ -1,5 +1,6 @@
 """A library as one commit left it."""
 
+from fwt_index.storage.reads.annotations import Annotations
 from fwt_index.storage.reads.files import Files
 from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.photos import Photos
@@ -29,6 +30,10 @@ class Snapshot(Read):
     @property
     def frames(self) -> Frames:
         return Frames(self)
+
+    @property
+    def annotations(self) -> Annotations:
+        return Annotations(self)
 
     @property
     def words(self) -> Words:

@@ -1,7 +1,7 @@
 """The indexed folders, and what is known of the files in them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -47,6 +47,13 @@ class Files(Subject):
             f"""SELECT signature, id, {Frames(self._read).at_quality} FROM photos
                 WHERE {below(folders)} OR parse_dirpath(path, 'system') IN {STRINGS} ORDER BY signature""",
             list(shallow),
+        )
+
+    def up_to_date(self, ids: Iterable[int], folders: Iterable[str]) -> Iterator[tuple[int, int, str, str, int]]:
+        """Id, picture, path, root and signature of these photos and those below the folders, unless they need work."""
+        return self._sql.stream(
+            f"""SELECT id, picture, path, root, signature FROM photos WHERE ({among("id", ids)} OR {below(folders)})
+                AND generation = {self._state.generation} AND {Frames(self._read).at_quality}"""
         )
 
     def ids_by_path(self, ids: Iterable[int]) -> dict[str, int]:

@@ -28,12 +28,16 @@ _WHOLE_RIDGE, _REGION_RIDGE = 0.005, 0.0007
 _MIX = np.array([0.72, 0.32, -0.09, 0.2, 0.2], np.float32)
 _CUT_BASE, _CUT_SHARE = -0.3, 0.75
 """The cut lies part of the way to the score of examples that were left out, so a distinct subject gets a tight one."""
+_LOWEST_CUT = -1.1
+"""Examples that share little would otherwise give their word to much of a library."""
 _LONE_SHARE = 0.18
 """The same, for the score that a lone example gives itself."""
 _CHANCE_SCORE, _CLEAR_LEAD, _LEAST_CLEAR = -3.2, 3.8, -1.5
 """Unrelated examples give each other the first, give or take less the more there are. The lead is for one of them."""
 _RANK_EACH, _WORST_RANK = 0.04, 0.2
 """The share of other photos that may outscore an example which was left out: for each example, and at most."""
+_DISTINCT = 1.5
+"""Examples that share only a kind of place, such as bedrooms, give each other less than this."""
 _MARGIN, _LARGEST_SHIFT = 2.0, 5.0
 _ANCHORS = 150
 _EXAMPLE_NOISE, _ANCHOR_NOISE = 0.4, 4.0
@@ -48,6 +52,8 @@ class Look:
     """Whether they find each other as unrelated photos all but never do."""
     is_likely: bool
     """Whether they at least rank each other well above the rest of the library."""
+    is_distinct: bool
+    """Whether they show one subject, and not just one setting."""
 
 
 def fit_word(siglip: SiglipParts, examples: Sample, background: Sample) -> Look:
@@ -56,25 +62,23 @@ def fit_word(siglip: SiglipParts, examples: Sample, background: Sample) -> Look:
     fitter, rows = _Fitter(siglip, examples, background), np.arange(len(examples))
     detector = fitter.fit(rows)
     if len(rows) == 1:
-        cut, is_clear, is_likely = (
-            _LONE_SHARE * detector.logits(siglip)(examples.codes, examples.summaries)[0],
-            False,
-            True,
-        )
+        cut = _LONE_SHARE * detector.logits(siglip)(examples.codes, examples.summaries)[0]
+        is_clear, is_likely, is_distinct = False, True, False
     else:
         folds = [rows[start::_FOLDS] for start in rows[:_FOLDS]]
         scanners = [fitter.fit(np.setdiff1d(rows, fold)).logits(siglip) for fold in folds]
         left_out = [scan(examples.codes[x], examples.summaries[x]) for scan, x in zip(scanners, folds, strict=True)]
         mean = np.hstack(left_out).mean()
-        cut = _CUT_BASE + _CUT_SHARE * mean
+        cut = max(_CUT_BASE + _CUT_SHARE * mean, _LOWEST_CUT)
         is_clear = bool(mean >= max(_CHANCE_SCORE + _CLEAR_LEAD / len(rows) ** 0.5, _LEAST_CLEAR))
         worst = min(_RANK_EACH * len(rows), _WORST_RANK)
-        is_likely = is_clear or _usual_rank(scanners, left_out, fitter.background) <= worst
+        is_likely = is_clear or usual_rank(scanners, left_out, fitter.background) <= worst
+        is_distinct = bool(mean >= _DISTINCT)
     mix = np.append(detector.mix[:-1], detector.mix[-1] - cut).astype(np.float32)
-    return Look(replace(detector, mix=mix), is_clear, is_likely)
+    return Look(replace(detector, mix=mix), is_clear, is_likely, is_distinct)
 
 
-def _usual_rank(scanners: list[Scanner], left_out: list[Floats], others: Sample) -> float:
+def usual_rank(scanners: list[Scanner], left_out: list[Floats], others: Sample) -> float:
     """The geometric mean of the share of other photos that outscore an example."""
     if not len(others):
         return 0

@@ -15,11 +15,13 @@ from fwt_search.models.interface import Annotator, Scanner, Text
 from fwt_search.models.siglip_parts import SiglipParts, wholes
 from fwt_search.teaching.detector import Sample
 from fwt_search.teaching.examples import follow_turns
-from fwt_search.teaching.few_shot import BACKGROUND, Look, fit_shift, fit_word
+from fwt_search.teaching.few_shot import BACKGROUND, Look, fit_shift, fit_word, usual_rank
 from fwt_search.teaching.word_model import Verdicts, WordModel, log_odds, score
 
 _OWN_MEANING = 3
 """From so many examples on, a name means only what they show."""
+_NEAR_MISS = 0.2
+"""Examples that no greater share of the library outscores are ones that the word nearly finds."""
 _OWNERS = frozenset({"my", "our"})
 _ENOUGH_WRITTEN, _WRITTEN_SHARE = 3, 1 / 3
 """Where so many other photos have the word in their text, a look must be in this share of them."""
@@ -63,8 +65,7 @@ def _fitted(
     is_name = not (fit.detectors or is_built_in or len(written) or _is_plain_english(fit.word.word))
     spreads = look is not None and (look.is_likely if is_name else _is_proven(look, siglip, witnesses))
     if not fit.detectors and fit.model_scanner(model) is None:
-        # A verdict or two on the results for "Leuchtturm" must not throw away what the word means.
-        if look and spreads and (len(shown) >= _OWN_MEANING or not _sees(fit.scanner(model), shown)):
+        if look and spreads and _is_new_meaning(fit.scanner(model), look, shown, background, is_name):
             fit = fit.revised(model, **{"taught" if is_name else "added": look.detector})
         if not is_built_in:
             fit = replace(fit, word=replace(fit.word, is_new=bool(fit.detectors)))
@@ -92,8 +93,14 @@ def _is_proven(look: Look, siglip: SiglipParts, written: Sample) -> bool:
     return bool(found.mean() >= _WRITTEN_SHARE)
 
 
-def _sees(scanner: Scanner, photos: Sample) -> bool:
-    return bool((scanner(photos.codes, photos.summaries) >= MATCH_PROBABILITY).all())
+def _is_new_meaning(untaught: Scanner, look: Look, shown: Sample, background: Sample, is_name: bool) -> bool:
+    """Otherwise the examples only correct what the word finds untaught."""
+    seen = untaught(shown.codes, shown.summaries)
+    # A verdict or two on the results for "Leuchtturm" must not throw away what the word means.
+    if len(shown) < _OWN_MEANING and (seen >= MATCH_PROBABILITY).all():
+        return False
+    # Three missed teddy bears share a bedroom, which must not become the meaning of "Teddy Bear".
+    return is_name or look.is_distinct or usual_rank([untaught], [seen], background) > _NEAR_MISS
 
 
 def _codes(snapshot: Snapshot, fingerprints: Iterable[bytes], new: Sequence[Example]) -> dict[bytes, bytes]:

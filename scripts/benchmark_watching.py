@@ -19,7 +19,9 @@ from pathlib import Path
 
 import psutil
 
-from fwt_search import Library
+from fwt_search import Library, load_model
+from fwt_search.indexing.survey import signature
+from fwt_search.photos.walk import PhotoFile
 from large_library import DATA, build
 
 PHOTOS = sorted((DATA / "coco" / "images").glob("*.jpg"))
@@ -32,13 +34,16 @@ _OURS = "new*"
 
 
 def prepare(folder: Path, count: int) -> None:
-    if not (done := folder / "prepared").exists():
+    """It is built again for another model or signature, since no empty file could be read again."""
+    stamp = f"{count} {load_model().identity} {signature(PhotoFile('', 0, 0), '')}"
+    if not (done := folder / "prepared").exists() or done.read_text() != stamp:
+        done.unlink(missing_ok=True)
         shutil.rmtree(folder / "library", ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
         with (labels := folder / "labels.csv").open("w", newline="") as file:
             csv.writer(file).writerows([("file", "keywords"), *((x, "photo") for x in PHOTOS[:_MODELS])])
         build(folder / "library", count, labels=[labels], files=folder / "photos")
-        done.touch()
+        done.write_text(stamp)
     clean(folder / "photos")
 
 

@@ -43,9 +43,9 @@ def to_builtins(value: object) -> Any:
     return to_builtins(_members(value)) if is_dataclass(value) and not isinstance(value, Query) else str(value)
 
 
-def _members(value: object) -> dict[str, Any]:
+def _members(value: Any) -> dict[str, Any]:
     """Its fields, so that a new one needs no code here."""
-    members = {name: getattr(value, name) for name in _field_names(type(value))}
+    members = {name: getattr(value, name) for name in _field_names(value.__class__)}
     if isinstance(value, Hit | Metadata):
         members["taken"] = taken_iso(value.taken, value.taken_precision)
     match value:

@@ -6,7 +6,6 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from fwt_index.storage import Store
@@ -89,7 +88,8 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         if survey.tasks.count > len(survey.renamed):
             files, codes = FileRun(pipeline, scope, survey, report), KnownCodes(store)
             for stage in files.passes():
-                pipeline.run(stage, filterfalse(request.postpone, files.tasks()), files.settle, codes)
+                tasks = (task for task in files.tasks() if not request.postpone(task))
+                pipeline.run(stage, tasks, files.settle, codes)
         if orphaned := store.read(lambda snapshot: snapshot.files.orphaned_texts()):
             with store.writing() as writer:
                 writer.supply_texts(orphaned)

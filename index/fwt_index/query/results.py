@@ -90,7 +90,7 @@ class Hit(_HitFields):
         del vars(self)["offline"]
 
     @cached_property
-    def offline(self) -> bool:  # type: ignore[override]
+    def offline(self) -> bool:
         return self.path is not None and not os.path.exists(self.path)
 
     def __getstate__(self) -> dict[str, object]:

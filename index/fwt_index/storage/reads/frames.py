@@ -68,10 +68,11 @@ class Frames(Subject):
         plain = f"""SELECT encoding, min(row) AS row FROM frames WHERE file = ?
                     AND quality = {quote(self._model.quality)} GROUP BY encoding
                     HAVING count(*) = 1 AND count(coalesce(time, page, tile[1])) = 0 AND min(row) < {file.count()}"""
-        query = f"SELECT fingerprint, coalesce(row, -1) FROM pictures LEFT JOIN ({plain}) USING (encoding)"
-        rows = self._sql.stream(f"{query} WHERE {self.at_quality} ORDER BY fingerprint", self._state.code_file)
-        found = np.fromiter(rows, "S16, i4")
-        return found["f0"].copy(), found["f1"].copy(), file.map(file.count())
+        # As numbers, since a Python object for each picture would slow every small run of a large library.
+        halves = ", ".join(f"('0x' || hex(fingerprint[{start}:{start + 7}]))::UBIGINT" for start in (1, 9))
+        query = f"SELECT {halves}, coalesce(row, -1)::INTEGER FROM pictures LEFT JOIN ({plain}) USING (encoding)"
+        *words, rows = self._sql.arrays(f"{query} WHERE {self.at_quality} ORDER BY 1, 2", self._state.code_file)
+        return np.column_stack(words).astype(">u8").view("S16").ravel(), rows, file.map(file.count())
 
     def qualities(self) -> dict[str, int]:
         """How many frames of the photos have each."""

@@ -1,7 +1,7 @@
 """The work on one photo. These are plain functions of picklable values, so that any worker can run them."""
 
 import os
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -110,32 +110,33 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = (), stop: Even
     try:
         work = _read(job, known, size) if isinstance(job, Task) else job
         if isinstance(work, Opened):
-            return _encoded(work, model, size, check)
+            frames: tuple[Frame, ...] = ()
+            hashed = small = None
+            with closing(work.photo.frames(size, check)) as pictures:
+                for position, image in pictures:
+                    if not frames:
+                        hashed = perceptual_hash(image)
+                        small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
+                    frames += (Frame(model.encode(image).tobytes(), quality_of(model), *position),)
+            done = annotate(work.record, work.photo.fingerprint, frames, model, work.revises)
+            return replace(done, perceptual_hash=hashed, thumbnail=small)
     except UnreadablePhotoError as error:
-        if isinstance(job, Opened):
-            return rejected(job.place, job.record.photo_id, error)
-        assert isinstance(job, Task)
-        is_other_kind = isinstance(error, NoPictureError)  # It is opened by every run, so that every run counts it.
-        # A file that was caught half written may come back with the very signature that the survey saw.
-        lasts = not (error.retry or is_other_kind) and is_as_surveyed(job.file)
-        skipped = Skipped(job.file.path, str(error), job.signature if lasts else None)
-        return Failure(job, skipped, is_other_kind)
+        return _failed(job, error)
     if isinstance(work, Coded):
         frames = work.frames or (known.frames_of(work.fingerprint) if isinstance(known, KnownCodes) else ())
         return annotate(work.record, work.fingerprint, frames, model, work.revises) if frames else work
     return work
 
 
-def _encoded(work: Opened, model: Annotator, size: int, check: Callable[[], None]) -> AnnotatedPhoto:
-    frames, hashed, small = [], None, None
-    with closing(work.photo.frames(size, check)) as pictures:
-        for position, image in pictures:
-            if not frames:
-                hashed = perceptual_hash(image)
-                small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
-            frames.append(Frame(model.encode(image).tobytes(), quality_of(model), *position))
-    done = annotate(work.record, work.photo.fingerprint, tuple(frames), model, work.revises)
-    return replace(done, perceptual_hash=hashed, thumbnail=small)
+def _failed(job: Job, error: UnreadablePhotoError) -> Rejected | Failure:
+    if isinstance(job, Opened):
+        return rejected(job.place, job.record.photo_id, error)
+    assert isinstance(job, Task)
+    is_other_kind = isinstance(error, NoPictureError)  # It is opened by every run, so that every run counts it.
+    # A file that was caught half written may come back with the very signature that the survey saw.
+    lasts = not (error.retry or is_other_kind) and is_as_surveyed(job.file)
+    skipped = Skipped(job.file.path, str(error), job.signature if lasts else None)
+    return Failure(job, skipped, is_other_kind)
 
 
 def _read(task: Task, known: Container[bytes], size: int) -> Opened | Coded | Unchanged | Replaced:

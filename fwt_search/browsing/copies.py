@@ -62,7 +62,9 @@ def duplicates(store: Store) -> list[list[Copy]]:
             root = member.photo.record.root or ""
             return verifier.is_unchanged(member.source) if member.source else root in offline or not os.path.isdir(root)
 
-        groups = [_each_file_once(group) for group in _groups(store, verifier, None, counts)]
+        groups = [
+            _each_file_once(x) for group in _groups(store, verifier, None, counts) for x in _verified(group, verifier)
+        ]
     return [[_copy(x, group[0]) for x in group] for group in sorted(groups, key=len, reverse=True) if len(group) > 1]
 
 
@@ -113,6 +115,17 @@ def _groups(
             leaders[picture] = min((pair for pair in found if pair[0] <= 1), default=(0, picture))[1]
         groups[leaders[picture]].append(member)
     return list(groups.values())
+
+
+def _verified(group: list[_Member], verifier: Verifier) -> list[list[_Member]]:
+    """Videos are copies only if they are the same throughout."""
+    if group[0].photo.record.duration is None or len(group) == 1:
+        return [group]
+    by_digest = defaultdict(list)
+    for member in group:
+        if member.source and (digest := verifier.video_digest(member.source)) < np.inf:
+            by_digest[digest].append(member)
+    return list(by_digest.values())
 
 
 def _each_file_once(group: list[_Member]) -> list[StoredPhoto]:

@@ -75,8 +75,22 @@ class Verifier:
         """At most 1 for copies, and infinite where that cannot be told."""
         return self._remembered([first, second], lambda: self._open(first).difference(self._open(second)))
 
-    def _remembered(self, sources: list[Source], compute: Callable[[], float]) -> float:
-        key = repr((_METHOD, sorted((source.fingerprint.hex(), source.stamp) for source in sources)))
+    def video_digest(self, source: Source) -> float:
+        """A video's fingerprint is of samples, and may miss that one copy is damaged. Infinite if unreadable."""
+        from fwt_search.photos.containers.sliceable import FileBytes
+        from fwt_search.photos.containers.video import coded_digest
+
+        def compute() -> float:
+            try:
+                with open(source.path or "", "rb") as stream:
+                    return coded_digest(FileBytes(stream)) >> 12  # As much as a float holds.
+            except OSError as error:
+                raise UnreadablePhotoError(str(error)) from error
+
+        return self._remembered([source], compute, "digest")
+
+    def _remembered(self, sources: list[Source], compute: Callable[[], float], *question: str) -> float:
+        key = repr((_METHOD, sorted((source.fingerprint.hex(), source.stamp) for source in sources), *question))
         with suppress(*_CACHE_FAULTS):
             if self._cache is not None and (known := self._cache.get(key)) is not None:
                 return float(known)

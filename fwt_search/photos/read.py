@@ -31,8 +31,12 @@ from fwt_search.photos.video.tags import parse_header
 from fwt_search.photos.walk import PhotoFile
 
 # What libtiff, libwebp and LibRaw say of a damaged file. The last sounds like a failing disk.
-_UNCLEAR_REASONS = ("decoder error -2", "could not create decoder object", "Input/output error")
-_UNCLEAR_REASONS += ("broken data stream when reading image file",)
+_UNCLEAR_REASONS = (
+    "decoder error -2",
+    "could not create decoder object",
+    "Input/output error",
+    "broken data stream when reading image file",
+)
 _VIDEO_HEAD_LENGTH = 2**18
 
 Frames = Iterator[tuple[Position, Image.Image]]

@@ -60,7 +60,7 @@ class _Look:
         self.small = cv2.resize(rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
         # The first blur takes out noise and the edges of a codec's blocks.
-        fine, soft = (np.asarray(cv2.GaussianBlur(grey, (0, 0), sigma)) for sigma in (0.8, 2.0))
+        fine, soft = (np.asarray(cv2.GaussianBlur(grey, (0, 0), sigma), np.float32) for sigma in (0.8, 2.0))
         # Along each axis, since a swing of the camera blurs only one.
         edges = [(_steepness(fine, axis), _steepness(soft, axis)) for axis in (0, 1)]
         is_blurred = any(again > _BLURRED * first for first, again in edges if first > 0.5)
@@ -116,12 +116,12 @@ def _difference(one: Floats, other: Floats) -> _Difference:
         moved = cv2.warpAffine(one, np.array([[1, 0, shift[0]], [0, 1, shift[1]]]), (_SIDE, _SIDE))
         x, y = (slice(max(math.ceil(cells), 0), _SIDE + min(math.floor(cells), 0)) for cells in shift)
         new = 1 - math.prod(1 - abs(cells) / _SIDE for cells in shift)
-        found.append(_Difference(*_compared(np.asarray(moved)[y, x], other[y, x]), new))
+        found.append(_Difference(*_compared(np.asarray(moved, np.float32)[y, x], other[y, x]), new))
     return min(found, key=lambda x: (x.change, x.new))
 
 
 def _compared(one: Floats, other: Floats) -> tuple[float, float]:
-    one, other = (np.asarray(cv2.blur(x, (3, 3))) for x in (one, other))
+    one, other = (np.asarray(cv2.blur(x, (3, 3)), np.float32) for x in (one, other))
     dim, bright = sorted((one, other), key=lambda x: x.mean())
     gains = (1, bright.mean() / max(dim.mean(), 1))
     change = min((np.abs(dim * gain - bright).max(axis=2) > _CHANGED_LEVELS).mean() for gain in gains)

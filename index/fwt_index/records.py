@@ -52,7 +52,7 @@ def over_frames(probabilities: Floats, counts: NDArray[np.integer]) -> Floats:
     Each frame is another chance to err, so a photo's odds are a power mean of its frames' odds, and not the highest.
     Frames that agree keep their probability, and one that stands alone loses more the more there are.
     """
-    pooled = probabilities[counts.cumsum() - counts]
+    pooled: Floats = probabilities[counts.cumsum() - counts]
     if (several := counts > 1).any():
         own, counts = probabilities[np.repeat(several, counts)].astype(np.float64).clip(0, 1), counts[several]
         with np.errstate(divide="ignore"):

@@ -66,6 +66,28 @@ def test_a_moved_or_copied_video_is_not_decoded_again(library, model, clips):
     assert times(library.search("river")) == {"moved": 4, "copy": 4}
 
 
+def test_a_copy_that_is_damaged_between_the_samples_is_no_duplicate(library, tmp_path):
+    whole = Path(write_clip(tmp_path / "clips" / "a.mkv", shots((2, TIGER)))).read_bytes() + bytes(4_000_000)
+    for name, content in {"a": whole, "b": whole, "c": whole[:50_000] + b"!" + whole[50_001:]}.items():
+        (tmp_path / "clips" / f"{name}.mkv").write_bytes(content)
+    library.index(tmp_path / "clips")
+    assert [names(group) for group in library.duplicates()] == [["a", "b"]]
+
+
+def test_our_sidecar_hides_none_of_a_videos_tags(library, clips):
+    tags = {
+        "keywords": "zoo",
+        "title": "Feeding",
+        "creation_time": "2023-07-14T22:30:05Z",
+        "location": "+48.85+002.29/",
+    }
+    path = write_clip(clips / "zoo.mp4", shots((2, TIGER)), tags=tags)
+    library.index(clips)
+    before = library.show(path)
+    assert f"{path}.xmp" in library.write_xmp(threshold=0.5).created
+    assert (counts(library.index()), library.show(path), before.keywords) == ({}, before, ("zoo",))
+
+
 def test_another_quality_encodes_the_frames_again(tmp_path, clips):
     with Library(tmp_path / "graded", model=GradedModel()) as library:
         library.index(clips)

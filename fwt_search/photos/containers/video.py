@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
+import xxhash
+
 from fwt_search.photos.containers.boxes import XMP_UUID, after, boxes, find
-from fwt_search.photos.containers.parts import Parts, Piece
+from fwt_search.photos.containers.parts import Parts, Piece, contents
 from fwt_search.photos.containers.sliceable import Sliceable
 from fwt_search.photos.limits import MAX_TEXT_BYTES
 
@@ -30,8 +32,7 @@ class Clip(NamedTuple):
 def split_video(data: Sliceable) -> Parts:
     """Its picture is the length and even samples of the coded data, which in MP4 is apart from the metadata."""
     parts, top = Parts("VIDEO"), _top_boxes(data)
-    coded = [body for kind, body in top if kind == b"mdat"]
-    start, stop = (coded[0].start, coded[-1].stop) if len(coded) > 0 and len(top) < _MOST_BOXES else (0, len(data))
+    start, stop = _coded_span(data, top)
     starts = (start + max(stop - start - _SAMPLE_BYTES, 0) * n // (_SAMPLES - 1) for n in range(_SAMPLES))
     samples: list[Piece] = [slice(at, at + _SAMPLE_BYTES) for at in starts]
     parts.picture = [
@@ -60,6 +61,19 @@ def read_clip(data: Sliceable) -> Clip | None:
     tags = b"".join(data[x.start : min(x.stop, x.start + 2**16)] for x in map(inner.get, (b"meta", b"udta")) if x)
     is_marked = _IDENTIFIER in tags
     return Clip(length / (scale or 1), created, is_marked, UUID.findall(tags) if is_marked else [])
+
+
+def coded_digest(data: Sliceable) -> int:
+    """Of all the coded data, where the fingerprint has only samples."""
+    digest = xxhash.xxh3_64()
+    for piece in contents([slice(*_coded_span(data, _top_boxes(data)))], data):
+        digest.update(piece)
+    return digest.intdigest()
+
+
+def _coded_span(data: Sliceable, top: list[tuple[bytes, slice]]) -> tuple[int, int]:
+    coded = [body for kind, body in top if kind == b"mdat"]
+    return (coded[0].start, coded[-1].stop) if coded and len(top) < _MOST_BOXES else (0, len(data))
 
 
 def _top_boxes(data: Sliceable) -> list[tuple[bytes, slice]]:

@@ -35,7 +35,7 @@ class Moments(NamedTuple):
     def of(self, words: Sequence[int]) -> Floats:
         """(frames,): the probability of the likeliest of them."""
         rows = self.words == words[0] if len(words) == 1 else np.isin(self.words, words)
-        return np.divide(self.levels[rows].max(axis=0, initial=0), 255, dtype=np.float32)
+        return np.asarray(self.levels[rows].max(axis=0, initial=0) / np.float32(255))
 
 
 def packed_moments(photo: AnnotatedPhoto, word_ids: NDArray[np.int32]) -> bytes | None:

@@ -96,12 +96,19 @@ def _grouped(locations: Mapping[str, Location]) -> dict[str, Location]:
     groups: list[tuple[list[str], Location]] = []
     for word, location in locations.items():
         for words, other in groups:
-            if np.sum(other.mask & location.mask) >= _SAME_LOCATION * np.sum(other.mask | location.mask):
+            if _overlap(other, location) >= _SAME_LOCATION:
                 words.append(word)
                 break
         else:
             groups.append(([word], location))
     return {", ".join(words[:_MOST_WORDS_A_LABEL]): location for words, location in groups[:_MOST_LOCATIONS]}
+
+
+def _overlap(*locations: Location) -> float:
+    """Intersection over union. A location in a tile has a finer grid than one in the whole picture."""
+    rows, columns = np.max([x.mask.shape for x in locations], axis=0).tolist()
+    one, other = (np.asarray(Image.fromarray(x.mask).resize((columns, rows))) for x in locations)
+    return float(np.sum(one & other) / max(np.sum(one | other), 1))
 
 
 def _free_box(

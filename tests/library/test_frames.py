@@ -150,6 +150,17 @@ def test_like_locate_and_teaching_take_the_right_frame(tmp_path, sample_photos):
         assert {hit.id: hit.frame for hit in library.search("Zorblat")} == {"cat": 0, "pets": 1, "later": 2}
 
 
+def test_a_word_is_found_and_placed_in_a_panorama(tmp_path, sample_photos):
+    wide = Image.new("RGB", (1280, 240))
+    for number, name in enumerate(("rocket.jpg", "coffee.png", "grass.png", "chelsea.png")):
+        wide.paste(Image.open(sample_photos / name).resize((320, 240)), (320 * number, 0))
+    with Library(tmp_path / "library") as library:
+        library.add(1, wide)
+        [hit] = library.search("cat AND coffee")
+        assert (hit.time, hit.box[0] > 0.7, 0.25 < library.locate(1, "coffee").point[0] < 0.5) == (None, True, True)
+        assert len(fwt_search.save_overlay(library, 1, tmp_path / "words.png")) > 2
+
+
 @pytest.fixture
 def graded(tmp_path):
     with Library(tmp_path / "graded", model=GradedModel()) as library:

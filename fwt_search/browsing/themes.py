@@ -32,7 +32,7 @@ Mask = NDArray[np.bool_]
 def themes(snapshot: Snapshot) -> list[Topic]:
     """The largest first."""
     docs = np.flatnonzero(snapshot.present)
-    if len(docs) < (fewest := max(2, round(len(docs) ** 0.5 / 5))):
+    if len(docs) < (fewest := max(2, round(len(docs) ** 0.25))):
         return []
     sample = _Sample(snapshot, docs)
     found: list[Topic] = []

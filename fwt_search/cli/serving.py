@@ -8,6 +8,7 @@ import click
 import fwt_search
 from fwt_search.base.errors import LibraryBusyError
 from fwt_search.base.progress import Progress, Step, Waiting
+from fwt_search.cli.advice import with_library
 from fwt_search.cli.indexing import summary_of, warnings_of
 from fwt_search.cli.options import library_path, shared_options
 from fwt_search.cli.terminal import progress_display, tell, write_result
@@ -32,14 +33,16 @@ def serve(
     address, settings = address_of(host), watch_settings(watch, rescan)
     with (
         progress_display() as show,
-        fwt_search.Library(library_path(library), create=False, progress=partial(_on_step, show)) as opened,
+        fwt_search.Library(library_path(library), progress=partial(_on_step, show)) as opened,
         closing(ThumbnailCache(private_folder("thumbnails"), cache_mb * 10**6)) as thumbnails,
     ):
-        gallery = Gallery(opened, thumbnails, address, port)
-        write_result(as_json, {"url": gallery.url}, gallery.url)
+        gallery = Gallery(opened, thumbnails, address, port, with_library)
+        write_result(as_json, {"url": gallery.url, "token": gallery.reading_token}, gallery.url)
         if not address.is_loopback:
             tell("Whoever has this link can see and teach your photos, and the connection is not encrypted.")
         tell("Open the link in your browser. Ctrl-C stops the gallery.")
+        if not opened.search(limit=0).total:
+            tell(f"The library {opened.path} has no photos yet. Add some with `fwt-search index FOLDER`.")
         warming = warm_up(opened)
         try:
             with watching(opened, partial(_tell_report, opened), settings) if watch else nullcontext():

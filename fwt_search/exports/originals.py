@@ -47,7 +47,9 @@ def place_originals(hits: Iterable[Hit], folder: AnyPath, *, link: bool, progres
     if not os.fspath(checked_path(folder, "the folder")):
         raise InputError("the folder's name is empty")
     report = CopyReport()
-    families = _families(hits, report)
+    hits = list(hits)
+    report.without_file += (hit.id for hit in hits if hit.path is None)
+    families = _families((hit.path for hit in hits if hit.path), report.failed)
     if not families:
         return report
     try:
@@ -62,34 +64,57 @@ def place_originals(hits: Iterable[Hit], folder: AnyPath, *, link: bool, progres
     return report
 
 
-def _families(hits: Iterable[Hit], report: CopyReport) -> list[_Family]:
+def distinct_names(photos: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Name → file, as `place_originals` would fill an empty folder. And path → why it has none."""
+    names, stems, failed = dict[str, str](), _Stems(), dict[str, str]()
+    for family in _families(photos, failed):
+        stem = stems.free_for(family)
+        for ending, source in family.endings.items():
+            stems.take(stem + ending)
+            names[stem + ending] = source
+    return names, failed
+
+
+def _families(photos: Iterable[str], failed: dict[str, str]) -> list[_Family]:
     families: dict[tuple[str, str], _Family] = {}
-    for hit in hits:
-        if hit.path is None:
-            report.without_file.append(hit.id)
-            continue
-        folder, name = os.path.split(hit.path)
+    for path in photos:
+        folder, name = os.path.split(path)
         stem = kinds.split_extension(name)[0]
         try:
-            families.setdefault((folder, stem), _Family(stem)).add(hit.path)
+            families.setdefault((folder, stem), _Family(stem)).add(path)
         except UnreadablePhotoError as error:
-            report.failed[hit.path] = str(error)
+            failed[path] = str(error)
     return [family for family in families.values() if family.photos]
 
 
-class _Target:
+class _Stems:
     """A family needs a stem of its own: beside another's `a.xmp` or `a.CR2`, its `a.jpg` would take those on."""
 
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._last_number: Counter[str] = Counter()
+
+    def take(self, name: str) -> None:
+        self._taken.update(_stems(name))
+
+    def free_for(self, family: _Family) -> str:
+        stem, key = family.stem, fold(family.stem)
+        while any(not self._taken.isdisjoint(_stems(stem + ending)) for ending in family.endings):
+            self._last_number[key] += 1
+            stem = f"{family.stem}-{self._last_number[key] + 1}"
+        return stem
+
+
+class _Target:
     def __init__(self, folder: str, link: bool) -> None:
         self._folder, self._link = folder, link
         os.makedirs(folder, exist_ok=True)
-        self._taken: set[str] = set()
-        self._last_number: Counter[str] = Counter()
+        self._stems = _Stems()
         # The stems that an earlier call may have given, by the original's name and size.
         self._earlier: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
         self._given: set[str] = set()
         for name in sorted(os.listdir(folder)):
-            self._taken.update(_stems(name))
+            self._stems.take(name)
             stem = kinds.split_extension(name)[0]
             with suppress(OSError):
                 size = os.path.getsize(os.path.join(folder, name))
@@ -98,11 +123,11 @@ class _Target:
 
     def place(self, family: _Family, report: CopyReport) -> None:
         earlier = next(self._earlier_stems(family), None)
-        stem = earlier or self._free_stem(family)
+        stem = earlier or self._stems.free_for(family)
         self._given.add(stem)
         for ending, source in family.endings.items():
             path = os.path.join(self._folder, stem + ending)
-            self._taken.update(_stems(stem + ending))
+            self._stems.take(stem + ending)
             try:
                 if earlier and os.path.lexists(path):
                     report.already_there[path] = source
@@ -128,13 +153,6 @@ class _Target:
         if self._link:
             return os.path.exists(path) and os.path.samefile(source, path)
         return not os.path.islink(path) and filecmp.cmp(source, path, shallow=False)
-
-    def _free_stem(self, family: _Family) -> str:
-        stem, key = family.stem, fold(family.stem)
-        while any(not self._taken.isdisjoint(_stems(stem + ending)) for ending in family.endings):
-            self._last_number[key] += 1
-            stem = f"{family.stem}-{self._last_number[key] + 1}"
-        return stem
 
     def _write(self, source: str, path: str) -> None:
         if self._link:

@@ -111,7 +111,7 @@ class Viewer:
 
         try:
             if record.path is not None:
-                return thumbnail(_indexed_photo(record.path, fingerprint), size, position=position)
+                return thumbnail(indexed_photo(record.path, fingerprint), size, position=position)
             kept = self.store.layout.thumbnails.read(fingerprint)
             return thumbnail(read_image(kept), size) if kept and size < THUMBNAIL_SIZE else kept
         except UnreadablePhotoError as error:
@@ -157,7 +157,7 @@ def shown_position(snapshot: Snapshot, photo: StoredPhoto, frame: int) -> Positi
     return positions[frame]._replace(tile=None) if 0 <= frame < len(positions) else WHOLE
 
 
-def _indexed_photo(path: str, fingerprint: bytes) -> Photo:
+def indexed_photo(path: str, fingerprint: bytes) -> Photo:
     from fwt_search.photos.read import read_photo
     from fwt_search.photos.walk import PhotoFile
 

@@ -1,6 +1,7 @@
 """Who may use the gallery: whoever has its link, and no other web site that their browser has open."""
 
 import hashlib
+import hmac
 import os
 import re
 import secrets
@@ -34,6 +35,11 @@ def token_of(library: Path) -> str:
         or _kept_token(private_folder("galleries") / _digest(os.fsencode(library.resolve())))
         or secrets.token_urlsafe(24)
     )
+
+
+def reading_token(token: str) -> str:
+    """For programs. It answers the read-only calls, and the gallery's token cannot be told from it."""
+    return hmac.new(token.encode(), b"read", "sha256").hexdigest()[:32]
 
 
 def _kept_token(file: Path) -> str | None:
@@ -81,12 +87,27 @@ class Guard:
         return f"fwt-search-{_digest(self.token.encode())}"
 
     def _refusal(self, request: Request) -> Response | None:
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return self._bearer_refusal(request, bearer.strip())
         if _is_from_another_site(request, request.headers.get("host", "")):
             return PlainTextResponse("Only the gallery's own page may ask this.", 403)
         for given in (request.query_params.get("token", ""), request.cookies.get(self._cookie, "")):
-            if given.isascii() and secrets.compare_digest(given, self.token):
+            if _is_same(given, self.token):
                 return None
-        return PlainTextResponse("Open the link that `fwt-search serve` printed, with its token.", 403)
+        return PlainTextResponse("Open the link that `fwt-search serve` printed, or send its token as a bearer.", 403)
+
+    def _bearer_refusal(self, request: Request, given: str) -> Response | None:
+        """No other site can make a browser send this header. It never reaches the page, which sets the cookie."""
+        if not (_is_same(given, reading_token(self.token)) or _is_same(given, self.token)):
+            return PlainTextResponse("That is not this library's token.", 401, {"WWW-Authenticate": "Bearer"})
+        if request.method not in ("GET", "HEAD") or not request.scope["path"].startswith("/api/"):
+            return PlainTextResponse("A bearer token is for the read-only calls under /api/.", 403)
+        return None
+
+
+def _is_same(given: str, token: str) -> bool:
+    return given.isascii() and secrets.compare_digest(given, token)
 
 
 def _digest(data: bytes) -> str:

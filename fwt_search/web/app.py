@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,9 @@ import anyio
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp
 
 from fwt_search.base.errors import (
     FwtSearchError,
@@ -27,16 +27,21 @@ from fwt_search.base.text import printable
 from fwt_search.library.library import Library
 from fwt_search.web import teaching
 from fwt_search.web.access import Guard
-from fwt_search.web.api import Api, Parameters
+from fwt_search.web.api import Advise, Api
+from fwt_search.web.cards import Json, handles_in
+from fwt_search.web.downloads import Downloads, original_path
+from fwt_search.web.openapi import description
 from fwt_search.web.pictures import ThumbnailCache
+from fwt_search.web.searches import Parameters
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _STATUSES = (((UnknownPhotoError, UnreadablePhotoError), 404), ((InputError, QueryError), 400), (LibraryBusyError, 423))
+_BYTES = "application/octet-stream"  # Whatever a file holds, no browser will run it.
 
 
-def create_app(library: Library, thumbnails: ThumbnailCache, token: str) -> ASGIApp:
-    api, counting = Api(library, thumbnails), anyio.Lock()
+def create_app(library: Library, thumbnails: ThumbnailCache, token: str, advise: Advise = str) -> Guard:
+    api, downloads = Api(library, thumbnails, advise), Downloads(library)
 
     async def image(request: Request) -> Response:
         card, jpeg = await api.image(request.query_params)
@@ -44,27 +49,30 @@ def create_app(library: Library, thumbnails: ThumbnailCache, token: str) -> ASGI
         headers = {"Cache-Control": "private, max-age=86400, immutable"} if is_immutable else None
         return Response(jpeg, headers=headers, media_type="image/jpeg")
 
-    async def refinements(request: Request) -> Response:
-        # A drag of the slider asks at every step, and each new threshold is a count over the whole library.
-        async with counting:
-            if await request.is_disconnected():
-                return Response(status_code=204)
-            return _json(await run_in_threadpool(api.refinements, request.query_params))
+    def original(request: Request) -> Response:
+        card = api.card(request.query_params)
+        return FileResponse(original_path(card), media_type=_BYTES, filename=card.name)
 
-    async def teach(request: Request) -> Response:
-        asked = teaching.TeachRequest.from_json(await request.body())
-        return _json(await run_in_threadpool(teaching.teach, library, asked))
+    def archive(request: Request) -> Response:
+        headers = {"Content-Disposition": 'attachment; filename="photos.zip"'}
+        return StreamingResponse(downloads.zip(request.query_params.get("ticket", "")), 200, headers, "application/zip")
 
-    questions = api.state, api.search, api.completions, api.topics, api.photo, api.region, api.contributions
+    questions = api.state, api.search, api.topics, api.taught, api.photo, api.region, api.contributions
     routes = [
         Route("/", lambda request: FileResponse(_STATIC / "index.html", media_type=_TYPES[".html"])),
         Route("/api/image", image),
-        Route("/api/refinements", refinements),
-        Route("/api/teach", teach, methods=["POST"]),
+        Route("/api/original", original),
+        Route("/api/openapi.json", lambda request: _json(description())),
         *map(_question, questions),
+        *map(_count, (api.refinements, api.filters, api.completions)),
+        # These are the page's alone.
+        _order("teach", partial(teaching.teach, library)),
+        _order("forget", partial(teaching.forget, library)),
+        _order("files", lambda asked: downloads.offer(handles_in(asked, "photos"))),
+        Route("/api/zip", archive, include_in_schema=False),
         Mount("/static", _Static(directory=_STATIC)),
     ]
-    return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: _refusal}), token)
+    return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: partial(_refusal, advise)}), token)
 
 
 class _Static(StaticFiles):
@@ -80,12 +88,38 @@ def _question(answer: Callable[[Parameters], object]) -> Route:
     return Route(f"/api/{answer.__name__}", lambda request: _json(answer(request.query_params)))
 
 
+def _count(answer: Callable[[Parameters], object]) -> Route:
+    """Typing and dragging ask at every step, so these take turns, and those that were given up are passed over."""
+    turn = anyio.Lock()
+
+    async def respond(request: Request) -> Response:
+        async with turn:
+            if await request.is_disconnected():
+                return Response(status_code=204)
+            return _json(await run_in_threadpool(answer, request.query_params))
+
+    return Route(f"/api/{answer.__name__}", respond)
+
+
+def _order(name: str, obey: Callable[[Json], object]) -> Route:
+    async def respond(request: Request) -> Response:
+        try:
+            asked = json.loads(await request.body())
+        except (ValueError, RecursionError):
+            asked = None
+        if not isinstance(asked, dict):
+            raise InputError("the request is no JSON object")
+        return _json(await run_in_threadpool(obey, asked))
+
+    return Route(f"/api/{name}", respond, methods=["POST"], include_in_schema=False)
+
+
 def _json(value: object) -> Response:
     """In ASCII, because a caption may hold what UTF-8 cannot."""
     return Response(json.dumps(value), headers={"Cache-Control": "no-store"}, media_type="application/json")
 
 
-def _refusal(request: Request, error: Exception) -> Response:
+def _refusal(advise: Advise, request: Request, error: Exception) -> Response:
     status = next((status for kinds, status in _STATUSES if isinstance(error, kinds)), 503)
-    message = printable(error)
+    message = advise(printable(error))
     return PlainTextResponse(message[:1].upper() + message[1:], status)

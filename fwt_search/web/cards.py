@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from fwt_index.ids import PhotoId, file_number, host_id_of, key_of
 from fwt_index.records import PhotoRecord
 from fwt_index.text import Lexicon
-from fwt_search.base.errors import UnknownPhotoError
+from fwt_search.base.errors import InputError, UnknownPhotoError
 from fwt_search.base.lookup import ById
 from fwt_search.base.text import printable
 from fwt_search.library.library import Library, snapshot_of
@@ -41,6 +41,7 @@ class Card:
             "id": handle_of(record.photo_id),
             "version": self.fingerprint.hex(),
             "name": self.name,
+            "path": record.path,
             "width": record.width,
             "height": record.height,
             "taken": record.taken and record.taken.isoformat(),
@@ -62,6 +63,13 @@ def id_of(handle: str) -> PhotoId:
         return host_id_of(unquote(handle, errors="surrogatepass"))
     except UnicodeDecodeError:
         raise UnknownPhotoError(_GONE) from None
+
+
+def handles_in(asked: Json, name: str) -> list[str]:
+    handles = asked.get(name, [])
+    if not isinstance(handles, list) or not all(isinstance(one, str) for one in handles):
+        raise InputError(f"{name} is a list of the ids of photos")
+    return handles
 
 
 def cards_of(library: Library, ids: Sequence[PhotoId]) -> dict[PhotoId, Card]:

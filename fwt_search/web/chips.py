@@ -1,22 +1,33 @@
-"""A query in the pieces that the page shows, and completions of what is being typed. The page never parses."""
+"""A query in the pieces that the page shows. The page never parses."""
 
-import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from fwt_index.ids import PhotoId
-from fwt_index.query import And, Filter, Like, Not, Or, Query, Term
-from fwt_index.text import ENGLISH
-from fwt_search.library.library import Library
+from fwt_index.query import And, Filter, Like, Not, Or, Query, Term, leaves
+from fwt_index.text import Lexicon
 from fwt_search.web.cards import Json
-
-_MOST_COMPLETIONS = 8
-_LONGEST_PHRASE = 3
-_DENIAL = re.compile(rf"(?<![^\s(])(?:{'|'.join(ENGLISH.denials.split())})\s+(?:(?:an?|any|the)\s+)?$", re.IGNORECASE)
+from fwt_search.web.wording import filter_words
 
 
-def parts_of(query: Query) -> tuple[Query, ...]:
-    return query.parts if isinstance(query, And) else (query,)
+def distinct_parts(query: Query, lexicon: Lexicon) -> tuple[Query, ...]:
+    """The conditions that all have to hold, each once, however it is spelled."""
+
+    def key(part: Query) -> object:
+        match part:
+            case Not(inner):
+                return "not", key(inner)
+            case Term(text, "any", False) if lexicon.knows(text):
+                return lexicon.key(text)
+            case Term(text):
+                return replace(part, text=text.lower())
+        return part
+
+    distinct: dict[object, Query] = {}
+    for part in query.parts if isinstance(query, And) else (query,):
+        distinct.setdefault(key(part), part)
+    return tuple(distinct.values())
 
 
 def with_likes(query: Query, change: Callable[[Any], PhotoId]) -> Query:
@@ -31,54 +42,68 @@ def with_likes(query: Query, change: Callable[[Any], PhotoId]) -> Query:
     return query
 
 
-def opposite(part: Query) -> Query:
-    return part.part if isinstance(part, Not) else Not(part)
+def bare(part: Query) -> Query:
+    return part.part if isinstance(part, Not) else part
 
 
-def chip(part: Query) -> Json:
+def is_date(part: Query) -> bool:
+    """Whether it is what a typed date becomes: `text:2008 OR date:2008`."""
+    found = [leaf for leaf, _ in leaves(part)]
+    dates = [leaf for leaf in found if isinstance(leaf, Filter) and leaf.name == "date"]
+    return bool(dates) and all(leaf in dates or is_text(leaf) for leaf in found)
+
+
+def is_text(leaf: Query) -> bool:
+    return isinstance(leaf, Term) and leaf.scope == "text"
+
+
+def chip(part: Query, topic_name: Callable[[int], str] = str) -> Json:
     excluded = isinstance(part, Not)
-    bare = opposite(part) if excluded else part
     return {
-        "query": _written(part),
-        "opposite": _written(opposite(part)),
-        "label": _label(bare),
-        "word": _word(bare),
+        "query": written(part),
+        "opposite": written(bare(part) if excluded else Not(part)),
+        "label": label(bare(part), topic_name),
+        "signed": label(part, topic_name),
+        "word": word_of(bare(part)),
         "excluded": excluded,
     }
 
 
-def completions(library: Library, text: str) -> list[Json]:
-    """The library's words that finish the end of the text, with the whole text as each would make it."""
-    if text.count('"') % 2:
-        return []
-    found: dict[str, Json] = {}
-    # The last words may be the start of one phrase: `hot d`.
-    for piece in list(re.finditer(r"(?<![^\s(])(-?)(?=\w[\w' -]*$)", text))[-_LONGEST_PHRASE:]:
-        before, start = text[: piece.start()], text[piece.end() :]
-        plain = _DENIAL.sub("", before)
-        excluded = bool(piece[1]) or plain != before
-        for word, count in library.words(start, limit=_MOST_COMPLETIONS):
-            term = Term(word)
-            forms = {"query": f"{before}{piece[1]}{term}", "opposite": f"{plain}{term if excluded else ~term}"}
-            found.setdefault(word, {"word": word, "count": count, "excluded": excluded} | forms)
-    return list(found.values())[:_MOST_COMPLETIONS]
-
-
-def _written(part: Query) -> str:
+def written(part: Query) -> str:
     return f"({part})" if isinstance(part, Or) else str(part)
 
 
-def _word(part: Query) -> str | None:
+def word_of(part: Query) -> str | None:
     """What can be looked for in a picture, and taught."""
     return part.text if isinstance(part, Term) and part.scope != "text" and not part.prefix else None
 
 
-def _label(part: Query) -> str:
+def label(part: Query, topic_name: Callable[[int], str] = str) -> str:
+    """As people would say it."""
     match part:
-        case Term(text, "any" | "about", False):
-            return text
+        case Term(text, scope, prefix):
+            said = text + "…" * prefix
+            return {"text": f"text “{said}”", "seen": f"{said} in the picture"}.get(scope, said)
+        case Filter("topic", number):
+            return f"topic: {topic_name(int(number))}"
         case Filter(name, value):
-            return f"{name}: {value}"
-        case Or(parts) if all(isinstance(one, Term) for one in parts):
-            return " or ".join(map(_label, parts))
-    return str(part)
+            return filter_words(name, value)
+        case Not(inner):
+            is_thing = not is_date(inner) and isinstance(next(leaves(inner))[0], Term)
+            return f"{'no' if is_thing else 'not'} {label(inner, topic_name)}"
+        case Or(parts):
+            return " or ".join(dict.fromkeys(label(one, topic_name) for one in _as_typed(parts)))
+        case And(parts):
+            return " and ".join(label(one, topic_name) for one in parts)
+    return "like"
+
+
+def _as_typed(choices: tuple[Query, ...]) -> list[Query]:
+    """Without the other readings that the parser adds to words that may be a date."""
+    dated = [one for one in choices if any(is_date(leaf) for leaf, _ in leaves(one))]
+    words = [one for one in choices if one not in dated and not all(is_text(x) for x, _ in leaves(one))]
+    if not dated:
+        return list(choices)
+    said = " ".join(map(label, words)).lower()
+    months = {one: " ".join(label(leaf) for leaf, _ in leaves(one) if is_date(leaf)).lower() for one in dated}
+    return [*words, *(one for one in dated if months[one] not in said)]

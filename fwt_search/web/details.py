@@ -1,42 +1,66 @@
 """All that the page shows beside one photo."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 
-from fwt_index.query import Like, Term
+from fwt_index.query import Filter, Like, Term
 from fwt_index.records import PhotoRecord
-from fwt_search.base.text import printable
+from fwt_search.base.text import counted, printable
 from fwt_search.library.library import Library
 from fwt_search.photos.address import address
 from fwt_search.web.cards import Card, Json, handle_of, lexicon_of
-from fwt_search.web.chips import chip
+from fwt_search.web.filters import can_be_typed
 from fwt_search.web.teaching import verdicts
 
 
 def details(library: Library, card: Card) -> Json:
-    said = {key: photos[card.record.photo_id] for key, photos in verdicts(library, [card]).items()}
+    record = card.record
+    said = {key: photos[record.photo_id] for key, photos in verdicts(library, [card]).items()}
     found = library.show(card.reference).annotations
     lexicon = lexicon_of(library)
     # The user's words come first, even those that the model does not see.
     spellings = {key: key for key in said} | {lexicon.key(word): word for word in found}
+    period = {"year": 4, "month": 7}.get(record.taken_precision or "", 10)
     return card.as_json() | {
-        "like": str(Like(handle_of(card.record.photo_id))),
+        "like": str(Like(handle_of(record.photo_id))),
+        "same_date": record.taken and str(Filter("date", record.taken.isoformat()[:period])),
         "words": [
-            chip(Term(word)) | {"key": key, "probability": found.get(word, 0), "verdict": said.get(key)}
+            {
+                "word": word,
+                "key": key,
+                "query": str(Term(word)),
+                "probability": found.get(word, 0),
+                "verdict": said.get(key),
+            }
             for key, word in spellings.items()
         ],
-        "text": card.record.sentences,
-        "facts": [(name, printable(value)) for name, value in _facts(card.record) if value not in (None, "")],
+        "text": record.sentences,
+        "facts": [{"name": name, "values": values} for name, values in _facts(record) if values],
     }
 
 
-def _facts(record: PhotoRecord) -> Iterator[tuple[str, object]]:
-    yield "Keywords", ", ".join(record.all_keywords)
-    yield "People", ", ".join(record.people)
-    yield "Place", ", ".join(address(record.places))
-    yield "Date from", record.taken_from
-    yield "Rating", record.rating
-    yield "Camera", record.camera
-    yield "Creator", record.creator
-    yield "Copyright", record.copyright
-    yield "Size", f"{record.width} × {record.height}"
-    yield ("File", record.path) if record.path else ("Id", record.photo_id)
+def _facts(record: PhotoRecord) -> Iterator[tuple[str, list[Json]]]:
+    yield "Keywords", _values(record.all_keywords, "keyword")
+    yield "People", _values(record.people, "person")
+    yield "Place", _values(address(record.places), "place")
+    yield "Date from", _values([record.taken_from])
+    if (rating := record.rating) is not None and -1 <= rating <= 5:
+        stars = "rejected" if rating < 0 else counted(rating, "star")
+        yield "Rating", [{"text": stars, "query": str(Filter("rating", str(rating)))}]
+    yield "Camera", _values([record.camera], "camera")
+    yield "Creator", _values([record.creator], "creator")
+    yield "Copyright", _values([record.copyright])
+    yield "Size", _values([f"{record.width} × {record.height}"])
+    if record.path:
+        yield "Folder", _values([os.path.dirname(record.path)], "folder")
+    else:
+        yield "Id", _values([str(record.photo_id)])
+
+
+def _values(texts: Iterable[str | None], name: str = "") -> list[Json]:
+    """Each with the filter that finds the photos which share it."""
+    return [
+        {"text": printable(text), "query": str(Filter(name, text)) if name and can_be_typed(text) else None}
+        for text in texts
+        if text
+    ]

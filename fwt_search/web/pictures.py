@@ -11,12 +11,15 @@ from fwt_search.base.errors import InputError, UnreadablePhotoError
 from fwt_search.library.library import Library, viewer_of
 from fwt_search.web.cards import Card
 
-LARGE_SIDE = 2560
 GRID_HEIGHT = 400
 """A row of the grid on a dense screen."""
 
-_WIDEST_ASPECT = 4
-_RENDERING = b"2"  # Raise it when the same picture is drawn differently.
+_NARROWEST = 0.4
+"""A tile shows a part of any narrower photo."""
+_LONGEST_THUMBNAIL = 8_000
+_LARGE_SIDE, _LARGE_PIXELS = 2560, 6_000_000
+_LONGEST_JPEG = 65_500
+_RENDERING = b"3"  # Raise it when the same picture is drawn differently.
 _CACHE_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
 
 
@@ -28,8 +31,17 @@ def picture(library: Library, card: Card, size: int) -> bytes:
 
 
 def side_for(card: Card, height: int) -> int:
-    """The longer side at which a photo is this high."""
-    return math.ceil(height * min(max(card.record.width / card.record.height, 1), _WIDEST_ASPECT))
+    """The longer side at which a photo covers a tile of this height."""
+    aspect = card.record.width / card.record.height
+    covering = height * max(_NARROWEST / aspect, 1)
+    return min(math.ceil(covering * max(aspect, 1)), _LONGEST_THUMBNAIL)
+
+
+def large_side(card: Card, *, is_full: bool) -> int:
+    """A long screenshot or a panorama gets as many pixels as other photos do."""
+    shorter, longer = sorted((card.record.width, card.record.height))
+    fitting = _LARGE_SIDE if longer < 2 * shorter else math.isqrt(_LARGE_PIXELS * longer // shorter)
+    return min(longer if is_full else fitting, _LONGEST_JPEG)
 
 
 class ThumbnailCache:

@@ -11,9 +11,12 @@ import uvicorn
 
 from fwt_search.base.errors import FwtSearchError, InputError
 from fwt_search.library.library import Library
-from fwt_search.web.access import token_of
+from fwt_search.web.access import reading_token, token_of
+from fwt_search.web.api import Advise
 from fwt_search.web.app import create_app
+from fwt_search.web.filters import filter_counts
 from fwt_search.web.pictures import ThumbnailCache
+from fwt_search.web.searches import Search
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -33,7 +36,9 @@ def link_to(address: Address, port: int, token: str) -> str:
 class Gallery:
     """Listens from the moment it is made, and answers once it is run."""
 
-    def __init__(self, library: Library, thumbnails: ThumbnailCache, address: Address, port: int) -> None:
+    def __init__(
+        self, library: Library, thumbnails: ThumbnailCache, address: Address, port: int, advise: Advise = str
+    ) -> None:
         token = token_of(Path(library.path))
         try:
             family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
@@ -44,7 +49,8 @@ class Gallery:
         # asyncio leaves this off for a socket that it is given, and then each answer waits 40 ms for an ACK.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = link_to(address, self._socket.getsockname()[1], token)
-        app = create_app(library, thumbnails, token)
+        self.reading_token = reading_token(token)
+        app = create_app(library, thumbnails, token, advise)
         # A log of requests would hold the token and the user's searches.
         config = uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False, server_header=False
@@ -66,8 +72,8 @@ def warm_up(library: Library) -> threading.Thread:
     def warm() -> None:
         with suppress(FwtSearchError):  # A search that needs what failed will say so.
             hits = library.search(limit=1, sort="date", facets=True)
-            library.words(limit=1)
             library.topics(limit=1)
+            filter_counts(Search.of(library, {}))
             for hit in hits:
                 library.locate(hit, "something to look for")
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 import strips
 
-from fwt_search.web.access import token_of
+from fwt_search.web.access import reading_token, token_of
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs modes")
 OWN = {"Origin": "http://127.0.0.1:8470"}
@@ -54,6 +54,17 @@ def test_the_link_works_without_cookies_and_lets_later_bookmarks_work(client_of,
     assert client.get("/?q=river").status_code == client.get("/api/search").status_code == 200
 
 
+@pytest.mark.parametrize("token", ["secret", reading_token("secret")])
+def test_a_bearer_can_read_but_neither_teach_nor_get_the_cookie(client_of, library, token):
+    client = client_of(library, "/")
+    client.headers["Authorization"] = f"Bearer {token}"
+    assert client.get("/api/search?q=tiger").json()["total"] == 3
+    assert client.post("/api/teach", json=TEACH_REQUEST, headers=OWN).status_code == 403
+    assert (client.get("/").status_code, len(client.cookies)) == (403, 0)
+    assert client.get("/api/search", headers={"Authorization": f"Bearer {token}x"}).status_code == 401
+    assert client_of(library, "/").get("/", params={"token": reading_token("secret")}).status_code == 403
+
+
 @posix
 def test_a_library_keeps_its_token_until_others_can_read_it(tmp_path):
     token, file = token_of(tmp_path), tmp_path / "gallery-token"
@@ -77,7 +88,7 @@ def test_a_library_that_cannot_keep_a_token_has_one_in_the_cache(tmp_path, monke
 def test_a_path_never_names_a_photo(client, photos, tmp_path):
     for path in (str(photos / "a.png"), strips.paint(tmp_path / "private.png"), "../private.png"):
         for name in (path, f"s{path}"):
-            for question in ("image", "photo", "region", "contributions"):
+            for question in ("image", "original", "photo", "region", "contributions"):
                 assert client.get(f"/api/{question}", params={"photo": name, "word": "tiger"}).status_code == 404
             assert client.post("/api/teach", json={"word": "x", "photos": [name]}, headers=OWN).status_code == 404
     assert client.get("/static/%2e%2e/app.py").status_code == 404
@@ -99,6 +110,7 @@ def test_another_picture_at_an_indexed_path_is_not_served(client, library, photo
     for size in ("small", "large"):
         refused = client.get("/api/image", params={"photo": hit.id, "size": size})
         assert (refused.status_code, "changed" in refused.text) == (404, True)
+    assert client.get("/api/original", params={"photo": hit.id}).status_code == 404
 
 
 def test_a_cached_thumbnail_goes_with_its_photo(client, library):

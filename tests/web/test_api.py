@@ -41,11 +41,44 @@ def test_pages_follow_the_library(client, library):
     assert len(names(client, " ")) == 4
 
 
-def test_strictness_moves_both_cuts_and_never_scans(client, library):
+def test_strictness_moves_the_cut_of_included_words_and_never_scans(client, library):
     found = [set(names(client, "tiger -river", strictness=percent)) for percent in (20, 50, 80)]
     assert found == [{"a", "c", "d"}, {"a", "c"}, {"a"}]
-    assert names(client, "-river", strictness=80) == ["a", "d"]
+    assert names(client, "-river", strictness=80) == names(client, "-river", strictness=20) == ["a", "d", "c"]
     assert not library._model.current().scanned
+
+
+@pytest.mark.parametrize("sort", ["score", "date", "oldest"])
+def test_a_page_can_be_asked_for_by_a_photo_on_it(client, sort):
+    photos = ask(client, "search", q="tiger OR grass", strictness=20, sort=sort)["photos"]
+    for place, photo in enumerate(photos):
+        page = ask(client, "search", q="tiger OR grass", strictness=20, sort=sort, around=photo["id"], limit=1)
+        assert (page["offset"], page["photos"]) == (place, [photo])
+    assert names(client, "river", around=photos[0]["id"], offset=99, limit=3) == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("tiger tigers Tiger, -river -rivers", ["tiger", "no river"]),
+        ("child AND kid", ["child"]),
+        ("(lions OR dogs) AND -river or grass", ["lions or dogs", "no river or grass"]),
+        ("tiger in 2008", ["tiger", "2008"]),
+        ("tiger -2008", ["tiger", "not 2008"]),
+        ("2008 or 2009", ["2008 or 2009"]),
+        ("31 Oct 2014", ["31 October 2014"]),
+        ("summer 2014", ["summer 2014"]),
+        ("last summer", ["last summer"]),
+        ("tiger in winter", ["tiger", "winter"]),
+        ("tiger OR date:2008", ["tiger or 2008"]),
+        ("date:2020-06..2021 date:<2030 date:december-25", ["June 2020 to 2021", "before 2030", "25 December"]),
+        ("date:2020.. -date:none rating:>=4", ["since 2020", "not undated", "4 stars or more"]),
+        ("place:Lisbon -folder:/a/trip type:raw", ["in Lisbon", "not in folder trip", "RAW"]),
+        ("text:smith seen:lion tig*", ["text “smith”", "lion in the picture", "tig…"]),
+    ],
+)
+def test_chips_read_as_people_would_say_them(client, query, said):
+    assert [chip["signed"] for chip in ask(client, "search", q=query)["chips"]] == said
 
 
 @pytest.mark.parametrize(
@@ -59,10 +92,62 @@ def test_chips_say_the_same_as_the_query(client, library, query):
         assert sorted(names(client, chip["query"]) + names(client, chip["opposite"])) == ["a", "b", "c", "d"]
 
 
-def test_refinements_split_the_results_and_count_what_is_left_out(client):
-    answer = ask(client, "refinements", q="tiger -river")
-    assert [(word["word"], word["count"]) for word in answer["words"]] == [("grass", 1)]
-    assert [(one["chip"]["label"], one["count"]) for one in answer["left_out"]] == [("river", 1)]
+@pytest.mark.parametrize("strictness", [20, 50, 80])
+def test_every_count_of_a_refinement_is_what_it_would_find_or_remove(client, strictness):
+    def total(query):
+        return ask(client, "search", q=query, strictness=strictness)["total"]
+
+    words = ask(client, "refinements", q="tiger", strictness=strictness)["words"]
+    assert {"grass", "river"} <= {word["label"] for word in words}
+    for word in words:
+        without = f"tiger AND -{word['query']}"
+        [left_out] = ask(client, "refinements", q=without, strictness=strictness)["left_out"]
+        assert word["count"] == total(f"tiger AND {word['query']}")
+        assert word["excludes"] == left_out["count"] == total("tiger") - total(without)
+
+
+@pytest.mark.parametrize("query", ["", "tiger", "date:2019"])
+def test_every_count_of_a_filter_is_what_it_would_find(client_of, described, query):
+    client = client_of(described)
+    groups = ask(client, "filters", q=query)
+    assert sum(year["count"] for year in groups.pop("years")) == described.search(f"{query} -date:none").total
+    assert all(groups.values())
+    for choice in (choice for choices in groups.values() for choice in choices):
+        assert len(names(client, f"{query} {choice['query']}")) == choice["count"] > 0, choice
+
+
+def test_filters_are_named_plainly_and_complete_in_the_box(client_of, described):
+    client = client_of(described)
+    groups = ask(client, "filters")
+    labels = {name: {x["label"]: x["count"] for x in groups[name]} for name in groups.keys() - {"years"}}
+    assert labels["camera"] == {"Canon EOS 5D": 2, "Canon EOS 5D Mark II": 1, "Apple iPhone 5": 1}
+    assert (labels["person"], labels["folder"]) == ({"Anna": 2, "Anna Berg": 1}, {"2008": 1, "2019": 2})
+    assert {"Lisbon": 2, "Portugal": 2, "France": 1}.items() <= labels["place"].items()
+    for typed, query in (
+        ("portu", "place:Portugal"),
+        ("-camera:iph", '-camera:"Apple iPhone 5"'),
+        ("200", "date:2008"),
+    ):
+        assert query in [one["query"] for one in ask(client, "completions", text=typed)]
+    for photo in ask(client, "search")["photos"]:
+        details = ask(client, "photo", photo=photo["id"])
+        for query in filter(None, [details["same_date"], *(x["query"] for y in details["facts"] for x in y["values"])]):
+            assert photo in [x | {"score": photo["score"]} for x in ask(client, "search", q=query)["photos"]]
+
+
+def test_each_condition_gives_its_own_reason(client_of, described):
+    client = client_of(described)
+    query = "dog in 2008 -river (place:france OR camera:canon)"
+    [photo] = ask(client, "search", q=query)["photos"]
+    reasons = ask(client, "photo", photo=photo["id"], q=query)["reasons"]
+    assert [(one["signed"], one["account"], one["seen"]) for one in reasons] == [
+        ("dog", "One of its keywords", False),
+        ("2008", "Taken then", False),
+        ("no river", "Excluded, and not found in it", False),
+        ("in france", "Not true of this photo", False),
+        ("taken with canon", "Taken with this camera", False),
+    ]
+    assert reasons[0]["probability"] == pytest.approx(photo["score"])
 
 
 @pytest.mark.parametrize(
@@ -71,7 +156,11 @@ def test_refinements_split_the_results_and_count_what_is_left_out(client):
         ("ti", ("tiger", 3, False)),
         ("tiger -ri", ("tiger -river", 1, True)),
         ("tiger without RI", ("tiger without river", 1, True)),
-        ("tiger hot d", ('tiger "hot dog"', 1, False)),
+        ("-grass hot d", ('-grass "hot dog"', 1, False)),
+        ("river ti", ("river tiger", 1, False)),
+        ("river or ti", ("river or tiger", None, False)),
+        ("tigers", ("tiger", 3, False)),
+        ("frankf", ('"hot dog"', 1, False)),
         ("lio", None),
         ("text:ti", None),
         ('"a ti', None),
@@ -82,6 +171,16 @@ def test_completions_are_the_words_that_photos_have(client, typed, first):
     assert next(iter(offered), None) == first
 
 
+def test_completions_count_within_the_search_or_start_another(client):
+    def offered(text, **search):
+        return [(one["label"], one["count"], one["alone"]) for one in ask(client, "completions", text=text, **search)]
+
+    assert offered("tig", q="river") == [("tiger", 1, False)]
+    assert offered("riv", q="tiger", strictness=20) == [("river", 2, False)]
+    assert offered("-riv", q="tiger", strictness=20) == [("river", 1, False)]
+    assert offered("gra", q="river") == [("grass", 1, True)]
+
+
 @pytest.mark.parametrize("typed", ["tiger -riv", "tiger without riv", "tiger but not a riv", "tiger w/o riv"])
 def test_an_excluded_completion_turns_round(client, typed):
     [offered] = ask(client, "completions", text=typed)
@@ -90,10 +189,15 @@ def test_an_excluded_completion_turns_round(client, typed):
         assert [chip["query"] for chip in ask(client, "search", q=offered[form])["chips"]] == ["tiger", last]
 
 
-def test_each_topic_leads_to_its_photos(client):
-    [topic] = ask(client, "topics")
-    assert ask(client, "search", q=topic["query"])["total"] == topic["count"] == 4
-    assert topic["label"] in ask(client, "search", q=topic["query"])["chips"][0]["label"]
+def test_each_topic_leads_to_its_photos(client, library, photos):
+    for number in range(3):
+        strips.paint(photos / f"{number}.png", hiking=0.9, child=0.8)
+    library.index()
+    [topic] = [one for one in ask(client, "topics") if one["label"].startswith("hiking")]
+    found = ask(client, "search", q=topic["query"])
+    assert (found["total"], topic["count"], found["chips"][0]["label"]) == (3, 3, "topic: hiking")
+    [reason] = ask(client, "photo", photo=topic["examples"][0]["id"], q=topic["query"])["reasons"]
+    assert reason["matched"] and reason["probability"] > 0.5
 
 
 @pytest.mark.parametrize(
@@ -142,6 +246,23 @@ def test_photos_of_a_host_are_shown_and_likened_by_their_own_ids(client_of, real
             alike = ask(client, "search", q=photo["like"], limit=2)
             assert {one["name"] for one in alike["photos"]} == {str(photo_id), name}
             assert alike["chips"][0]["photo"]["id"] == photo["id"]
+            assert ask(client, "photo", photo=photo["id"], q=photo["like"])["reasons"][0]["matched"]
+
+
+def test_more_like_this_always_finds_another_photo(client_of, real_library):
+    with Library(real_library, read_only=True) as library:
+        client = client_of(library)
+        for photo in ask(client, "search")["photos"]:
+            alike = ask(client, "search", q=f"like:{photo['id']}")["photos"]
+            assert alike[0]["id"] == photo["id"] and 2 <= len(alike) < 5
+
+
+def test_a_long_screenshot_is_served_wide_enough_to_read(client, library, photos):
+    Image.new("RGB", (800, 9000), "white").save(photos / "screen.png")
+    library.index()
+    [photo] = ask(client, "search", q="text:screen")["photos"]
+    small, large, full = (image(client, photo, size=size) for size in ("small", "large", "full"))
+    assert (small.width, large.width > 700, full.size) == (160, True, (800, 9000))
 
 
 @pytest.mark.skipif(os.name == "nt" or os.uname().sysname == "Darwin", reason="names are Unicode there")

@@ -3,30 +3,17 @@ import shutil
 
 import pytest
 import strips
+from pages import expect, expect_photos, search
 from PIL import Image
 
 from fwt_search import Library
 
-expect = pytest.importorskip("playwright.sync_api").expect
-
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def search(page, text):
-    page.get_by_role("combobox").fill(text)
-    page.keyboard.press("Enter")
-
-
-def expect_photos(page, *names):
-    expect(page.locator(".tile")).to_have_count(len(names))
-    for place, name in enumerate(names):
-        expect(page.locator(f".tile[data-place='{place}'] a")).to_have_accessible_name(re.compile(f"^{name}"))
 
 
 def test_search_exclude_open_and_teach_with_the_default_model(page, visit, real_library, tmp_path):
     with Library(shutil.copytree(real_library, tmp_path / "copy")) as library:
         visit(library)
-        expect(page.locator("#topic-list li").first).to_be_visible()
         search(page, "person")
         expect(page.locator(".chip")).to_have_text("person")
         expect_photos(page, *strips.names(library.search("person")))
@@ -167,7 +154,7 @@ def test_a_missing_file_keeps_its_place_and_says_what_to_do(page, visit, library
     visit(library, "?q=grass")
     page.get_by_text("No picture of a.png").click()
     expect(page.locator("#frame")).to_contain_text("connect its drive")
-    expect(page.locator("#frame img")).to_have_count(0)
+    expect(page.locator("#frame img:visible")).to_have_count(0)
 
 
 def test_names_and_captions_stay_text(page, visit, library):

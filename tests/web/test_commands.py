@@ -3,6 +3,7 @@ import io
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
@@ -38,10 +39,12 @@ def test_serve_prints_a_link_that_works_and_stops_on_ctrl_c(library, tmp_path):
     environment = os.environ | {"FWT_SEARCH_LIBRARY": str(library.path), "FWT_SEARCH_CACHE": str(tmp_path / "cache")}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
         try:
-            base, token = json.loads(server.stdout.readline())["url"].split("?")
+            printed = json.loads(server.stdout.readline())
+            base, token = printed["url"].split("?")
             assert base.startswith("http://127.0.0.1:")
             with httpx2.Client(base_url=base, follow_redirects=True, trust_env=False, timeout=60) as client:
                 assert client.get("api/search").status_code == 403
+                assert client.get("api/search", headers={"Authorization": f"Bearer {printed['token']}"}).is_success
                 client.get(f"?{token}")
                 assert client.get("api/search?q=tiger").json()["total"] == 3
             server.send_signal(signal.SIGINT)
@@ -49,6 +52,15 @@ def test_serve_prints_a_link_that_works_and_stops_on_ctrl_c(library, tmp_path):
         finally:
             server.kill()
     assert (server.returncode, output, len(errors.strip().splitlines())) == (130, b"", 1)
+
+
+def test_serve_without_a_library_says_how_to_fill_it(start, tmp_path):
+    library = tmp_path / "a new one"
+    server = start("serve", "--port", "0", "--library", str(library), env={"FWT_SEARCH_CACHE": str(tmp_path / "cache")})
+    state = httpx2.get(
+        server.stdout.readline().decode().strip().replace("?", "api/state?"), trust_env=False, timeout=60
+    )
+    assert shlex.split(state.json()["index_command"]) == ["fwt-search", "index", "--library", str(library), "FOLDER"]
 
 
 def test_serve_names_a_taken_port_and_a_bad_host(invoke):

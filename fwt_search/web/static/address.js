@@ -1,7 +1,9 @@
-// What the page shows is all in its URL.
+// What the page shows is all in its URL. Where it was scrolled to is kept for each entry of the history.
 
 const DEFAULTS = { q: "", sort: "", strictness: "50", photo: "" };
 let listener;
+let entry;
+let beforePreview = null;
 
 export function current() {
   const parameters = new URLSearchParams(location.search);
@@ -14,38 +16,71 @@ export function urlWith(changes) {
 }
 
 export function go(changes, { replace = false } = {}) {
-  const url = new URL(urlWith(changes), location);
-  if (replace || url.href === location.href) {
+  const url = urlWith(changes);
+  if (replace || url === urlWith({})) {
     history.replaceState(history.state, "", url);
   } else {
-    listener.leaving();
+    keepPosition();
     history.pushState({ overGrid: Boolean(changes.photo) }, "", url);
+    nameEntry();
   }
   listener.arrived();
 }
 
-export const goHome = () => go(DEFAULTS);
-export const searchFor = (q) => go({ q, photo: "" });
+export const startSearch = (q) => go({ ...DEFAULTS, q });
+export const goHome = () => startSearch("");
+/** The same order and strictness, for a search that has changed a little. */
+export const searchFor = (q) => (q ? go({ q, photo: "" }) : goHome());
+
+/** Show each step of a drag. Once it has settled, the whole drag is one step of the history, or none. */
+export function preview(changes) {
+  if (!beforePreview) keepPosition();
+  beforePreview ??= urlWith({});
+  go(changes, { replace: true });
+}
+
+export function settle() {
+  const [from, to] = [beforePreview, urlWith({})];
+  beforePreview = null;
+  if (!from || from === to) return;
+  history.replaceState(history.state, "", from);
+  history.pushState({}, "", to);
+  nameEntry();
+}
 
 export function closePhoto() {
   if (history.state?.overGrid) history.back();
   else go({ photo: "" }, { replace: true });
 }
 
-/** Keep facts with this entry of the history, for when Back returns to it. */
-export function remember(facts) {
-  history.replaceState({ ...history.state, ...facts }, "");
+function nameEntry() {
+  entry = history.state?.entry ?? `position ${Math.random()}`;
+  history.replaceState({ ...history.state, entry }, "");
 }
+
+// Not in the entry's own state, since Back and Forward tell of it only once it has been left.
+function keepPosition() {
+  const position = listener.position();
+  if (position) sessionStorage.setItem(entry, JSON.stringify(position));
+}
+
+export const keptPosition = () => (beforePreview ? {} : (JSON.parse(sessionStorage.getItem(entry)) ?? {}));
 
 export function listen(handlers) {
   listener = handlers;
   history.scrollRestoration = "manual";
-  addEventListener("popstate", handlers.arrived);
+  addEventListener("pagehide", keepPosition);
+  addEventListener("popstate", () => {
+    keepPosition();
+    nameEntry();
+    handlers.arrived();
+  });
+  nameEntry();
   handlers.arrived();
 }
 
-/** The parameters of the search that the URL describes. With no query there are no scores to sort by. */
+/** The parameters of the search that the URL describes. */
 export function search() {
   const { q, sort, strictness } = current();
-  return { q, strictness, sort: q ? sort || "score" : "date" };
+  return { q, strictness: q ? strictness : DEFAULTS.strictness, ...(sort && { sort }) };
 }

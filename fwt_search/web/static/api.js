@@ -29,9 +29,9 @@ export function imageUrl(photo, size = "small") {
   return `api/image?${new URLSearchParams({ photo: photo.id, size, v: photo.version })}`;
 }
 
-/** Why an image did not load, which its own error event does not tell. */
-export function imageFault(url) {
-  return request(url).then(() => "This photo could not be shown.", (error) => error.message);
+/** Why a file cannot be had, which neither an image's error event nor a download tells. Null if it can. */
+export function faultOf(url) {
+  return request(url, { headers: { Range: "bytes=0-0" } }).then(() => null, (error) => error);
 }
 
 /** A source of signals, each of which aborts the one before. */

@@ -2,16 +2,19 @@
 
 export const byId = (id) => document.getElementById(id);
 
-/** `tag` may carry classes, as in "button.round". Children that are false, null or empty are left out. */
+/** `tag` may carry classes, as in "button.round". Children that are false, null or empty are left out.
+    The focus passes from an element to the one with the same `key` that replaces it. */
 export function element(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
-  const made = Object.assign(document.createElement(name), properties);
+  const { key, ...others } = properties;
+  const made = Object.assign(document.createElement(name), others);
+  if (key) made.dataset.key = key;
   made.classList.add(...classes);
   return fill(made, ...children);
 }
 
 export function fill(parent, ...children) {
-  parent.replaceChildren(...children.flat().filter(Boolean));
+  parent.replaceChildren(...children.flat(2).filter(Boolean));
   return parent;
 }
 
@@ -22,14 +25,18 @@ export function icon(name) {
   return fill(svg, use);
 }
 
-export function iconButton(classes, name, label, onclick) {
-  return element(`button.${classes}`, { type: "button", title: label, ariaLabel: label, onclick }, icon(name));
+export function iconButton(classes, name, label, onclick = null) {
+  return element(`button.${classes}`, { type: "button", title: label, ariaLabel: label, key: label, onclick }, icon(name));
 }
 
-export const isTyping = (event) => event.target.matches("input:not([type=range])");
+export const isTyping = (event) => event.target.matches("input:not([type=range]), select, textarea");
 export const isModified = (event) => event.ctrlKey || event.metaKey || event.altKey;
 
-/** A term as it is shown. */
-export const signed = ({ label, excluded, photo }) => (excluded ? `${photo ? "not" : "no"} ${label}` : label);
+/** The dialog that makes the rest of the page inert, if any. */
+export const openDialog = () => [...document.querySelectorAll("dialog[open]")].at(-1);
+
+/** A message from the server, with what it has between backticks as code. */
+export const withCode = (text) => text.split("`").map((part, place) => (place % 2 ? element("code", {}, part) : part));
+
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (probability) => `${Math.round(probability * 100)}%`;

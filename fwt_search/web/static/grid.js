@@ -1,34 +1,60 @@
 // The endless grid. Only the tiles near the window exist, so a long scroll stays light.
 
 import { go, urlWith } from "./address.js";
-import { imageUrl } from "./api.js";
 import { byId, element, fill, iconButton, isModified, percent } from "./dom.js";
 import { justify, nearestInNextRow } from "./layout.js";
+import { thumbnail } from "./pictures.js";
 import * as selection from "./selection.js";
+import * as years from "./years.js";
 
 const root = byId("grid");
 const MONTHS_FROM = 500;
-const month = new Intl.DateTimeFormat(undefined, { month: "long", year: "numeric" });
+const month = new Intl.DateTimeFormat(undefined, { month: "short", year: "numeric" });
 
 let results = null;
 let photos = [];
 let layout = { boxes: [], headings: [], height: 0 };
+let laidOutWidth = 0;
 let drawn = new Map();
 let cursor = 0;
+// The photo at the top of the window. It stays there through every change, until the user scrolls.
+let anchor = {};
+let anchoredAt = 0;
 
-export function show(next) {
-  // The library may change under the keyboard's place, which must stay on its photo.
-  const focused = document.activeElement.closest(".tile")?.photo.id;
-  const isNew = next !== results;
-  results = next;
-  photos = results?.photos ?? [];
-  if (isNew) cursor = Math.max(placeOf(focused), 0);
-  const width = root.clientWidth;
+/** At a position that `position` gave. Without one, the photos in view stay where they are. */
+export function show(next, wanted = position()) {
+  const kept = next === results ? photos[cursor]?.id : document.activeElement.closest(".tile")?.photo.id;
+  [results, photos, anchor] = [next, next?.photos ?? [], wanted];
+  const width = (laidOutWidth = root.clientWidth);
   const small = width < 720;
-  const rowHeight = small ? 140 : Math.min(220, width / 4.5);
-  layout = justify(photos, { width, rowHeight, gap: small ? 2 : 5, headingOf: headings() });
+  const rowHeight = small ? 140 : Math.min(220, width / 4.5, innerHeight / 2);
+  layout = justify(photos, { origin: results?.origin ?? 0, width, rowHeight, gap: small ? 2 : 5, headingOf: headings() });
   root.style.height = `${layout.height}px`;
+  const index = photos.length && "place" in anchor ? results.indexOf(anchor) : -1;
+  const scroll = index < 0 ? (anchor.scroll ?? 0) : scrollY + layout.boxes[index].top - (anchor.top ?? 0) - edge();
+  if (Math.abs(scroll - scrollY) >= 1) scrollTo(0, scroll);
+  anchoredAt = scrollY;
+  cursor = placeOf(kept) >= 0 ? placeOf(kept) : Math.max(index, 0);
   draw();
+}
+
+/** Where the lower edge of the search bar lies in the grid. */
+const edge = () => byId("top").offsetHeight - root.getBoundingClientRect().top;
+
+export function position() {
+  if (scrollY === anchoredAt) return anchor;
+  const [top, index] = [edge(), firstInView()];
+  const isAmongPhotos = index >= 0 && (top > 0 || results.offset > 0);
+  anchoredAt = scrollY;
+  anchor = isAmongPhotos
+    ? { id: photos[index].id, place: results.offset + index, top: layout.boxes[index].top - top }
+    : { scroll: scrollY };
+  return anchor;
+}
+
+function firstInView() {
+  const top = edge();
+  return layout.boxes.findIndex((box) => box.top + box.height / 2 > top);
 }
 
 const placeOf = (id) => photos.findIndex((photo) => photo.id === id);
@@ -38,9 +64,15 @@ export function focusOn(id) {
   if (place >= 0) moveTo(place);
 }
 
+/** At the keyboard's last place if that is in view, and otherwise where the user has scrolled to. */
+export function enter() {
+  const box = layout.boxes[cursor];
+  if (box) moveTo(box.top + box.height > edge() && box.top < edge() + innerHeight ? cursor : firstInView());
+}
+
 /** Months would cut a short list into scraps, so it gets years. */
 function headings() {
-  if (results?.search.sort === "score" || !photos[0]?.taken) return () => "";
+  if (results?.sort === "score" || !(results?.offset || photos[0]?.taken)) return () => "";
   const byYear = results.total < MONTHS_FROM;
   const dated = ({ taken, precision }) =>
     byYear || precision === "year" ? taken.slice(0, 4) : month.format(new Date(taken));
@@ -73,29 +105,31 @@ function draw() {
     node.remove();
   }
   root.classList.toggle("selecting", selection.isActive());
-  if (layout.height < top + innerHeight * 3) results?.more();
+  years.follow(photos[firstInView()]);
+  if (layout.height < top + innerHeight * 3) results?.more(1);
+  if (top < innerHeight * 2) results?.more(-1);
 }
 
 const keyOf = (photo) => `${photo.id} ${photo.version}`;
 
 function tile(photo) {
-  const missing = () => image.replaceWith(element("span.missing", {}, `No picture of ${photo.name}`));
-  const image = element("img", { src: imageUrl(photo), alt: "", draggable: false, onerror: missing });
-  const select = iconButton("select", "check", `Select ${photo.name}`, null);
-  select.tabIndex = -1;
-  return element("div.tile", {}, element("a", { ariaLabel: photo.name }, image, element("span.caption")), select);
+  const missing = element("span.missing", {}, `No picture of ${photo.name}`);
+  const image = thumbnail(photo, {}, (hasFailed) => (hasFailed ? image.after(missing) : missing.remove()));
+  const buttons = [iconButton("select", "check", `Select ${photo.name}`), iconButton("open", "zoom", `Open ${photo.name}`)];
+  for (const button of buttons) button.tabIndex = -1;
+  return element("div.tile", {}, element("a", { ariaLabel: photo.name }, image, element("span.caption")), buttons);
 }
 
 /** A tile outlives a search if its photo is in the next one too. */
 function update(node, photo, place) {
   const [link, select] = node.children;
-  select.ariaPressed = node.classList.toggle("selected", selection.has(photo));
+  select.ariaPressed = node.classList.toggle("selected", selection.has(photo.id));
   link.tabIndex = place === cursor ? 0 : -1;
+  node.dataset.place = results.offset + place;
   if (node.photo === photo) return;
   node.photo = photo;
-  node.dataset.place = place;
   link.href = urlWith({ photo: photo.id });
-  fill(link.lastChild, photo.reasons.length > 0 && `${percent(photo.score)} · `, photo.name);
+  fill(link.lastChild, results.ranked && `${percent(photo.score)} · `, photo.name);
 }
 
 function moveTo(place) {
@@ -110,10 +144,12 @@ root.addEventListener("click", (event) => {
   const node = event.target.closest(".tile");
   if (!node || isModified(event)) return;
   event.preventDefault();
-  const [from, place] = [cursor, Number(node.dataset.place)];
+  const [from, place] = [cursor, placeOf(node.photo.id)];
+  const selects = event.target.closest(".select") || (selection.isActive() && event.detail && !event.target.closest(".open"));
   cursor = place;
-  if (event.shiftKey && selection.isActive()) selection.add(photos.slice(Math.min(from, place), Math.max(from, place) + 1));
-  else if (event.target.closest(".select") || (selection.isActive() && event.detail)) selection.toggle(node.photo);
+  if (event.shiftKey && selection.isActive()) {
+    selection.add(photos.slice(Math.min(from, place), Math.max(from, place) + 1).map((photo) => photo.id));
+  } else if (selects) selection.toggle(node.photo.id);
   else go({ photo: node.photo.id });
 });
 
@@ -123,7 +159,7 @@ root.addEventListener("keydown", (event) => {
     ArrowRight: () => moveTo(cursor + 1),
     ArrowUp: () => moveTo(nearestInNextRow(layout.boxes, cursor, -1)),
     ArrowDown: () => moveTo(nearestInNextRow(layout.boxes, cursor, 1)),
-    " ": () => selection.toggle(photos[cursor]),
+    " ": () => selection.toggle(photos[cursor].id),
   }[event.key];
   if (!action || isModified(event)) return;
   event.preventDefault();
@@ -131,5 +167,6 @@ root.addEventListener("keydown", (event) => {
 });
 
 selection.onChange(draw);
-addEventListener("scroll", draw, { passive: true });
-addEventListener("resize", () => show(results));
+addEventListener("scroll", () => (position(), draw()), { passive: true });
+// By now the browser may have scrolled by itself, so the anchor is the one from before.
+addEventListener("resize", () => (root.clientWidth === laidOutWidth ? draw() : show(results, anchor)));

@@ -1,113 +1,134 @@
 // Beside a photo: why it matched, its words, its text and its facts.
 
-import { searchFor } from "./address.js";
+import { startSearch } from "./address.js";
 import { get } from "./api.js";
-import { element, fill, icon, iconButton, percent } from "./dom.js";
-import { hideRegion, showRegion } from "./region.js";
+import { byId, element, fill, icon, iconButton, percent, withCode } from "./dom.js";
+import { hideRegion, showAbsence, showRegion } from "./region.js";
+import { copyPaths, download } from "./taking.js";
 import { teach } from "./teaching.js";
 
 const FIRST_WORDS = 10;
-const SOURCES = {
-  name: "In a file, folder or place name",
-  text: "In its text",
-  keyword: "One of its keywords",
-  camera: "Taken with this camera",
-  place: "Taken there",
-};
 const DATE_STYLES = {
   year: { year: "numeric" },
   month: { year: "numeric", month: "long" },
   day: { dateStyle: "long" },
   time: { dateStyle: "long", timeStyle: "short" },
 };
-const dateOf = ({ taken, precision }) => new Date(taken).toLocaleString(undefined, DATE_STYLES[precision ?? "time"]);
+const root = byId("panel");
+// The keys of the words as they were first shown, so that marking one moves none.
+let order = [];
 
-/** `reasons` are those of its hit, if it is one. */
-export function panel(photo, reasons, signal) {
-  const isExplained = (one) => reasons.some((reason) => isSame(one, reason));
-  const words = photo.words.filter((one) => !isExplained(one)).map((one) => wordRow(photo, one));
+const dateOf = ({ taken, precision }) => new Date(taken).toLocaleString(undefined, DATE_STYLES[precision ?? "time"]);
+const section = (title, parts) => parts.length > 0 && element("section", {}, element("h3", {}, title), parts);
+const link = (text, query) =>
+  query ? element("button.link", { title: `Search for ${text}`, onclick: () => startSearch(query) }, text) : text;
+
+/** What the grid knows of it, until the rest has come. */
+export function showHeading(photo) {
+  order = [];
+  fill(root, photo && heading(photo)).scrollTop = 0;
+}
+
+export function showFault(error) {
+  const title = root.querySelector("header") ?? element("h2", { id: "photo-name" }, "This photo cannot be shown");
+  fill(root, title, element("p", {}, withCode(error.message)));
+}
+
+export function show(photo, signal) {
+  const { reasons } = photo;
+  const others = photo.words.filter((one) => !reasons.some((reason) => reason.key === one.key));
+  others.sort((one, other) => order.indexOf(one.key) - order.indexOf(other.key));
+  order = others.map((one) => one.key);
+  const words = others.map((one) => wordRow(photo, one));
   const rest = words.splice(FIRST_WORDS);
-  return [
+  const [scroll, open] = [root.scrollTop, root.querySelector("details")?.open];
+  fill(
+    root,
     heading(photo),
     section("Why it matched", reasons.map((reason) => reasonRow(photo, reason, signal))),
     section("Its text", photo.text.map((text) => element("p.prose", { dir: "auto" }, text))),
-    section(reasons.length ? "Also in it" : "What is in it", [
-      element("p.hint", {}, "Point to see where. Mark right or wrong to teach."),
+    section(reasons.some((reason) => reason.word) ? "Also in it" : "What is in it", [
+      element("p.hint", {}, "Choose a word to see where it is. Mark it right or wrong to teach."),
       ...words,
-      rest.length > 0 && element("details", {}, element("summary", {}, `${rest.length} more`), rest),
+      rest.length > 0 && element("details", { open }, element("summary", {}, `${rest.length} more`), rest),
       newWord(photo),
     ]),
-    section("Details", [
-      element("dl", {}, photo.facts.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)])),
-    ]),
-  ];
+    section("Details", [element("dl", {}, photo.facts.map(fact))]),
+  ).scrollTop = scroll;
 }
 
-const isSame = (one, other) => one.key === other.key;
-const section = (title, parts) => parts.length > 0 && element("section", {}, element("h3", {}, title), parts);
-
 function heading(photo) {
+  const like = { key: "like", disabled: !photo.like, onclick: () => startSearch(photo.like) };
   return element(
     "header",
     {},
     element("h2", { id: "photo-name" }, photo.name),
-    photo.taken && element("p.faint", {}, dateOf(photo)),
-    element("button.button", { onclick: () => searchFor(photo.like) }, icon("like"), "More like this"),
+    photo.taken && element("p.faint", {}, link(dateOf(photo), photo.same_date)),
+    element(
+      "div",
+      {},
+      element("button.button", like, icon("like"), "More like this"),
+      photo.path && [
+        element("button.button", { key: "download", onclick: () => download([photo.id]) }, icon("download"), "Download"),
+        iconButton("button", "copy", "Copy its path", () => copyPaths([photo.id])),
+      ],
+    ),
   );
 }
 
-function wordRow(photo, { word, query, probability, verdict }, label = word) {
-  const row = element("div.word");
-  const [bar, share] = [element("span.bar"), element("span.share")];
-  const buttons = [
-    iconButton("round.right", "check", `Right: ${word} is in this photo`, () => decide(true)),
-    iconButton("round.wrong", "close", `Wrong: ${word} is not in this photo`, () => decide(false)),
-  ];
+function fact({ name, values }) {
+  const links = values.map(({ text, query }, place) => [place > 0 && ", ", link(text, query)]);
+  return [element("dt", {}, name), element("dd", {}, links)];
+}
 
-  function mark(present) {
-    verdict = present;
-    const certainty = Number(present ?? probability);
-    bar.style.setProperty("--share", percent(certainty));
-    // Small probabilities are not stored, and read 0.
-    fill(share, { true: "yes", false: "no" }[present] ?? (certainty ? percent(certainty) : "low"));
-    row.classList.toggle("unlikely", certainty < 0.5);
-    buttons[0].ariaPressed = present === true;
-    buttons[1].ariaPressed = present === false;
+/** `seen` is whether the picture shows it. One that may be there is located with a question mark. */
+function wordRow(photo, { word, query, probability, verdict, seen = verdict !== false }, label = word) {
+  const certainty = Number(verdict ?? probability);
+  const bar = element("span.bar");
+  bar.style.setProperty("--share", percent(certainty));
+  // Small probabilities are not stored, and read 0.
+  const share = { true: "yes", false: "no" }[verdict] ?? (certainty ? percent(certainty) : "low");
+
+  function mark(present, name, symbol, title) {
+    const button = iconButton(`round.${name}`, symbol, title, () => teach(word, [photo.id], present === verdict ? null : present));
+    button.ariaPressed = present === verdict;
+    return button;
   }
 
-  async function decide(present) {
-    const next = present === verdict ? null : present;
-    if (await teach(word, [photo.id], next)) mark(next);
-  }
-
-  mark(verdict);
-  for (const name of ["mouseenter", "focusin"]) row.addEventListener(name, () => showRegion(photo.id, word));
-  for (const name of ["mouseleave", "focusout"]) row.addEventListener(name, hideRegion);
-  const name = element("button.name", { title: `Search for ${word}`, onclick: () => searchFor(query) }, label);
-  return fill(row, name, bar, share, buttons);
+  const locate = () => seen && showRegion(photo.id, word, certainty < 0.5 ? `${word}?` : word);
+  const where = { title: `Show where ${word} is`, key: `where ${word}`, onclick: () => locate() || showAbsence(word) };
+  const row = element(
+    certainty < 0.5 ? "div.word.unlikely" : "div.word",
+    {},
+    element("button.name", where, label),
+    bar,
+    element("span.share", {}, share),
+    iconButton("round", "search", `Search for ${word}`, () => startSearch(query)),
+    mark(true, "right", "check", `Right: ${word} is in this photo`),
+    mark(false, "wrong", "close", `Wrong: ${word} is not in this photo`),
+  );
+  row.addEventListener("pointerenter", (event) => event.pointerType === "touch" || locate());
+  row.addEventListener("pointerleave", (event) => event.pointerType === "touch" || hideRegion());
+  row.addEventListener("focusin", locate);
+  row.addEventListener("focusout", hideRegion);
+  return row;
 }
 
 function reasonRow(photo, reason, signal) {
-  const { word, label, excluded, matched, source } = reason;
-  const verdict = photo.words.find((one) => isSame(one, reason))?.verdict ?? null;
+  const { word, key, label, excluded, matched, source, probability } = reason;
+  const verdict = photo.words.find((one) => one.key === key)?.verdict ?? null;
   const name = [excluded && icon("without"), label];
-  const account = element("p.account", {}, accountOf(reason));
+  const account = element("p.account", {}, reason.account, !word && probability > 0 && `: ${percent(probability)}`);
   const row = word
-    ? wordRow(photo, { ...reason, verdict }, name)
+    ? wordRow(photo, { ...reason, query: excluded ? reason.opposite : reason.query, verdict, seen: verdict ?? reason.seen }, name)
     : element("div.word", {}, element("span.literal", {}, name));
   row.classList.toggle("excluded", excluded);
   row.append(account);
-  if (word && matched && source !== "correction") {
+  if (word && matched && source === "pixels") {
     // The line is true without these figures, which need the model.
     get("contributions", { photo: photo.id, word }, signal).then((parts) => parts && account.append(steps(parts)), () => {});
   }
   return row;
-}
-
-function accountOf({ source, matched, excluded }) {
-  if (source === "correction") return `You said that it is ${matched ? "" : "not "}there`;
-  if (!matched) return `${excluded ? "Excluded, and not" : "Not"} found in ${source === "text" ? "its text" : "it"}`;
-  return SOURCES[source] ?? "Seen in it";
 }
 
 function steps({ pixels, topics, text }) {
@@ -116,14 +137,13 @@ function steps({ pixels, topics, text }) {
 }
 
 function newWord(photo) {
-  const input = element("input", { placeholder: "A missing word, or a name", ariaLabel: "Word to teach", required: true });
-  const form = element("form", {}, input, element("button.button", {}, "Teach"));
-  form.onsubmit = async (event) => {
+  const input = element("input", { key: "new word", placeholder: "A missing word, or a name", ariaLabel: "Word to teach", required: true });
+  // A capital makes a name of a word, so a phone must not add one.
+  for (const name of ["autocapitalize", "autocorrect", "autocomplete"]) input.setAttribute(name, "off");
+  const form = element("form", {}, input, element("button.button", { key: "teach" }, "Teach"));
+  form.onsubmit = (event) => {
     event.preventDefault();
-    const word = input.value.trim();
-    if (!(await teach(word, [photo.id], true))) return;
-    form.before(wordRow(photo, { word, query: `"${word.replaceAll('"', " ")}"`, probability: 1, verdict: true }));
-    form.reset();
+    teach(input.value.trim(), [photo.id], true);
   };
   return form;
 }

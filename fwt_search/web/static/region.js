@@ -12,12 +12,21 @@ export function hideRegion() {
   return nextSignal();
 }
 
-export async function showRegion(id, word) {
+export const hasRegion = () => shown.some((node) => node.isConnected);
+
+/** A model names a likeliest place even for what is not there, so that gets words alone. */
+export function showAbsence(word) {
+  hideRegion();
+  shown = [element("span.region-label", {}, `No ${word} is seen here`)];
+  byId("frame").append(...shown);
+}
+
+export async function showRegion(id, word, text = word) {
   const signal = hideRegion();
   // Some models cannot place a word, and pointing at one is no reason for a complaint.
   const place = await get("region", { photo: id, word }, signal).catch(() => null);
   if (!place || signal.aborted) return;
-  const label = element("span.region-label", {}, word);
+  const label = element("span.region-label", {}, text);
   [label.style.left, label.style.top] = place.point.map((share) => percent(Math.min(Math.max(share, 0.1), 0.9)));
   shown = [shade(place.mask), label];
   byId("frame").append(...shown);

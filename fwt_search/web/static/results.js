@@ -1,42 +1,65 @@
-// The hits of one search, fetched a page at a time.
+// A stretch of the hits of one search. It may start anywhere, and grows at both ends a page at a time.
 
 import { get } from "./api.js";
-import { toast } from "./notices.js";
 
 const PAGE = 120;
-const LARGEST_PAGE = 2000;
-const RETRY_MS = 5000;
+const RETRY_MS = 2000;
 
 export class Results {
-  #offset;
-  #pending = null;
+  #end;
+  #pending = {};
 
-  static async find(search, atLeast, signal) {
-    const limit = Math.min(Math.max(atLeast, PAGE), LARGEST_PAGE);
-    return new Results(search, await get("search", { ...search, limit }, signal));
+  /** Around the photo with this id, or else this place among the hits. */
+  static async find(search, { id, place = 0 }, signal) {
+    const limit = id || place ? 2 * PAGE : PAGE;
+    const where = id ? { around: id, offset: place } : { offset: Math.max(place - limit / 3, 0) };
+    const results = new Results(search, await get("search", { ...search, ...where, limit }, signal));
+    if (results.offset) results.origin = results.indexOf({ id, place });
+    return results;
   }
 
   constructor(search, answer) {
-    Object.assign(this, answer, { search, onGrowth: () => {} });
-    this.#offset = answer.photos.length;
+    Object.assign(this, answer, { search, origin: 0, onGrowth: () => {} });
+    this.#end = this.offset + this.photos.length;
   }
 
-  async more() {
-    if (this.#offset < this.total) await (this.#pending ??= this.#nextPage());
+  /** In `photos`. If the photo has gone, that of whichever has taken its place. */
+  indexOf({ id, place = 0 }) {
+    const index = this.photos.findIndex((photo) => photo.id === id);
+    return index >= 0 ? index : Math.min(Math.max(place - this.offset, 0), this.photos.length - 1);
   }
 
-  async #nextPage() {
+  /** Whether there are hits before (-1) or after (1) those that are here. */
+  hasMore(direction) {
+    return direction < 0 ? this.offset > 0 : this.#end < this.total;
+  }
+
+  async more(direction) {
+    if (this.hasMore(direction)) await (this.#pending[direction] ??= this.#grow(direction));
+  }
+
+  async #grow(direction) {
+    const offset = direction < 0 ? Math.max(this.offset - PAGE, 0) : this.#end;
     try {
-      const { photos } = await get("search", { ...this.search, offset: this.#offset, limit: PAGE });
+      const { photos } = await get("search", { ...this.search, offset, limit: direction < 0 ? this.offset - offset : PAGE });
       // Indexing may have moved a photo from one page to the next.
       const known = new Set(this.photos.map((photo) => photo.id));
-      this.photos.push(...photos.filter((photo) => !known.has(photo.id)));
-      this.#offset += PAGE;
-      this.#pending = null;
-      this.onGrowth();
-    } catch (error) {
-      toast(error.message);
-      setTimeout(() => (this.#pending = null), RETRY_MS);
+      const fresh = photos.filter((photo) => !known.has(photo.id));
+      this.photos = direction < 0 ? [...fresh, ...this.photos] : [...this.photos, ...fresh];
+      if (direction < 0) [this.offset, this.origin] = [offset, this.origin + fresh.length];
+      else this.#end += PAGE;
+    } catch {
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS)); // The status line says what is wrong.
     }
+    this.#pending[direction] = null;
+    this.onGrowth();
+  }
+
+  async allIds() {
+    const ids = [];
+    for (let offset = 0; offset < this.total; offset += 2000) {
+      ids.push(...(await get("search", { ...this.search, offset, limit: 2000 })).photos.map((photo) => photo.id));
+    }
+    return ids;
   }
 }

@@ -1,27 +1,29 @@
-// Above the grid: the count, what exclusions left out, the controls, and the words of the results.
+// Above the grid: the count, what exclusions left out, and the controls.
 
-import { go, searchFor } from "./address.js";
-import { get } from "./api.js";
-import { byId, counted, element, fill, iconButton } from "./dom.js";
-import { narrow, queryWith } from "./searchbox.js";
+import { go, preview, searchFor, settle } from "./address.js";
+import { byId, counted, element, fill, withCode } from "./dom.js";
+import * as facets from "./facets.js";
+import { queryWith } from "./searchbox.js";
 
 const slider = byId("strictness");
-const facets = byId("facets");
-const more = byId("more-words");
+let isDragging = false;
 
 export function show(results, isRefresh = false) {
   byId("summary").hidden = !results || !(results.total || results.search.q);
+  if (!isRefresh) facets.wait();
   if (!results) return;
-  const { q, sort, strictness } = results.search;
+  const { strictness } = results.search;
   fill(byId("count"), counted(results.total, "photo"));
   if (!isRefresh) fill(byId("left-out"));
-  fill(byId("notes"), [...spelling(results), ...results.notes].map((note) => element("li", {}, note)));
-  byId("controls").hidden = !q;
-  byId("words").hidden = !results.total;
-  facets.ariaBusy = !isRefresh;
-  if (!slider.matches(":active")) slider.value = strictness;
-  slider.title = `A word counts from ${strictness}% sure, and an excluded word from ${100 - strictness}%`;
-  for (const button of byId("sort").children) button.ariaPressed = button.value === sort;
+  fill(byId("notes"), [...spelling(results), ...results.notes.map(withCode)].map((note) => element("li", {}, note)));
+  byId("strictness-label").hidden = !results.has_threshold && strictness === "50" && !isDragging;
+  byId("narrowing").hidden = !results.total;
+  if (!isDragging) slider.value = strictness;
+  slider.title = `A word counts from ${strictness}% sure`;
+  for (const button of byId("sort").children) {
+    button.ariaPressed = button.value === results.sort;
+    button.hidden = button.value === "score" && !results.ranked;
+  }
 }
 
 /** With no hits, the notice offers it instead. */
@@ -30,45 +32,29 @@ function spelling({ suggestion, total }) {
   return [element("button.link", { onclick: () => searchFor(suggestion) }, `Did you mean ${suggestion}?`)];
 }
 
-/** These take longer to count than the first page takes to find, so they follow it. */
-export async function showRefinements(results, signal) {
-  while (slider.matches(":active")) await new Promise(requestAnimationFrame);
-  const { words, left_out } = await get("refinements", results.search, signal);
-  fill(facets, words.map(facet)).scrollTo(0, 0);
-  facets.ariaBusy = false;
-  more.hidden = facets.lastChild?.offsetTop === facets.firstChild?.offsetTop;
-  const links = left_out.map(({ chip, count }) =>
-    element(
-      "button",
-      { title: "Show those instead", onclick: () => searchFor(queryWith(chip, chip.opposite)) },
-      `${count.toLocaleString()} with ${chip.label}`,
-    ),
-  );
-  fill(byId("left-out"), links.flatMap((link, place) => [place ? ", " : "Left out: ", link]));
+export async function showCounts(results, signal) {
+  while (isDragging) await new Promise(requestAnimationFrame);
+  const parts = (await facets.show(results, signal)).map(({ chip, count }) => {
+    const text = `${count.toLocaleString()} ${chip.word ? "with " : ""}${chip.label}`;
+    const onclick = () => searchFor(queryWith(chip, chip.opposite));
+    // At another strictness, to require the word would find other photos than these.
+    return results.search.strictness === "50" ? element("button", { title: "Show those instead", onclick }, text) : text;
+  });
+  fill(byId("left-out"), parts.map((part, place) => [place ? ", " : "Left out: ", part]));
 }
 
-function facet({ word, query, count }) {
-  const require = { title: `Only photos with ${word}`, onclick: () => narrow(query) };
-  return element(
-    "li",
-    {},
-    element("button.require", require, word, element("span.faint", {}, count.toLocaleString())),
-    iconButton("exclude", "without", `Leave out ${word}`, () => narrow(`-${query}`)),
-  );
+function endDrag() {
+  isDragging = false;
+  settle();
 }
 
-more.addEventListener("click", () => {
-  more.ariaExpanded = more.ariaExpanded !== "true";
-  fill(more, more.ariaExpanded === "true" ? "Fewer" : "More");
-});
-
-// One drag is one step of the history.
-let isDragging = false;
+slider.addEventListener("pointerdown", () => (isDragging = true));
 slider.addEventListener("input", () => {
-  go({ strictness: slider.value }, { replace: isDragging });
-  isDragging = true;
+  preview({ strictness: slider.value });
+  if (!isDragging) settle();
 });
-slider.addEventListener("change", () => (isDragging = false));
+// A drag that ends where it began has no change event.
+for (const name of ["change", "pointerup", "touchend"]) addEventListener(name, endDrag);
 for (const button of byId("sort").children) {
   button.addEventListener("click", () => go({ sort: button.value === "score" ? "" : button.value }));
 }

@@ -1,7 +1,7 @@
 // Telling the library what is in photos, and what is not.
 
 import { post } from "./api.js";
-import { byId, counted } from "./dom.js";
+import { counted } from "./dom.js";
 import { toast } from "./notices.js";
 
 const SIDES = { true: "photos", false: "not_photos", null: "undecided" };
@@ -10,8 +10,17 @@ const SIDES = { true: "photos", false: "not_photos", null: "undecided" };
 export async function teach(word, ids, verdict) {
   const where = ids.length > 1 ? counted(ids.length, "photo") : "this photo";
   const done = verdict === null ? "Taken back" : `Learned that “${word}” is ${verdict ? "" : "not "}in ${where}`;
-  // An open photo makes the rest of the page inert, and there a second click takes a verdict back.
-  return send({ word, [SIDES[verdict]]: ids }, done, !byId("viewer").open);
+  return send({ word, [SIDES[verdict]]: ids }, done, true);
+}
+
+export async function forget(word) {
+  try {
+    await post("forget", { word });
+  } catch (error) {
+    return toast(error.message);
+  }
+  toast(`Forgot what you taught about “${word}”.`);
+  dispatchEvent(new Event("taught"));
 }
 
 async function send(lesson, done, offersUndo) {

@@ -1,8 +1,9 @@
 // The collection's topics, shown while there is no query.
 
-import { searchFor } from "./address.js";
-import { imageUrl } from "./api.js";
+import { startSearch } from "./address.js";
 import { byId, counted, element, fill } from "./dom.js";
+import { oneTabStop } from "./focus.js";
+import { thumbnail } from "./pictures.js";
 
 const list = byId("topic-list");
 const toggle = byId("more-topics");
@@ -21,14 +22,13 @@ function expand(all) {
 }
 
 function card({ label, query, count, examples }) {
-  const onerror = (event) => event.target.remove();
-  const images = examples.map((photo) => element("img", { loading: "lazy", src: imageUrl(photo), alt: "", onerror }));
+  const images = examples.map((photo) => thumbnail(photo, { loading: "lazy" }));
   return element(
     "li",
     {},
     element(
       "button",
-      { title: label, onclick: () => searchFor(query) },
+      { title: label, key: query, onclick: () => startSearch(query) },
       element("span.mosaic", {}, images),
       element("strong", {}, label),
       element("span.faint", {}, counted(count, "photo")),
@@ -36,4 +36,5 @@ function card({ label, query, count, examples }) {
   );
 }
 
+oneTabStop(list);
 toggle.addEventListener("click", () => expand(!list.classList.contains("all")));

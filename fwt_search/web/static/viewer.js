@@ -1,88 +1,109 @@
-// One photo at full size, over the grid.
+// One photo, over the grid.
 
-import { closePhoto, current, go } from "./address.js";
-import { get, imageFault, imageUrl, onlyLatest } from "./api.js";
-import { byId, element, fill, isModified, isTyping } from "./dom.js";
-import { panel } from "./panel.js";
+import { closePhoto, current, go, search } from "./address.js";
+import { get, onlyLatest } from "./api.js";
+import { byId, isModified, isTyping, openDialog } from "./dom.js";
+import * as frame from "./frame.js";
+import * as panel from "./panel.js";
 import { hideRegion } from "./region.js";
+import * as selection from "./selection.js";
 
 const SWIPE_PIXELS = 50;
+const DOUBLE_TAP_MS = 500;
+const NEAR_END = 5;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const dialog = byId("viewer");
 const nextSignal = onlyLatest();
-let photos = [];
 let results = null;
 let shownId = "";
+let hasFailed = false;
 
 export const shown = () => shownId;
+const place = () => results?.photos.findIndex((photo) => photo.id === shownId) ?? -1;
 
 export function close() {
   nextSignal();
   shownId = "";
+  frame.show(null);
   dialog.close();
 }
 
-export async function open(id, among) {
-  const signal = nextSignal();
-  [shownId, results, photos] = [id, among, among?.photos ?? []];
-  const place = photos.findIndex((photo) => photo.id === id);
-  const hit = photos[place];
-  if (place >= photos.length - 5) results?.more();
-  byId("previous").hidden = place <= 0;
-  byId("next").hidden = !hit || place + 1 >= results.total;
+export function open(id, among) {
+  [shownId, results] = [id, among];
+  const [index, photos] = [place(), among?.photos ?? []];
+  const hit = photos[index];
+  if (hit && index >= photos.length - NEAR_END) results.more(1);
+  if (hit && index < NEAR_END) results.more(-1);
+  byId("previous").hidden = !hit || !(index > 0 || results.hasMore(-1));
+  byId("next").hidden = !hit || !(index + 1 < photos.length || results.hasMore(1));
   hideRegion();
-  if (hit) showPicture(hit, photos[place + 1]);
-  else fill(byId("frame"));
-  if (!dialog.open) {
-    fill(byId("panel"));
-    dialog.showModal();
-  }
-  byId("stage").focus();
-  byId("panel").inert = true; // Its buttons are still those of the photo before.
+  frame.show(hit, photos[index + 1]);
+  panel.showHeading(hit);
+  showPick();
+  if (!dialog.open) dialog.showModal();
+  describe(!hit);
+}
+
+async function describe(needsPicture = false) {
+  const signal = nextSignal();
+  hasFailed = false;
   try {
-    const photo = await get("photo", { photo: id }, signal);
-    if (!hit) showPicture(photo);
-    const reasons = hit?.reasons.map((reason, term) => ({ ...among.terms[term], ...reason })) ?? [];
-    fill(byId("panel"), panel(photo, reasons, signal)).scrollTop = 0;
+    const photo = await get("photo", { ...(results && search()), photo: shownId }, signal);
+    if (needsPicture) frame.show(photo);
+    panel.show(photo, signal);
   } catch (error) {
     if (signal.aborted) return;
-    fill(byId("panel"), element("h2", { id: "photo-name" }, "This photo cannot be shown"), element("p", {}, error.message));
+    hasFailed = error.status !== 404;
+    panel.showFault(error);
   }
-  byId("panel").inert = false;
 }
 
-/** The grid's thumbnail shows at once, and the large picture covers it when it comes. */
-function showPicture(photo, following) {
-  const frame = byId("frame");
-  const small = element("img", { src: imageUrl(photo), alt: "", onerror: () => small.remove() });
-  const large = element("img", { src: imageUrl(photo, "large"), alt: photo.name });
-  large.onload = () => following && element("img", { src: imageUrl(following, "large") });
-  large.onerror = async () => {
-    if (small.naturalWidth) large.remove();
-    else large.replaceWith(element("p.missing", {}, await imageFault(large.src)));
-  };
-  frame.style.setProperty("--aspect", photo.width / photo.height);
-  fill(frame, small, large);
-}
+/** Once the server answers again. */
+export const mend = () => shownId && hasFailed && describe(place() < 0);
+
+const showPick = () => (byId("pick").ariaPressed = selection.has(shownId));
 
 async function step(direction) {
-  const place = photos.findIndex((photo) => photo.id === shownId);
-  if (place < 0) return;
-  if (place + direction === photos.length) await results.more();
-  if (photos[place + direction] && dialog.open) go({ photo: photos[place + direction].id }, { replace: true });
+  if (place() < 0) return;
+  if (!results.photos[place() + direction]) await results.more(direction);
+  const next = results.photos[place() + direction];
+  if (next && dialog.open) go({ photo: next.id }, { replace: true });
 }
 
-byId("close").addEventListener("click", () => dialog.close());
+function onKey(event) {
+  if (openDialog() !== dialog || isTyping(event) || isModified(event)) return;
+  const arrow = ARROWS[event.key];
+  if (event.key.toLowerCase() === "z" || (event.key === "Escape" && frame.isZoomed())) frame.toggleZoom();
+  else if (arrow && frame.isZoomed()) frame.pan(...arrow);
+  else if (arrow?.[0]) step(arrow[0]);
+  else if (event.key === " " && event.target === byId("stage")) selection.toggle(shownId);
+  else return;
+  event.preventDefault();
+}
+
+/** The second tap of a double one on Close would land on the link to the start page. */
+function closeByPointer() {
+  const swallow = (event) => {
+    if (!byId("home").contains(event.target)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("click", swallow, { capture: true, signal: AbortSignal.timeout(DOUBLE_TAP_MS) });
+  dialog.close();
+}
+
+selection.onChange(showPick);
+byId("close").addEventListener("click", closeByPointer);
+byId("pick").addEventListener("click", () => selection.toggle(shownId));
 byId("previous").addEventListener("click", () => step(-1));
 byId("next").addEventListener("click", () => step(1));
 dialog.addEventListener("close", () => current().photo && !dialog.open && closePhoto());
-addEventListener("keydown", (event) => {
-  const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (direction && dialog.open && !isTyping(event) && !isModified(event)) step(direction);
-});
+addEventListener("keydown", onKey);
+addEventListener("taught", () => shownId && describe());
 
 let touchedAt = 0;
 byId("stage").addEventListener("pointerdown", (event) => (touchedAt = event.clientX));
 byId("stage").addEventListener("pointerup", (event) => {
   const moved = touchedAt - event.clientX;
-  if (event.pointerType === "touch" && Math.abs(moved) > SWIPE_PIXELS) step(Math.sign(moved));
+  if (event.pointerType === "touch" && Math.abs(moved) > SWIPE_PIXELS && !frame.isZoomed()) step(Math.sign(moved));
 });

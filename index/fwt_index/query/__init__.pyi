@@ -1,3 +1,5 @@
+from .dates.periods import MONTHS as MONTHS
+from .dates.periods import SEASONS as SEASONS
 from .filters.file_types import FILE_TYPES as FILE_TYPES
 from .filters.file_types import VIDEO_TYPES as VIDEO_TYPES
 from .matching.evidence import gather as gather

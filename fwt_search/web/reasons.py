@@ -1,0 +1,66 @@
+"""Why a photo is a hit of a search, or is not: one line for each of its conditions."""
+
+from collections.abc import Callable, Iterator
+
+from fwt_index.query import And, Execution, Filter, Like, Not, Or, Query, Standing, Term, is_graded, leaves
+from fwt_search.web.cards import Json
+from fwt_search.web.chips import chip, is_date
+
+_SOURCES = {
+    "name": "In a file, folder or place name",
+    "text": "In its text",
+    "keyword": "One of its keywords",
+    "camera": "Taken with this camera",
+    "place": "Taken there",
+}
+_FILTERS = {
+    "date": "Taken then",
+    "place": "Taken there",
+    "camera": "Taken with this camera",
+    "folder": "In this folder",
+    "person": "Named in its tags",
+    "keyword": "One of its keywords",
+    "topic": "Has this topic’s words",
+}
+
+
+def reasons(execution: Execution, doc: int, topic_name: Callable[[int], str]) -> list[Json]:
+    standings, lexicon, found = execution.standings(doc), execution.snapshot.lexicon, {}
+    for part, excluded in _conditions(execution.query, False):
+        # A date holds by its filter, or else by the text.
+        readings = sorted(leaves(part, excluded), key=lambda x: (not standings[x].matched, isinstance(x[0], Term)))
+        leaf, standing = readings[0][0], standings[readings[0]]
+        shown = chip(Not(part) if excluded else part, topic_name)
+        is_seen = standing.reason is not None and standing.matched and standing.reason.probability >= 0.5
+        found[shown["query"]] = shown | {
+            "key": shown["word"] and lexicon.key(shown["word"]),
+            "matched": standing.matched,
+            "source": standing.reason and standing.reason.source,
+            "probability": standing.score if shown["word"] or is_graded(leaf) else None,
+            "seen": is_seen or (standing.matched and getattr(standing.reason, "source", "") == "pixels"),
+            "account": _account(leaf, standing, excluded),
+        }
+    return list(found.values())
+
+
+def _conditions(query: Query, excluded: bool) -> Iterator[tuple[Query, bool]]:
+    match query:
+        case Not(part):
+            yield from _conditions(part, not excluded)
+        case And(parts) | Or(parts) if isinstance(query, And) or not is_date(query) or Not in map(type, parts):
+            for part in parts:
+                yield from _conditions(part, excluded)
+        case _:
+            yield query, excluded
+
+
+def _account(leaf: Query, standing: Standing, excluded: bool) -> str:
+    source = standing.reason.source if standing.reason else ""
+    if source == "correction":
+        return f"You said that it is {'' if standing.matched else 'not '}there"
+    if standing.matched:
+        if isinstance(leaf, Filter):
+            return _FILTERS.get(leaf.name, "True of this photo")
+        return "Looks like that photo" if isinstance(leaf, Like) else _SOURCES.get(source, "Seen in it")
+    lack = f"found in {'its text' if source == 'text' else 'it'}" if isinstance(leaf, Term) else "true of this photo"
+    return f"{'Excluded, and not' if excluded else 'Not'} {lack}"

@@ -13,32 +13,41 @@ from fwt_index.storage.sql import from_stored
 
 _BLOCK = 8_192
 """The last block is loaded anew after each commit."""
-_BYTES_AN_ID = 80
+_BYTES_AN_ID = 90
+
+
+class _Hashed:
+    """Ids, with their hashes in order."""
+
+    def __init__(self, ids: list[PhotoId]) -> None:
+        self.ids = np.fromiter(ids, object, len(ids))
+        hashes = np.fromiter(map(hash, ids), np.int64, len(ids))
+        self.order = hashes.argsort()
+        self.hashes = hashes[self.order]
 
 
 @dataclass(frozen=True)
 class _Block:
-    """Some neighbouring docs, in the order of their ids' hashes."""
+    """Some neighbouring docs."""
 
-    hashes: NDArray[np.int64]
-    ids: NDArray[np.object_]
     docs: NDArray[np.int32]
+    hashed: _Hashed
 
     @property
     def nbytes(self) -> int:
-        return _BYTES_AN_ID * len(self.ids)
+        return _BYTES_AN_ID * len(self.docs)
 
 
 class IdSet:
-    """Python's hashes pick the candidates at NumPy's speed, and the set itself has the last word."""
+    """Hashes pair the ids off at NumPy's speed, and each pair is then compared. A Python set takes twice as long."""
 
     def __init__(self, ids: Iterable[PhotoId]) -> None:
-        self._ids = frozenset(ids)
-        self._hashes = np.sort(_hashes(self._ids))
+        self._own = _Hashed(list(ids))
         self._latest: tuple[str, NDArray[np.bool_]] | None = None
 
-    def __contains__(self, id: object) -> bool:
-        return id in self._ids
+    def __contains__(self, id: PhotoId) -> bool:
+        start, stop = (self._own.hashes.searchsorted(hash(id), side) for side in ("left", "right"))
+        return id in self._own.ids[self._own.order[start:stop]].tolist()
 
     def mask(self, snapshot: Snapshot) -> NDArray[np.bool_]:
         """(docs,): true for the present photos that have one of the ids."""
@@ -48,12 +57,21 @@ class IdSet:
 
     def _mask(self, snapshot: Snapshot) -> NDArray[np.bool_]:
         mask = np.zeros(count := snapshot.state.next_doc, bool)
-        for start in range(0, count if self._ids else 0, _BLOCK):
+        for start in range(0, count if len(self._own.ids) else 0, _BLOCK):
             cache = snapshot.cross_commit_cache if start + _BLOCK <= count else snapshot.cache
             block = cache.computed(("ids", start), partial(_load, snapshot, start))
-            likely = self._hashes.take(self._hashes.searchsorted(block.hashes), mode="clip") == block.hashes
-            mask[block.docs[likely]] = np.fromiter(map(self._ids.__contains__, block.ids[likely].tolist()), bool)
+            mask[block.docs[self._indices_in(block.hashed)]] = True
         return mask
+
+    def _indices_in(self, other: _Hashed) -> NDArray[np.intp]:
+        own = self._own
+        places = own.hashes.searchsorted(other.hashes).clip(max=len(own.ids) - 1)
+        partners = np.empty_like(places)
+        partners[other.order] = np.where(own.hashes[places] == other.hashes, own.order[places], -1)
+        likely = np.flatnonzero(partners >= 0)
+        is_same = other.ids[likely] == own.ids[partners[likely]]
+        is_same[~is_same] = [id in self for id in other.ids[likely[~is_same]]]  # -1 and -2 have one hash.
+        return np.asarray(likely[is_same])
 
 
 def searched(snapshot: Snapshot, within: IdSet | None) -> NDArray[np.bool_]:
@@ -61,14 +79,9 @@ def searched(snapshot: Snapshot, within: IdSet | None) -> NDArray[np.bool_]:
     return snapshot.present if within is None else within.mask(snapshot)
 
 
-def _hashes(ids: Iterable[PhotoId]) -> NDArray[np.int64]:
-    return np.fromiter(map(hash, ids), np.int64)
-
-
 def _load(snapshot: Snapshot, start: int) -> _Block:
     docs, numbers, keys = snapshot.sql.arrays(
         f"SELECT doc, id, coalesce(key, '') FROM photos WHERE doc >= {start} AND doc < {start + _BLOCK}"
     )
     ids = [photo_id(x, from_stored(key) if key else None) for x, key in zip(numbers.tolist(), keys, strict=True)]
-    order = (hashes := _hashes(ids)).argsort()
-    return _Block(hashes[order], np.array(ids, object)[order], docs[order])
+    return _Block(docs, _Hashed(ids))

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from datetime import datetime
 from itertools import chain, pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,8 @@ from fwt_search.photos.read import read_image, read_photo
 from fwt_search.photos.subtitles import spoken_text
 from fwt_search.photos.tiles import MAX_TILES, tiles_of
 from fwt_search.photos.video import sampling
+from fwt_search.photos.video.messages import Header
+from fwt_search.photos.video.tags import parse_header
 from fwt_search.photos.walk import Walk, photo_file, walk
 
 SECOND = shots((1, bars(tiger=1)))
@@ -98,6 +101,29 @@ def test_a_long_film_keeps_to_the_limit_from_end_to_end(monkeypatch):
     times = [position.time for position, _ in choosing.choose_frames(samples)]
     assert len(times) == 40
     assert max(np.diff([*times, 300])) <= 11
+
+
+def test_a_trimmed_clip_starts_where_its_edit_list_says(tmp_path):
+    timed = [(n / 10 - 1.5, bars(tiger=1) if n < 15 else bars(river=1, dog=1)) for n in range(30)]
+    [(position, image)] = read(write_clip(tmp_path / "a.mov", timed, group=20)).frames(224)
+    assert (0 <= position.time < 1.5, distance(image, timed[-1][1]) < 3) == (True, True)
+
+
+def test_a_recording_that_states_no_length(tmp_path):
+    video = read(write_clip(tmp_path / "a.webm", SECOND * 5, codec="libvpx-vp9", live="1"))
+    assert video.metadata.duration == pytest.approx(5, abs=0.11)
+
+
+def test_a_name_and_a_title_that_are_not_utf8(tmp_path):
+    content = Path(write_clip(tmp_path / "a.mkv", SECOND, tags={"title": "cafe noir"})).read_bytes()
+    (path := tmp_path / "caf\udce9: x.mkv").write_bytes(content.replace(b"cafe", b"caf\xe9"))
+    assert read(path).metadata.title == "café noir"
+
+
+def test_the_clock_of_an_avchd_camera():
+    start = b"\0MDPM\x03\x18\x02\x20\x12\x06\x19\x30\x00\x00\x03\x01"
+    [date] = parse_header(Header((4, 3), 1, 1, "mpegts", {}), start).dates
+    assert date.moment == datetime(2012, 6, 30, 0, 0, 1)
 
 
 def test_a_black_video_keeps_one_frame(tmp_path):

@@ -20,7 +20,7 @@ def parse_header(header: Header, start: bytes) -> values.Tags:
     """`start` is the beginning of the file."""
 
     def texts(*names: str) -> list[str]:
-        return [header.tags[name] for name in names if name in header.tags]
+        return [values.field_text(header.tags[x].encode(errors="surrogateescape")) for x in names if x in header.tags]
 
     places = filter(None, map(_ISO_6709.match, texts(f"{_APPLE}location.iso6709", "location", "location-eng")))
     lat, lon = next((values.position(float(x[1]), float(x[2])) for x in places), (None, None))

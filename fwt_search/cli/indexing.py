@@ -36,6 +36,7 @@ def index(
     exclude: tuple[str, ...],
     watch: bool,
     rescan: float | None,
+    refine: bool,
     threads: int | None,
     library: str | None,
     as_json: bool,
@@ -44,7 +45,7 @@ def index(
     """Add folders of photos, or catch up with what has changed in them."""
     from fwt_search.indexing.roots import check_folder
 
-    path, watching = real(library_path(library)), watch_settings(watch, rescan)
+    path, watching = real(library_path(library)), watch_settings(watch, rescan, refine)
     if not os.path.exists(path):
         for folder in folders:  # A mistyped folder should leave no library behind.
             check_folder(real(folder), path)

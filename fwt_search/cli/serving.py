@@ -23,14 +23,21 @@ from fwt_search.cli.watching import watch_options, watch_settings, watching
 @watch_options
 @shared_options
 def serve(
-    port: int, host: str, cache_mb: int, watch: bool, rescan: float | None, library: str | None, as_json: bool
+    port: int,
+    host: str,
+    cache_mb: int,
+    watch: bool,
+    rescan: float | None,
+    refine: bool,
+    library: str | None,
+    as_json: bool,
 ) -> None:
     """Search, look at and teach your photos in a web browser."""
     from fwt_search.base.cache import private_folder
     from fwt_search.web.pictures import ThumbnailCache
     from fwt_search.web.server import Gallery, address_of, warm_up
 
-    address, settings = address_of(host), watch_settings(watch, rescan)
+    address, settings = address_of(host), watch_settings(watch, rescan, refine)
     with (
         progress_display() as show,
         fwt_search.Library(library_path(library), progress=partial(_on_step, show)) as opened,

@@ -13,19 +13,25 @@ from fwt_search.cli.options import Function
 from fwt_search.cli.terminal import tell
 
 _RETRY_SECONDS = 60
+_WATCH = click.option("--watch", is_flag=True, help="Keep indexing what changes in the folders.")
+_RESCAN = click.option(
+    "--rescan",
+    metavar="MINUTES",
+    type=click.FloatRange(0, min_open=True),
+    help="With --watch: the time between scans for what no event told of. By default 15.",
+)
+_REFINE = click.option("--refine", is_flag=True, help="With --watch: refine photos while nothing is new.")
 
 
 def watch_options(command: Function) -> Function:
-    rescan = "With --watch: minutes between scans for what no event told of. By default 15."
-    command = click.option("--rescan", metavar="MINUTES", type=click.FloatRange(0, min_open=True), help=rescan)(command)
-    return click.option("--watch", is_flag=True, help="Keep indexing what changes in the folders.")(command)
+    return _WATCH(_RESCAN(_REFINE(command)))
 
 
-def watch_settings(watch: bool, rescan: float | None) -> dict[str, Any]:
+def watch_settings(watch: bool, rescan: float | None, refine: bool) -> dict[str, Any]:
     """The arguments of `Library.watch`."""
-    if rescan is not None and not watch:
-        raise InputError("--rescan needs --watch")
-    return {"warn": tell} | ({} if rescan is None else {"rescan_minutes": rescan})
+    if not watch and (refine or rescan is not None):
+        raise InputError(f"{'--refine' if refine else '--rescan'} needs --watch")
+    return {"warn": tell, "refine": refine} | ({} if rescan is None else {"rescan_minutes": rescan})
 
 
 @contextmanager

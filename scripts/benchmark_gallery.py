@@ -76,10 +76,10 @@ def serving(library: Path, cache: Path) -> Iterator[str]:
             server.terminate()
 
 
-def time_answers(url: str, question: str, queries: list[str]) -> list[float]:
+def time_answers(url: str, question: str, queries: list[str], **others: str) -> list[float]:
     with httpx2.Client(base_url=url.partition("?")[0], trust_env=False, timeout=60) as client:
         client.get(url)
-        answers = [client.get(f"api/{question}", params={"q": query}).raise_for_status() for query in queries]
+        answers = [client.get(f"api/{question}", params={"q": query} | others).raise_for_status() for query in queries]
     return [answer.elapsed.total_seconds() * 1000 for answer in answers]
 
 
@@ -111,12 +111,15 @@ def main() -> None:
             fill_cache(Path(scratch, "thumbnails"), library, shown, arguments.photos)
             print(f"{library.status().photos:,} photos")
         with serving(arguments.library, Path(scratch)) as url:
-            searches, words = (time_answers(url, question, asked) for question in ("search", "refinements"))
+            searches, words, filters = (time_answers(url, x, asked) for x in ("search", "refinements", "filters"))
+            endings = time_answers(url, "completions", asked, text="ca")
             screens, counts = zip(*time_screens(url, shown), strict=True)
     print("| Wall time | Median | Slowest |\n| --- | --- | --- |")
     for name, times in (
         (f"A keyword search over HTTP, with {PAGE} hits", searches),
         ("Its words and the counts of what is left out", words),
+        ("Its dates, places, folders, cameras, people and kinds", filters),
+        ("The completions of two letters within it", endings),
         (f"From Enter to a screen of {statistics.median(counts):.0f} thumbnails", screens),
     ):
         print(f"| {name} | {statistics.median(times):.0f} ms | {max(times):.0f} ms |")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 
 from fwt_index.query import Execution, Tally, Term, count_words, terms
 from fwt_index.records import MATCH_PROBABILITY
@@ -67,7 +68,7 @@ def _endings(start: str, field: str | None, threshold: float, execution: Executi
         kind = _GROUPS.get(field, field)
         return [choice | {"kind": kind} for choice in groups[kind]() if choice["query"].startswith(field)]
     filters = [choice | {"kind": kind} for kind, choices in groups.items() if len(start) > 1 for choice in choices()]
-    filters = sorted(filters, key=lambda choice: -choice["count"])[:_MOST_FILTERS]
+    filters = sorted(filters, key=itemgetter("count"), reverse=True)[:_MOST_FILTERS]
     words = list(_words(snapshot.lexicon, count_words(snapshot, docs, threshold), start))
     return words[: _MOST - len(filters)] + filters
 

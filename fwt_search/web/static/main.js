@@ -36,14 +36,16 @@ async function arrived() {
   const { photo } = address.current();
   const left = photo ? "" : viewer.shown();
   if (left) viewer.close();
-  if (asked !== JSON.stringify(address.search())) await load(address.keptPosition(), { photo });
-  else if (left) {
+  if (asked !== JSON.stringify(address.search())) {
+    await load(address.keptPosition(), { photo });
+    if (isLoading) return; // A later search has taken over.
+  } else if (left) {
     grid.show(results);
     grid.focusOn(left);
     if (wasTaught) await reload();
   }
   const wanted = address.current().photo;
-  if (wanted && wanted !== viewer.shown() && !isLoading) viewer.open(wanted, results);
+  if (wanted && wanted !== viewer.shown()) viewer.open(wanted, results);
 }
 
 /** The same search again, with no sign of loading and no jump. */

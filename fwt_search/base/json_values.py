@@ -51,8 +51,7 @@ def _members(value: Any) -> dict[str, Any]:
     match value:
         case Hit():
             members["score"] = round(value.score, 6)
-            if not value.reasons:
-                del members["reasons"]
+            members = {name: member for name, member in members.items() if member != ()}
         case Reason():
             members["probability"] = round(value.probability, 4)
         case Page():

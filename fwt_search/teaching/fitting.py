@@ -47,7 +47,8 @@ def _fitted(
         stored = _codes(snapshot, decided, examples)
         named = snapshot.vectors.starts[[doc for _, doc in snapshot.taught.docs_showing(decided, 0)]]
         vectors, is_built_in = snapshot.vectors, bool(snapshot.words.lexicon.word(tokenize(fit.word.word)))
-        written = vectors.starts[(gather(snapshot, Term(fit.word.word, "text")).source > 0) & snapshot.present]
+        in_text = gather(snapshot, Term(fit.word.word, "text"), with_writing=False)
+        written = vectors.starts[(in_text.source > 0) & snapshot.present]
     codes = _telling_frames(stored, decided, fit, model, siglip)
     scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
     judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.

@@ -175,9 +175,9 @@ class Metadata:
         return self.texts(Source.TEXT)
 
 
-def shortened(texts: Iterable[str]) -> tuple[str, ...]:
-    """The first `MAX_FIELD_LENGTH` characters of a field's texts together."""
-    kept, left = [], MAX_FIELD_LENGTH
+def shortened(texts: Iterable[str], length: int = MAX_FIELD_LENGTH) -> tuple[str, ...]:
+    """The first characters of a field's texts together."""
+    kept, left = [], length
     for text in texts:
         if left <= 0:
             break
@@ -271,6 +271,31 @@ class Frame:
     @property
     def position(self) -> Position:
         return Position(self.time, self.page, self.tile)
+
+
+@dataclass(frozen=True)
+class WrittenLine:
+    """A line of writing that was read in a picture."""
+
+    text: str
+    box: tuple[float, float, float, float]
+    """(left, top, right, bottom), from 0 to 1, in the picture as displayed."""
+    confidence: float
+    """The reader's mean probability of its characters."""
+    time: float | None = None
+    """In a video or an animation, in seconds."""
+    page: int | None = None
+    """In a file of several, from 1."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What came of reading one frame of a picture. Tiles are read together, as the whole."""
+
+    picture: int
+    position: Position
+    lines: tuple[WrittenLine, ...] = ()
+    problem: str | None = None
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,9 @@ class Source(IntEnum):
     code: int
     """For text that says what a photo shows: how postings record a vocabulary word in it. Libraries store this."""
 
-    # A name or a sentence alone ranks just under everything that the pixels confirm.
+    # Writing, a name or a sentence alone ranks just under everything that the pixels confirm.
     PIXELS = 1, 0, 1
+    WRITING = 0.7, 0.42, 0.02, "writing"
     NAME = 0.7, 0.45, 0.02, "names"
     TEXT = 0.5, 0.48, 0.02, "sentences", 1
     KEYWORD = 0.01, 0.99, 0.01, "keywords", 2
@@ -35,6 +36,7 @@ class Source(IntEnum):
         return source
 
 
-TEXT_SOURCES = tuple(source for source in Source if source.field)
+TEXT_SOURCES = tuple(source for source in Source if source.field and source is not Source.WRITING)
+"""Those of the text around a photo."""
 SOURCE_OF_CODE = np.array([Source.PIXELS, *sorted((x for x in Source if x.code), key=lambda x: x.code)], np.uint8)
 SOURCE_WEIGHTS = np.array([(source.doubt_left, source.base, source.slope) for source in Source], np.float32).T

@@ -11,6 +11,7 @@ from typing import Literal, get_args, overload
 from fwt_index.errors import LibraryError, QueryError
 from fwt_index.ids import PhotoId
 from fwt_index.query.tree import Query, Term
+from fwt_index.records import WrittenLine
 from fwt_index.storage.id_sets import IdSet
 
 Sort = Literal["score", "date", "oldest"]
@@ -51,7 +52,7 @@ class Reason:
     excluded: bool
     matched: bool
     source: str
-    """The strongest evidence: `pixels`, `name`, `text`, `keyword` or `correction`."""
+    """The strongest evidence: `pixels`, `writing`, `name`, `text`, `keyword` or `correction`."""
     probability: float
     """The model's probability. It reads 0 under the floor of the postings, unless the search scanned the codes."""
 
@@ -75,6 +76,8 @@ class _HitFields:
     """The moment of a video or an animation that fits the query best, in seconds."""
     frame: int = 0
     """The number of the frame that fits best, from 0, as in the view `frames`."""
+    writing: tuple[WrittenLine, ...] = ()
+    """The lines of that frame in which the query's words were found."""
 
 
 class Hit(_HitFields):

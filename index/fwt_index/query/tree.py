@@ -18,7 +18,7 @@ from fwt_index.text.language_words import ENGLISH
 from fwt_index.text.languages import is_small_word, is_translated
 from fwt_index.text.tokens import tokenize
 
-Scope = Literal["any", "about", "seen", "text"]
+Scope = Literal["any", "about", "seen", "text", "written"]
 MOST_PARTS = 5_000
 MOST_LEVELS = 100
 LONGEST_TEXT = 2_000
@@ -43,7 +43,8 @@ class Term(Query):
 
     text: str
     scope: Scope = "any"
-    """`about`: a description, whose words need not be side by side. `seen`: the pixels only. `text`: the text only."""
+    """`about`: a description, whose words need not be side by side. `seen`: the pixels only. `text`: the text only.
+    `written`: only the writing in the picture."""
     prefix: bool = False
     """Whether it stands for every word that starts so."""
 
@@ -51,7 +52,12 @@ class Term(Query):
         if not isinstance(self.text, str) or not self.text.strip():
             raise QueryError(f"{self.text!r} has no word to search for")
         if self.scope not in get_args(Scope):
-            raise QueryError(f"a term's scope is 'any', 'about', 'seen' or 'text', not {self.scope!r}")
+            raise QueryError(f"a term's scope is 'any', 'about', 'seen', 'text' or 'written', not {self.scope!r}")
+
+    @property
+    def is_visual(self) -> bool:
+        """Whether the pixels have a say in it."""
+        return self.scope not in ("text", "written")
 
     def __str__(self) -> str:
         if self.scope == "any" and not self.prefix:

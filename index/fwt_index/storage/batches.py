@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, Frame, StoredPhoto, probability_steps
-from fwt_index.storage import postings
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, Frame, Reading, StoredPhoto, probability_steps
+from fwt_index.storage import postings, readings
 from fwt_index.storage.damage import invalidate_vectors
 from fwt_index.storage.database import Database
 from fwt_index.storage.moments import packed_moments
@@ -22,7 +22,7 @@ from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import write_segment
 
 
-def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: str) -> None:
+def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: str, read: Sequence[Reading]) -> None:
     """The caller holds the write lock."""
     invalidate_vectors(database, verify=False)  # Rows that are written beyond lost ones would hide the loss.
     with database.reading() as snapshot:
@@ -33,6 +33,7 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
         if not photos:
             return
         frames = _Frames(snapshot, photos)
+        lines = readings.lines_by_fingerprint(snapshot, (photo.fingerprint for photo in photos), read)
     word_ids = np.fromiter(vocabulary.values(), np.int32)
     new_ids, docs = count(state.next_id), range(state.next_doc, state.next_doc + len(photos))
     new_rows = [
@@ -46,7 +47,7 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
         file.write(sorted(rows.items()))
     database.layout.thumbnails.write({photo.fingerprint: photo.thumbnail for photo in photos if photo.thumbnail})
 
-    texts = [PhotoText(photo.record) for photo in photos]
+    texts = [PhotoText(photo.record, lines.get(photo.fingerprint, ())) for photo in photos]
     written = [text.written(lexicon) for text in texts]
     words = postings.postings_of(docs.start, [photo.annotation for photo in photos], written, vocabulary)
     spelling = {id_: word for word, id_ in vocabulary.items()}
@@ -56,6 +57,7 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
         _replace_photos(sql, new_rows, photos)
         frames.record(sql)
         postings.insert(sql, words)
+        readings.insert(sql, read)
         _append_annotation_tables(sql, docs, photos)
         sql.insert("text_segments", [asdict(segment)])
         sql.run("UPDATE state SET next_id = ?, next_doc = ?", next(new_ids), docs.stop)

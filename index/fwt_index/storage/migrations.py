@@ -69,6 +69,14 @@ MIGRATIONS = [
     Migration("first-page", "ALTER TABLE photos ADD first_page VARCHAR"),
     Migration("no-stored-themes", "DROP TABLE own_topics; DROP TABLE own_themes"),
     Migration("videos", "ALTER TABLE photos ADD duration DOUBLE; ALTER TABLE photos ADD moments BLOB"),
+    Migration(
+        "writing",
+        """CREATE TABLE readings (picture INTEGER, time DOUBLE, page INTEGER, problem VARCHAR);
+           CREATE TABLE writing (
+               picture INTEGER, time DOUBLE, page INTEGER, line INTEGER, text VARCHAR, confidence DOUBLE, box DOUBLE[]
+           );
+           ALTER TABLE state ADD ocr BOOLEAN DEFAULT false; ALTER TABLE state ADD has_writing BOOLEAN DEFAULT false""",
+    ),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fwt_index.records import StoredPhoto
+from fwt_index.storage import readings
 from fwt_index.storage.database import Database
 from fwt_index.storage.sql import Sql, below
 
@@ -23,7 +24,14 @@ def forget(sql: Sql, folders: Sequence[str] | None) -> int:
     sql.run(f"DELETE FROM supplied_texts WHERE {chosen} AND path NOT IN {used.format('path')}")
     sql.run(f"DELETE FROM pictures WHERE picture NOT IN {used.format('picture')}")
     _delete_unused_frames(sql)
+    delete_unused_writing(sql)
     return forgotten
+
+
+def delete_unused_writing(sql: Sql, chosen: str = "true") -> None:
+    readings.delete(
+        sql, f"{chosen} AND picture NOT IN (SELECT picture FROM photos UNION ALL SELECT picture FROM vanished)"
+    )
 
 
 def _delete_unused_frames(sql: Sql) -> None:

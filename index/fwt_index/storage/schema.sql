@@ -8,9 +8,11 @@ CREATE TABLE state (
     generation INTEGER, -- grows with each change of model
     model VARCHAR,      -- JSON
     migrations VARCHAR[],
-    code_file VARCHAR, summary_file VARCHAR, next_row INTEGER  -- where frames are written. The two have the same rows
+    code_file VARCHAR, summary_file VARCHAR, next_row INTEGER, -- where frames are written. The two have the same rows
+    ocr BOOLEAN,        -- whether indexing reads the writing in pictures
+    has_writing BOOLEAN -- whether the table `writing` has rows
 );
-INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL, NULL, NULL, NULL, 0);
+INSERT INTO state VALUES (uuid(), 1, 0, 0, 0, 0, NULL, NULL, NULL, NULL, 0, false, false);
 
 CREATE TABLE roots (path VARCHAR, exclude VARCHAR[], offline BOOLEAN);
 CREATE TABLE skipped (path VARCHAR, reason VARCHAR, signature BIGINT);
@@ -23,6 +25,12 @@ CREATE TABLE pictures (picture INTEGER, fingerprint BLOB, encoding INTEGER);
 -- An encoding's frames are neighbouring rows of one file. Those of a photo that this model annotated are in `code_file`.
 CREATE TABLE frames (
     encoding INTEGER, file VARCHAR, row INTEGER, quality VARCHAR, time DOUBLE, page INTEGER, tile DOUBLE[]
+);
+
+-- Each frame whose writing has been read, and its lines in reading order. They belong to no encoding or model.
+CREATE TABLE readings (picture INTEGER, time DOUBLE, page INTEGER, problem VARCHAR);
+CREATE TABLE writing (
+    picture INTEGER, time DOUBLE, page INTEGER, line INTEGER, text VARCHAR, confidence DOUBLE, box DOUBLE[]
 );
 
 -- A file of codes or summaries is listed before it is made, and until it is deleted. Summaries have no identity.

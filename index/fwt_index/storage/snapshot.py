@@ -8,6 +8,7 @@ from fwt_index.storage.reads.pictures import Pictures
 from fwt_index.storage.reads.read import Read
 from fwt_index.storage.reads.taught import Taught
 from fwt_index.storage.reads.words import Words
+from fwt_index.storage.reads.writing import Writing
 from fwt_index.storage.vectors import Vectors
 from fwt_index.text.lexicon import Lexicon
 
@@ -38,6 +39,10 @@ class Snapshot(Read):
     @property
     def words(self) -> Words:
         return Words(self)
+
+    @property
+    def writing(self) -> Writing:
+        return Writing(self)
 
     @property
     def taught(self) -> Taught:

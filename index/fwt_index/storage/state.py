@@ -35,6 +35,8 @@ class State:
     code_file: str
     summary_file: str
     next_row: int
+    ocr: bool
+    has_writing: bool
 
     @classmethod
     def read(cls, sql: Sql, migrations: list[str]) -> State:

@@ -55,9 +55,10 @@ class TextUpkeep:
             photos = snapshot.photos.where(f"doc >= {docs.start} AND doc < {docs.stop}")
             words = postings.of_photos(snapshot.sql, docs)
             spelling = dict(snapshot.sql.rows("SELECT id, word FROM words"))
+            lines = snapshot.writing.of(photo.picture for photo in photos)
         if not photos:
             return []
-        texts = ((photo.doc, PhotoText(photo.record)) for photo in photos)
+        texts = ((photo.doc, PhotoText(photo.record, lines.get(photo.picture, ()))) for photo in photos)
         return [write_segment(self._folder, texts, range(photos[0].doc, photos[-1].doc + 1), words, spelling)]
 
     def _delete_unused(self) -> None:

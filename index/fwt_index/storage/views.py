@@ -79,6 +79,9 @@ def _create_views(connection: duckdb.DuckDBPyConnection) -> None:
             SELECT {_WHICH_PHOTO}, path, row - min(row) OVER (PARTITION BY doc) AS frame,
                    nullif(quality, '') AS quality, time, page, tile
             FROM library.main.frames JOIN library.main.photos USING (encoding)""",
+        "writing": f"""
+            SELECT {_WHICH_PHOTO}, path, time, page, line, text, confidence, box
+            FROM library.main.writing JOIN library.main.photos USING (picture)""",
         "model.words": "SELECT place, word FROM library.main.words WHERE place IS NOT NULL",
         "topics": "SELECT photo, id, path, 0 AS topic, 0::DOUBLE AS probability FROM memory.main.photos LIMIT 0",
     }

@@ -4,8 +4,8 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
-from fwt_index.records import AnnotatedPhoto, ModelInfo, PhotoRecord, Root, Skipped, StoredPhoto, Table
-from fwt_index.storage import damage, removal, vector_upkeep
+from fwt_index.records import AnnotatedPhoto, ModelInfo, PhotoRecord, Reading, Root, Skipped, StoredPhoto, Table
+from fwt_index.storage import damage, readings, removal, vector_upkeep
 from fwt_index.storage.batches import write_batch
 from fwt_index.storage.database import Database
 from fwt_index.storage.own import OwnWriter
@@ -57,12 +57,35 @@ class Writer:
 
     def save_photos(self, photos: Sequence[AnnotatedPhoto], identity: str) -> None:
         """Add or replace photos that the model `identity` annotated."""
-        write_batch(self._database, photos, identity)
+        write_batch(self._database, photos, identity, ())
+
+    def set_ocr(self, ocr: bool) -> None:
+        with self._transaction() as sql:
+            sql.run("UPDATE state SET ocr = ?", ocr)
+
+    def save_readings(self, read: Sequence[Reading], photos: Sequence[AnnotatedPhoto], identity: str) -> None:
+        """A doc never changes, so `photos` are the present ones of each picture with new lines, to be saved again."""
+        if photos:
+            write_batch(self._database, photos, identity, read)
+        else:
+            with self._transaction() as sql:
+                readings.insert(sql, read)
+
+    def forget_writing(self) -> None:
+        """Erase all that has been read, and read no more."""
+        with self._transaction() as sql:
+            sql.run(
+                """UPDATE text_segments SET checksum = 0, modified_ns = 0
+                   WHERE EXISTS (FROM writing); UPDATE state SET ocr = false"""
+            )
+            readings.delete(sql, "true")
+        self.text.repair()
 
     def erase(self, photos: Sequence[StoredPhoto]) -> None:
         """Take photos out for good."""
         with self._transaction() as sql:
             removal.delete_photos(sql, among("doc", (photo.doc for photo in photos)))
+            removal.delete_unused_writing(sql, among("picture", (photo.picture for photo in photos)))
         removal.delete_thumbnails(self._database, photos)
 
     def remove(self, ids: Collection[int]) -> None:

@@ -1,11 +1,11 @@
 """The fields of a photo's Whoosh document."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby
 
-from fwt_index.records import PhotoRecord, text_fields
+from fwt_index.records import PhotoRecord, WrittenLine, shortened, text_fields
 from fwt_index.sources import TEXT_SOURCES, Source
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.negation import affirmed, negates
@@ -24,7 +24,13 @@ SPELLINGS = "spellings"
 """Every token, unstemmed, apart from numbers, which are their own stems."""
 AFFIRMED_FIELDS = {source.field: source for source in TEXT_SOURCES}
 STEM_FIELDS = AFFIRMED_FIELDS | {NEGATING: Source.TEXT}
-"""These hold stems with their positions."""
+"""The text around a photo, as stems."""
+WRITING_SPELLINGS = "writing_spellings"
+"""As `SPELLINGS`. They are apart, as what is written in some picture must not change how a query is understood."""
+POSITION_FIELDS = (*STEM_FIELDS, Source.WRITING.field)
+
+MAX_WRITING_LENGTH = 500_000
+"""How much of the writing in all of a photo's frames is searched, in characters."""
 
 _OTHER_NAMES = ", ".join(f"{name}::VARCHAR" for name in ("names", *text_fields(Source.NAME)) if name != "places")
 NAMES_BUT_PLACES = f"concat_ws(' / ', path[length(root) + 1:], {_OTHER_NAMES})"
@@ -39,7 +45,10 @@ def spelled_in(token: str) -> tuple[str, ...]:
 class PhotoText:
     """All of a photo's text, as the tokens of each keyword, sentence and name, by field."""
 
-    def __init__(self, record: PhotoRecord) -> None:
+    def __init__(self, record: PhotoRecord, lines: Iterable[WrittenLine] = ()) -> None:
+        # A phrase may run from line to line. A video shows the same words in frame after frame.
+        frames = dict.fromkeys(" ".join(line.text for line in frame) for frame in frames_of(lines))
+        self._writing = list(map(tokenize, shortened(frames, MAX_WRITING_LENGTH)))
         self._tokens: dict[str, list[Tokens]] = {field: [] for field in STEM_FIELDS}
         self._tokens[Source.NAME.field] += _path_tokens(record)
         for field, source in AFFIRMED_FIELDS.items():
@@ -50,8 +59,13 @@ class PhotoText:
 
     def terms(self) -> dict[str, list[str]]:
         """For every field but those of vocabulary words, which are filled from the postings."""
-        spellings = [token for tokens in chain(*self._tokens.values()) for token in tokens if not token.isdigit()]
-        return {field: _stems(texts) for field, texts in self._tokens.items()} | {SPELLINGS: spellings}
+        stems = {
+            field: _stems(texts) for field, texts in (self._tokens | {Source.WRITING.field: self._writing}).items()
+        }
+        return stems | {
+            SPELLINGS: _spellings(chain(*self._tokens.values())),
+            WRITING_SPELLINGS: _spellings(self._writing),
+        }
 
     def written(self, lexicon: Lexicon) -> dict[str, int]:
         """The vocabulary words in it, each with the code of its strongest source."""
@@ -64,6 +78,10 @@ class PhotoText:
         return codes
 
 
+def frames_of(lines: Iterable[WrittenLine]) -> Iterator[list[WrittenLine]]:
+    return (list(frame) for _, frame in groupby(lines, lambda line: (line.time, line.page)))
+
+
 def _path_tokens(record: PhotoRecord) -> list[Tokens]:
     """Names as they are written and as they were split, so that both `mcdonald` and `donald` find `McDonald.jpg`."""
     below_root = record.path.removeprefix(record.root or "").split(os.sep) if record.path else []
@@ -73,6 +91,10 @@ def _path_tokens(record: PhotoRecord) -> list[Tokens]:
 
 def _is_within(tokens: Tokens, names: list[Tokens]) -> bool:
     return tokens in names or any(contains(name, tokens) for name in names)
+
+
+def _spellings(texts: Iterable[Tokens]) -> list[str]:
+    return [token for tokens in texts for token in tokens if not token.isdigit()]
 
 
 def _stems(texts: Iterable[Tokens]) -> list[str]:

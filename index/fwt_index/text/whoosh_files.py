@@ -10,11 +10,13 @@ from whoosh import fields, formats
 from whoosh.filedb.filestore import FileStorage
 
 from fwt_index.records import Docs
-from fwt_index.text.fields import ANNOTATED, NAMED, SPELLINGS, STEM_FIELDS
+from fwt_index.text.fields import ANNOTATED, NAMED, POSITION_FIELDS, SPELLINGS, WRITING_SPELLINGS
 
 SCHEMA = fields.Schema(
-    **{field: fields.FieldType(formats.Positions(), None) for field in STEM_FIELDS},
-    **{field: fields.FieldType(formats.Existence(), None) for field in (SPELLINGS, ANNOTATED, NAMED)},
+    **{field: fields.FieldType(formats.Positions(), None) for field in POSITION_FIELDS},
+    **{
+        field: fields.FieldType(formats.Existence(), None) for field in (SPELLINGS, WRITING_SPELLINGS, ANNOTATED, NAMED)
+    },
 )
 LONGEST_TERM = 200  # Whoosh's key table cannot hold terms of any length.
 

@@ -17,7 +17,7 @@ from whoosh.formats import Positions
 from whoosh.index import TOC
 
 from fwt_index.records import MATCH_STEPS, Postings, backed_steps
-from fwt_index.text.fields import ANNOTATED, NAMED, STEM_FIELDS, PhotoText
+from fwt_index.text.fields import ANNOTATED, NAMED, POSITION_FIELDS, PhotoText
 from fwt_index.text.whoosh_files import LONGEST_TERM, SCHEMA, pieces
 
 _NAME = "MAIN"
@@ -40,7 +40,8 @@ class WhooshWriter:
                 for index, term in enumerate(pieces(terms)):
                     positions[term].append(index)
                 for term, found in positions.items():
-                    self._terms[field][term].append((number, 1, encode(tuple(found)) if field in STEM_FIELDS else b""))
+                    encoded = encode(tuple(found)) if field in POSITION_FIELDS else b""
+                    self._terms[field][term].append((number, 1, encoded))
         return count
 
     def add_words(self, postings: Postings, spelling: Mapping[int, str]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fwt_index.query.matching.evidence import ELSEWHERE, Evidence, gather
+from fwt_index.query.matching.writing import sought_in_writing, written
 from fwt_index.query.tree import Scope, Term
 from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
 from fwt_index.sources import Source
@@ -45,8 +46,12 @@ class PhraseEvidence:
 
 def phrase_evidence(snapshot: Snapshot, term: Term, things: Sequence[str], word: str | None) -> PhraseEvidence:
     """`things` must be plausible in a photo. `word` is the vocabulary's for the term, whose matches it gets too."""
-    known = gather(snapshot, Term(term.text) if term.scope == "about" else term)
-    others = [_of_all_words(snapshot, term.text)] if term.scope == "about" else []
+    if term.scope == "about":
+        in_writing = sought_in_writing(snapshot, term)
+        known = gather(snapshot, Term(term.text), with_writing=bool(in_writing))
+        others = [_of_all_words(snapshot, term.text, in_writing)]
+    else:
+        known, others = gather(snapshot, term), []
     scope: Scope = "seen" if term.scope == "seen" else "any"
     if word and snapshot.lexicon.knows(word):
         others.append(gather(snapshot, Term(word, scope)))
@@ -81,14 +86,16 @@ def _odds(probability: Floats) -> Floats:
     return np.asarray(probability / (1 - probability))
 
 
-def _of_all_words(snapshot: Snapshot, text: str) -> Evidence:
+def _of_all_words(snapshot: Snapshot, text: str, in_writing: Sequence[Term]) -> Evidence:
     """The photos whose text has each of the words. Pixels can stand in for those of the vocabulary."""
     size, parts = snapshot.state.next_doc, parts_of(text, snapshot.lexicon).parts
     # But not for the thing of an attribute: a bus in the folder `Red Sea` is no red bus.
     has_attribute = any(part.role in (Role.COLOUR, Role.MODIFIER) for part in parts[:-1])
     least, source = np.ones(size, np.float32), np.full(size, Source.TEXT, np.uint8)
     for part in parts:
-        found = gather(snapshot, Term(part.text))
+        found = gather(snapshot, word := Term(part.text), with_writing=False)
+        if word in in_writing:
+            found.credit_writing(written(snapshot, word))
         seen = 0 if has_attribute else found.probability
         np.minimum(least, np.where(found.source > 0, np.maximum(seen, MATCH_PROBABILITY), seen), out=least)
         np.minimum(source, found.source, out=source)

@@ -7,6 +7,7 @@ from typing import TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.query.matching.writing import Written, sought_in_writing, written
 from fwt_index.query.names.atlas import Fame, fame_of
 from fwt_index.query.names.cameras import cameras_named
 from fwt_index.query.names.places import Addresses, at_addresses
@@ -49,6 +50,11 @@ class Evidence:
         self.source[docs] = np.maximum(self.source[docs], source)
         self.stemmed[docs] = False
 
+    def credit_writing(self, found: Written) -> None:
+        """Only where no other text has the term, since it is the weakest."""
+        is_new = found.has & (self.source == Source.PIXELS)
+        self.source[is_new], self.stemmed[is_new] = Source.WRITING, ~found.is_spelled[is_new]
+
 
 @dataclass(frozen=True)
 class PostingsEvidence:
@@ -87,7 +93,7 @@ def _scores(probability: Floats, source: NDArray[np.uint8], stemmed: NDArray[np.
 
 def postings_evidence(snapshot: Snapshot, term: Term) -> PostingsEvidence | None:
     """For a term that needs no scan. None unless it is a vocabulary word that nothing else speaks of."""
-    if term.prefix or term.scope == "text" or not (word := snapshot.lexicon.word(tokenize(term.text))):
+    if term.prefix or not term.is_visual or not (word := snapshot.lexicon.word(tokenize(term.text))):
         return None
     if snapshot.lexicon.key(term.text) in snapshot.taught.words or snapshot.taught.corrections(term.text):
         return None
@@ -103,7 +109,7 @@ def postings_evidence(snapshot: Snapshot, term: Term) -> PostingsEvidence | None
 def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
     """Whether the postings cannot answer for the pixels."""
     model = snapshot.state.model
-    if term.scope == "text" or term.prefix or model is None or not snapshot.state.next_doc:
+    if not term.is_visual or term.prefix or model is None or not snapshot.state.next_doc:
         return False
     if own := snapshot.taught.words.get(snapshot.lexicon.key(term.text)):
         return threshold < model.posting_floor or not snapshot.taught.is_scored(own)
@@ -112,9 +118,26 @@ def needs_scan(snapshot: Snapshot, term: Term, threshold: float) -> bool:
     return not all(token.isdigit() for token in tokenize(term.text))  # Pixels know nothing of 2019.
 
 
-def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = None) -> Evidence:
+def gather(
+    snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = None, *, with_writing: bool = True
+) -> Evidence:
     size = snapshot.state.next_doc
     evidence = Evidence(scan() if scan else np.zeros(size, np.float32), np.zeros(size, np.uint8), np.zeros(size, bool))
+    if term.scope != "written":
+        _add_words_and_text(evidence, snapshot, term)
+    if with_writing and sought_in_writing(snapshot, term):
+        evidence.credit_writing(written(snapshot, term))
+    if not term.is_visual:
+        evidence.probability[:] = np.where(evidence.source > 0, 1, _RULED_OUT)
+    elif term.scope == "any" and not term.prefix:
+        for doc, present in snapshot.taught.corrections(term.text):
+            evidence.probability[doc] = 1 if present else _RULED_OUT
+            evidence.source[doc] = Source.CORRECTION if present else Source.PIXELS
+            evidence.stemmed[doc] = False
+    return evidence
+
+
+def _add_words_and_text(evidence: Evidence, snapshot: Snapshot, term: Term) -> None:
     tokens = term_tokens(term.text)
     own = None if term.prefix or term.scope == "text" else snapshot.taught.words.get(snapshot.lexicon.key(term.text))
     scanned = evidence.probability.copy() if own else evidence.probability
@@ -130,20 +153,12 @@ def gather(snapshot: Snapshot, term: Term, scan: Callable[[], Floats] | None = N
         _mark_stemmed(evidence, snapshot, tokens)
         if own and not own.learned and (word := snapshot.words.lexicon.word(tokens)):
             # A name keeps the photos whose text has a synonym of the word that it is spelled like.
-            *_, in_text, written = snapshot.words.matches([word], seen=False)
-            np.maximum.at(evidence.source, in_text, SOURCE_OF_CODE.take(written))
+            *_, in_text, codes = snapshot.words.matches([word], seen=False)
+            np.maximum.at(evidence.source, in_text, SOURCE_OF_CODE.take(codes))
     if own:
         _apply_own_word(evidence, snapshot, own, scanned)
     if term.scope != "seen" and not term.prefix:
         _add_metadata(evidence, snapshot, term, own)
-    if term.scope == "text":
-        evidence.probability[:] = np.where(evidence.source > 0, 1, _RULED_OUT)
-    elif term.scope == "any" and not term.prefix:
-        for doc, present in snapshot.taught.corrections(term.text):
-            evidence.probability[doc] = 1 if present else _RULED_OUT
-            evidence.source[doc] = Source.CORRECTION if present else Source.PIXELS
-            evidence.stemmed[doc] = False
-    return evidence
 
 
 def _add_metadata(evidence: Evidence, snapshot: Snapshot, term: Term, own: OwnWord | None) -> None:
@@ -186,11 +201,11 @@ def _apply_own_word(evidence: Evidence, snapshot: Snapshot, own: OwnWord, scanne
 
 def _add_words(evidence: Evidence, snapshot: Snapshot, words: Collection[str], *, seen: bool) -> None:
     """Postings are laid over a scan, since only they know of the text."""
-    docs, steps, in_text, written = snapshot.words.matches(words, seen=seen)
+    docs, steps, in_text, codes = snapshot.words.matches(words, seen=seen)
     evidence.probability[docs] = probabilities = step_probabilities(steps)
     if len(words) > 1:
         np.maximum.at(evidence.probability, docs, probabilities)
-    np.maximum.at(evidence.source, in_text, SOURCE_OF_CODE.take(written))
+    np.maximum.at(evidence.source, in_text, SOURCE_OF_CODE.take(codes))
 
 
 def _mark_stemmed(evidence: Evidence, snapshot: Snapshot, tokens: Tokens) -> None:

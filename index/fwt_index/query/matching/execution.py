@@ -1,6 +1,6 @@
 """One search over one commit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -17,12 +17,13 @@ from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, gather
 from fwt_index.query.matching.moments import frame_scores
 from fwt_index.query.matching.phrases import Leaf, PhraseSet
 from fwt_index.query.matching.scan import Scan
+from fwt_index.query.matching.writing import lines_with, other_meanings, sought_in_writing, written
 from fwt_index.query.parsing.knowledge import LibraryKnowledge
 from fwt_index.query.parsing.parser import ParsedQuery
 from fwt_index.query.parsing.suggestions import respelled
 from fwt_index.query.results import Hit, Options, Page, Reason
 from fwt_index.query.tree import Filter, Like, Query, Term, leaves, terms
-from fwt_index.records import MATCH_PROBABILITY, Docs, Floats
+from fwt_index.records import MATCH_PROBABILITY, Docs, Floats, WrittenLine
 from fwt_index.sources import Source
 from fwt_index.storage.id_sets import searched
 from fwt_index.storage.listing import page_rows
@@ -59,6 +60,14 @@ def _with_nearest(likeness: Floats, present: Mask, fewest: int) -> Floats:
     last = max(float(np.partition(likeness[present], -fewest)[-fewest]), 1e-9)
     raised = likeness * np.float32(1.0001 * (1 - last) / last)
     return np.asarray(raised / (raised + (1 - likeness)))
+
+
+def _frame_of(snapshot: Snapshot, doc: int, line: WrittenLine) -> int:
+    """The nearest, as another encoding may have sampled other moments. A whole picture comes before its tiles."""
+    encoding = int(snapshot.column("encoding", np.int32)[doc])
+    positions = snapshot.frames.positions([encoding]).get(encoding, [])
+    gaps = [abs((x.time or x.page or 0) - (line.time or line.page or 0)) for x in positions]
+    return gaps.index(min(gaps)) if gaps else 0
 
 
 def scan_key(snapshot: Snapshot, leaf: Query, threshold: float) -> ScanKey | None:
@@ -167,9 +176,8 @@ class Execution:
             from fwt_index.query.matching.facets import count_facets
 
             facets = count_facets(snapshot, docs, options.threshold)
-        return Page(
-            hits, len(docs), options.offset, query, self._notes(), None if suggestion == query else suggestion, facets
-        )
+        notes = (*self._notes(), *self._writing_notes(docs))
+        return Page(hits, len(docs), options.offset, query, notes, None if suggestion == query else suggestion, facets)
 
     def standings(self, doc: int) -> dict[Leaf, Standing]:
         """How each part of the query stands in one photo, be it a hit or not."""
@@ -192,7 +200,7 @@ class Execution:
 
     def _taught_key(self, term: Term) -> ScanKey | None:
         own = self.snapshot.taught.words.get(key := self.snapshot.lexicon.key(term.text))
-        is_seen = own and not term.prefix and term.scope != "text"
+        is_seen = own and not term.prefix and term.is_visual
         return ScanKey(self.snapshot.state.generation, key, own.revision) if own and is_seen else None
 
     def _frame_scan(self, leaf: Query, excluded: bool) -> Scan | None:
@@ -248,20 +256,42 @@ class Execution:
         explained = {leaf: self.evidence(*leaf, docs) for leaf in terms(self.query) if self._options.explain}
         moments = {doc: Moments.unpacked(row[-1]) for doc, row in photos.items() if row[-1]}
         by_frame = frame_scores(snapshot, self.query, moments, self._frame_scan)
+        writing = self._writing(docs)
         hits = []
         for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
             path, key, taken, precision, _ = photos[doc]
             frame = int(by_frame[doc].argmax()) if doc in moments else 0
+            if (lines := writing.get(doc, ())) and doc in moments:
+                frame = _frame_of(snapshot, doc, lines[0])
             time = moments[doc].time(frame) if doc in moments else None
             reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
-            hits.append(Hit(path, score, photo_id(number, key), taken, False, reasons, precision, time, frame))
+            hits.append(Hit(path, score, photo_id(number, key), taken, False, reasons, precision, time, frame, lines))
         return hits
+
+    def _writing(self, docs: Docs) -> dict[int, tuple[WrittenLine, ...]]:
+        """For those of the docs whose writing has an included term that is looked for there."""
+        snapshot = self.snapshot
+        included = (term for term, excluded in terms(self.query) if not excluded)
+        sought: dict[int, list[Term]] = {}
+        for part in dict.fromkeys(part for term in included for part in sought_in_writing(snapshot, term)):
+            for doc in docs[written(snapshot, part).has[docs]].tolist():
+                sought.setdefault(doc, []).append(part)
+        return lines_with(snapshot, sought) if sought else {}
+
+    def _writing_notes(self, docs: Docs) -> Iterator[str]:
+        snapshot, state = self.snapshot, self.snapshot.state
+        if state.has_writing:
+            is_hit, among = snapshot.mask(docs), searched(snapshot, self._options.within)
+            for term, excluded in dict.fromkeys(terms(self.query)):
+                yield from other_meanings(snapshot, term, is_hit if excluded else ~is_hit, among)
+        elif not state.ocr and any(term.scope == "written" for term, _ in terms(self.query)):
+            yield "the writing in this library's pictures has not been read: run `fwt-search index --ocr`"
 
     def _reason(self, term: Term, excluded: bool, evidence: Evidence, doc: int) -> Reason:
         probability, source = evidence.probability[doc], Source(evidence.source[doc])
         matched = bool(source or probability >= np.float32(self._options.cut(excluded)))
         if probability < 0:
-            source = Source.TEXT if term.scope == "text" else Source.CORRECTION
+            source = {"text": Source.TEXT, "written": Source.WRITING}.get(term.scope, Source.CORRECTION)
         return Reason(term, excluded, matched, source.name.lower(), max(float(probability), 0))
 
     def _meanings(self) -> dict[str, str]:

@@ -31,7 +31,7 @@ def frame_scores(
             is_coded = vectors.counts[docs] == counts  # Not while an earlier model's words stand.
             found[np.repeat(is_coded, counts)] = scan.of_rows(vectors, vectors.rows_of(docs[is_coded]))
             return found
-        if isinstance(leaf, Term) and leaf.scope != "text" and (words := _word_ids(snapshot, leaf)):
+        if isinstance(leaf, Term) and leaf.is_visual and (words := _word_ids(snapshot, leaf)):
             return np.concatenate([one.of(words) for one in moments.values()])
         return None
 

@@ -7,7 +7,7 @@ from fwt_index.query.names.kinds import NameKind, name_kind
 from fwt_index.records import MATCH_STEPS
 from fwt_index.storage.id_sets import IdSet, searched
 from fwt_index.storage.snapshot import Snapshot
-from fwt_index.text.fields import SPELLINGS, spelled_in
+from fwt_index.text.fields import SPELLINGS, WRITING_SPELLINGS, spelled_in
 from fwt_index.text.lexicon import Lexicon
 from fwt_index.text.tokens import Tokens
 
@@ -48,9 +48,18 @@ class LibraryKnowledge:
         snapshot = self.snapshot
         return look_up() if self.within else snapshot.cached(("is written", token), look_up)
 
-    def written_with_start(self, start: str) -> set[str]:
+    def is_spelled(self, token: str) -> bool:
+        """As `is_written`, but the writing in pictures counts too."""
+        if self.is_written(token):
+            return True
+        snapshot = self.snapshot
+        docs = snapshot.text.with_any(WRITING_SPELLINGS, [token] * snapshot.state.has_writing)
+        return bool(searched(snapshot, self.within)[docs].any())
+
+    def spelled_with_start(self, start: str) -> set[str]:
         """With those of removed photos."""
-        return self.snapshot.text.starting_with(SPELLINGS, start)
+        text = self.snapshot.text
+        return text.starting_with(SPELLINGS, start) | text.starting_with(WRITING_SPELLINGS, start)
 
     def has_photos(self, word: str) -> bool:
         found, present = self.snapshot.words.matches([word], seen=False), searched(self.snapshot, self.within)

@@ -31,7 +31,7 @@ def respelled(knowledge: LibraryKnowledge, query: Query, meanings: Mapping[str, 
         if len(tokens := tokenize(word)) != 1 or not tokens[0].isalpha() or lexicon.knows(word):
             return False
         is_word = is_small_word(tokens[0]) or ((found_any or not is_alone) and is_english(tokens[0]))
-        return not (is_word or knowledge.is_written(tokens[0]) or knowledge.name_kind(tokens))
+        return not (is_word or knowledge.is_spelled(tokens[0]) or knowledge.name_kind(tokens))
 
     def of_term(term: Term) -> Query:
         words = term.text.split()
@@ -66,8 +66,8 @@ def _closest(knowledge: LibraryKnowledge, token: str) -> str | None:
     lexicon = knowledge.lexicon
     sure = _READ_DIFFERENTLY.union(part for form in lexicon.own for part in form.split())
     # Few slips are in the first letter, and trusting it reads a twentieth of the terms.
-    for other in close_words(token, sure | knowledge.written_with_start(token[0]) | lexicon.forms.keys()):
+    for other in close_words(token, sure | knowledge.spelled_with_start(token[0]) | lexicon.forms.keys()):
         word = lexicon.forms.get(other)
-        if other in sure or knowledge.is_written(other) or (word and knowledge.has_photos(word)):
+        if other in sure or knowledge.is_spelled(other) or (word and knowledge.has_photos(word)):
             return other
     return None

@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 
-from fwt_index.query import Execution, Tally, Term, count_words, terms
+from fwt_index.query import And, Execution, Tally, Term, count_words, terms
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.text import ENGLISH, Lexicon, tokenize
 from fwt_search.base.errors import QueryError
+from fwt_search.library.library import read_query
 from fwt_search.web.cards import Json, lexicon_of
+from fwt_search.web.chips import is_text
 from fwt_search.web.filters import Filters
 from fwt_search.web.searches import Search
 
@@ -50,15 +52,17 @@ def _within(search: Search, text: str) -> list[Json]:
 
 def _narrowed(search: Search, typed: str) -> Search | None:
     """With what has been typed before the last word. None if that is a sentence or a choice, which has no count yet."""
-    if not (typed := re.sub(r"(?i)\b(?:and|but)\s+$", "", typed).strip()):
+    if not typed.strip():
         return search
     lexicon = lexicon_of(search.library)
+    thing = Term(next(iter(lexicon.forms), "thing"))  # Any will tell whether the next one stands by itself.
     try:
-        before = Search.of(search.library, {"q": typed})
+        read = read_query(search.library, f"{typed}{thing}").query
     except QueryError:
         return None
-    is_list = all(term.scope == "text" or lexicon.knows(term.text) for term, _ in terms(before.query))
-    return replace(search, parts=search.parts + before.parts) if is_list else None
+    *before, last = read.parts if isinstance(read, And) else (read,)
+    is_list = last == thing and all(is_text(term) or lexicon.knows(term.text) for term, _ in terms(read))
+    return replace(search, parts=(*search.parts, *before)) if is_list else None
 
 
 def _endings(start: str, field: str | None, threshold: float, execution: Execution) -> list[Json]:

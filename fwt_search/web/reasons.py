@@ -60,7 +60,7 @@ def _account(leaf: Query, standing: Standing, excluded: bool) -> str:
         return f"You said that it is {'' if standing.matched else 'not '}there"
     if standing.matched:
         if isinstance(leaf, Filter):
-            return _FILTERS.get(leaf.name, "True of this photo")
+            return (leaf.value.lower() != "none" and _FILTERS.get(leaf.name)) or "True of this photo"
         return "Looks like that photo" if isinstance(leaf, Like) else _SOURCES.get(source, "Seen in it")
     lack = f"found in {'its text' if source == 'text' else 'it'}" if isinstance(leaf, Term) else "true of this photo"
     return f"{'Excluded, and not' if excluded else 'Not'} {lack}"

@@ -159,6 +159,7 @@ def test_each_condition_gives_its_own_reason(client_of, described):
         ("-grass hot d", ('-grass "hot dog"', 1, False)),
         ("river ti", ("river tiger", 1, False)),
         ("river or ti", ("river or tiger", None, False)),
+        ("a lion in the ri", ("a lion in the river", None, False)),
         ("tigers", ("tiger", 3, False)),
         ("frankf", ('"hot dog"', 1, False)),
         ("lio", None),

@@ -35,7 +35,7 @@ function spelling({ suggestion, total }) {
 export async function showCounts(results, signal) {
   while (isDragging) await new Promise(requestAnimationFrame);
   const parts = (await facets.show(results, signal)).map(({ chip, count }) => {
-    const text = `${count.toLocaleString()} ${chip.word ? "with " : ""}${chip.label}`;
+    const text = `${count.toLocaleString()} ${chip.signed.startsWith("no ") ? "with " : ""}${chip.label}`;
     const onclick = () => searchFor(queryWith(chip, chip.opposite));
     // At another strictness, to require the word would find other photos than these.
     return results.search.strictness === "50" ? element("button", { title: "Show those instead", onclick }, text) : text;

@@ -197,7 +197,7 @@ def test_the_commands_watch_and_go_on_after_a_kill(start, library, model, photos
     paint(photos / "last.png")
     caught_up(library, photos)
     process.send_signal(signal.SIGINT)
-    assert b"1 added" in process.communicate(timeout=60)[1]
+    assert b" moved. The library" in process.communicate(timeout=60)[1]
     assert contents(library) == afresh(tmp_path / "afresh", photos, model=model)
     assert counts(library.index()) == {}
 

@@ -49,6 +49,7 @@ from .library.queries import Like as Like
 from .library.queries import Query as Query
 from .library.queries import Reason as Reason
 from .library.queries import Term as Term
+from .library.queries import WrittenLine as WrittenLine
 from .library.results import Results as Results
 from .models.calls import annotate as annotate
 from .models.calls import export as export

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import Metadata, Root, Skipped
+from fwt_index.records import Metadata, Root, Skipped, WrittenLine
 from fwt_search.base.errors import FwtSearchError
 
 
@@ -36,6 +36,8 @@ class IndexReport:
     """As `Status.add_again`."""
     library: str = ""
     """The folder of the library that was written."""
+    read: int = 0
+    """Photos in which this run read writing."""
 
 
 @dataclass
@@ -121,6 +123,8 @@ class PhotoInfo(Metadata):
     id: PhotoId = field(kw_only=True)
     annotations: dict[str, float] = field(default_factory=dict)
     """Word → probability, the likeliest first."""
+    writing: tuple[WrittenLine, ...] = ()
+    """What has been read in it, in reading order."""
 
 
 class Rows(list[dict[str, Any]]):
@@ -163,6 +167,14 @@ class Status:
     """Metadata and sidecars that were left out of photos that are indexed."""
     add_again: list[PhotoId]
     """Photos without files that need their pixels for the present encoder or quality. They keep their words."""
+    ocr: bool
+    """Whether indexing reads the writing in pictures."""
+    with_writing: int
+    """Photos in which writing has been read."""
+    unread_writing: int
+    """Photos in which the model sees writing that has not been read."""
+    writing_problems: list[Skipped]
+    """Photos that the reader failed on."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from fwt_search.photos.address import address
 def photo_info(snapshot: Snapshot, stored: StoredPhoto) -> PhotoInfo:
     described = {part.name: getattr(stored.record, part.name) for part in fields(Metadata)}
     described["places"] = address(stored.record.places)
+    described["writing"] = tuple(snapshot.writing.of([stored.picture]).get(stored.picture, ()))
     return PhotoInfo(**described, id=stored.record.photo_id, annotations=snapshot.words.of_doc(stored.doc))
 
 

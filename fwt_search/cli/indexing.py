@@ -27,6 +27,7 @@ _MOST_LISTED = 10
 @click.option("--unexclude", metavar="GLOB", multiple=True, help="Take back an earlier --exclude. Repeatable.")
 @click.option("--thesaurus", metavar="FILE", type=PATH, help="Your own words and synonyms. '' for none.")
 @click.option("--quality", metavar="fast|balanced|best", help="Changing it decodes every photo again.")
+@click.option("--ocr/--no-ocr", default=None, help="From now on, also read the writing in pictures that show some.")
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the same folders.")
 @watch_options
 @threads_option
@@ -49,6 +50,10 @@ def index(
     if not os.path.exists(path):
         for folder in folders:  # A mistyped folder should leave no library behind.
             check_folder(real(folder), path)
+    if settings["ocr"]:
+        from fwt_search.ocr.engine import load_engine
+
+        load_engine()  # Nor should a missing extra.
     if settings["cluster"] is not None:
         logging.disable()  # Dask logs each fault with a traceback, before it raises what becomes our one line.
     try:
@@ -74,6 +79,8 @@ def _write(report: "fwt_search.IndexReport", warnings: Iterable[str], as_json: b
 
 def summary_of(report: "fwt_search.IndexReport") -> str:
     counts = ", ".join(f"{count:,} {name}" for name in _COUNTS if (count := getattr(report, name)))
+    if report.read:
+        counts = f"{counts + '. ' * bool(counts)}Read the writing in {counted(report.read, 'photo')}"
     holding = f"The library {printable(report.library)} has {counted(report.photos, 'photo')}"
     return f"{counts or 'Nothing has changed'}. {holding}."
 
@@ -135,9 +142,17 @@ def check(library: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("roots", nargs=-1, metavar="[FOLDER]...", type=PATH, help="Indexed folders to drop, with their photos.")
+@click.option("--writing", is_flag=True, help="Erase only the writing that --ocr has read, and read no more.")
 @shared_options
-def forget(roots: tuple[str, ...], library: str | None, as_json: bool) -> None:
+def forget(roots: tuple[str, ...], writing: bool, library: str | None, as_json: bool) -> None:
     """Drop what is kept about vanished photos, or drop whole folders. No photo is deleted."""
+    if writing and roots:
+        raise fwt_search.InputError("--writing is for the whole library: name no folder")
+    if writing:
+        with open_library(library) as opened:
+            erased = opened.forget_writing()
+        write_result(as_json, {"forgotten": erased}, f"Forgot the writing in {counted(erased, 'photo')}.")
+        return
     with open_library(library) as opened:
         forgotten = opened.forget(*roots)
         left = {root.path: root for root in opened.status().roots}

@@ -1,6 +1,7 @@
 """The commands that describe a photo and a library."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import click
@@ -20,7 +21,7 @@ _MOST_WORDS = 25
 @click.option("--overlay", metavar="FILE", type=PATH, help="Also draw its words in place, as a new image.")
 @shared_options
 def show(photo: str, overlay: str | None, library: str | None, as_json: bool) -> None:
-    """Show what is known about one photo: its metadata and its words."""
+    """Show what is known about one photo: its metadata, its words and its writing."""
     from fwt_index.records import taken_text
 
     with open_library(library) as opened:
@@ -35,6 +36,7 @@ def show(photo: str, overlay: str | None, library: str | None, as_json: bool) ->
 def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
     yield link(facts.pop("path"))
     words = list(facts.pop("annotations").items())[:_MOST_WORDS]
+    writing = facts.pop("writing")
     facts = {"place" if name == "places" else name: value for name, value in facts.items()}
     facts["place"] = ", ".join(facts["place"])
     facts["duration"] = facts["duration"] and clock(facts["duration"])
@@ -43,6 +45,9 @@ def _photo_lines(facts: dict[str, Any]) -> Iterator[str]:
     for name, value in facts.items():
         if name not in ("id", "root") and value not in (None, (), ""):
             yield f"  {name.replace('_', ' '):14}{printable('; '.join(value) if isinstance(value, tuple) else value)}"
+    for (time, page), lines in groupby(writing, lambda line: (line.time, line.page)):
+        heading = f"page {page}" if page else "writing" if time is None else f"at {clock(time)}"
+        yield from (f"  {'' if number else heading:14}{printable(line.text)}" for number, line in enumerate(lines))
 
 
 @click.command()
@@ -72,7 +77,20 @@ def _status_lines(state: "fwt_search.Status") -> Iterator[str]:
         yield _advising(f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`.")
     if state.vanished:
         yield _advising(f"Vanished: {counted(state.vanished, 'photo')}, remembered until `fwt-search forget`.")
-    for heading, files in (("Skipped", state.skipped), ("Indexed in spite of broken metadata", state.problems)):
+    if state.ocr or state.with_writing:
+        yield f"Writing: read in {counted(state.with_writing, 'photo')}" + ", and --ocr is off" * (not state.ocr)
+    if state.unread_writing:
+        how = (
+            "Run `fwt-search index`, and add again any without a file."
+            if state.ocr
+            else "Run `fwt-search index --ocr`."
+        )
+        yield _advising(f"Showing writing that has not been read: {counted(state.unread_writing, 'photo')}. {how}")
+    for heading, files in (
+        ("Skipped", state.skipped),
+        ("Indexed in spite of broken metadata", state.problems),
+        ("Indexed, but the writing could not be read", state.writing_problems),
+    ):
         if files:
             yield f"{heading}:"
             yield from (f"  {link(file.path)}: {printable(file.reason)}" for file in files)

@@ -19,9 +19,11 @@ from fwt_search.cli.terminal import dim, link_or_id, tell
 
 _PAGE = 20
 _SHEET = 500
+_LINES_SHOWN = 2
 _LOOKED_FOR = 200
 """Of more hits than this, only a sample is looked for on the disk."""
 _SOURCES = {
+    "writing": "written in it",
     "name": "in a name",
     "text": "in the text",
     "keyword": "a keyword",
@@ -164,7 +166,7 @@ Detail = dict[str, Any]
 def _detail(library: "fwt_search.Library", hit: "fwt_search.Hit", reason: "fwt_search.Reason", deep: bool) -> Detail:
     term = reason.term
     detail = vars(reason) | {"term": str(term), "probability": round(reason.probability, 4)}
-    if deep and term.scope != "text" and not term.prefix and (parts := library.explain(hit, term.text)):
+    if deep and term.is_visual and not term.prefix and (parts := library.explain(hit, term.text)):
         detail |= {name: round(value, 4) for name, value in vars(parts).items()}
     return detail
 
@@ -194,6 +196,13 @@ def _lines(results: "fwt_search.Results", details: list[list[Detail]], sort: str
             # An excluded word is worth a mention where it nearly cost the photo its place.
             shown = [one for one in of_hit if one["matched"] or (one["excluded"] and one["probability"] >= 0.2)]
             yield f"{line}  {dim(printable(', '.join(map(_in_brief, shown))))}" if shown else line
+        yield from (f"      {dim(printable(_as_read(written)))}" for written in hit.writing[:_LINES_SHOWN])
+
+
+def _as_read(line: "fwt_search.WrittenLine") -> str:
+    left, top, right, bottom = line.box
+    row, column = ("top", "middle", "bottom")[min(int(1.5 * (top + bottom)), 2)], min(int(1.5 * (left + right)), 2)
+    return f"“{line.text}” ({f'page {line.page}, ' * bool(line.page)}{row}{(' left', '', ' right')[column]})"
 
 
 def _in_brief(detail: Detail) -> str:

@@ -18,6 +18,7 @@ from fwt_index.storage import Store
 from fwt_search.base.arguments import checked_id, checked_strings, checked_time, require
 from fwt_search.base.errors import ArgumentTypeError, InputError
 from fwt_search.base.lookup import find_added
+from fwt_search.base.parallel import chunked
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import AddReport, Rejected
 from fwt_search.indexing.commits import catch_up, tidy
@@ -27,6 +28,9 @@ from fwt_search.indexing.pipeline import Pipeline, annotated
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.stored import outdated_error
 from fwt_search.photos.new_photo import NewPhoto, read_source
+
+_HELD_FOR_READING = 32
+"""An added photo's pixels cannot be had again, so this many are kept until their writing has been read."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,16 @@ class Adder:
             return annotated(outcomes)
 
         pipeline = Pipeline(self.store, model, LocalThreads(threads, holds_images=True), progress)
-        report.added = pipeline.run(Step("Adding photos", 0, None), jobs, settle)
+        if self.store.read(lambda snapshot: snapshot.state.ocr):
+            from fwt_search.indexing.writing import read_writing
+
+            for chunk in chunked(jobs, _HELD_FOR_READING):
+                first_doc = self.store.read(lambda snapshot: snapshot.state.next_doc)
+                report.added += pipeline.run(Step("Adding photos", 0, None), chunk, settle)
+                at_hand = {job.photo.fingerprint: job.photo for job in chunk if isinstance(job, Opened)}
+                read_writing(self.store, model, threads, progress, first_doc, at_hand)
+        else:
+            report.added = pipeline.run(Step("Adding photos", 0, None), jobs, settle)
         tidy(self.store, model)
         return report
 

@@ -1,7 +1,7 @@
 """The work on one photo. These are plain functions of picklable values, so that any worker can run them."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Skipped, over_frames
+from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Reading, Skipped, over_frames
 from fwt_search.base.errors import CancelledError, FwtSearchError, NoPictureError, UnreadablePhotoError
 from fwt_search.base.reports import Rejected
 from fwt_search.indexing.known_codes import KnownCodes
@@ -91,8 +91,16 @@ class Replaced:
     path: str
 
 
-Job = Task | Opened | Coded | Rejected | AnnotatedPhoto
-Outcome = AnnotatedPhoto | Failure | Rejected | Coded | Unchanged | Replaced
+@dataclass(frozen=True)
+class Unread:
+    """A frame whose writing is to be read, in this process."""
+
+    read: Callable[[Callable[[], None]], "Outcome"]
+    """It is given a function that raises once the run has ended."""
+
+
+Job = Task | Opened | Coded | Rejected | AnnotatedPhoto | Unread
+Outcome = AnnotatedPhoto | Failure | Rejected | Coded | Unchanged | Replaced | Reading
 Futures = Iterator[Future[Any]]
 
 
@@ -106,6 +114,8 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = (), stop: Even
         if stop and stop.is_set():
             raise CancelledError("the run has ended")
 
+    if isinstance(job, Unread):
+        return job.read(check)
     size = max(model.decode_size, LEAST_SIZE)
     try:
         work = _read(job, known, size) if isinstance(job, Task) else job

@@ -45,6 +45,7 @@ class Request:
     cluster: str | Client | None = None
     unexclude: Sequence[str] = ()
     changed: Sequence[AnyPath] | None = None
+    ocr: bool | None = None
     postpone: Callable[[Task], bool] = lambda _: False
     """Is asked just before each file is read. One that it takes is left for a later run."""
 
@@ -58,9 +59,14 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
     ):
         # Every input is checked before the first change.
         with store.reading() as snapshot:
-            known_roots = snapshot.files.roots()
-            if not (known_roots or request.folders or snapshot.photos.count()):
+            known_roots, before = snapshot.files.roots(), snapshot.state
+            if not (known_roots or request.folders or snapshot.photos.count() or request.ocr is not None):
                 raise InputError("this library has no folders yet: name one to index")
+        if request.ocr:
+            from fwt_search.ocr.engine import load_engine
+
+            load_engine()
+        ocr = before.ocr if request.ocr is None else request.ocr
         scope = choose_scope(known_roots, request.folders, request.exclude, request.unexclude, str(store.layout.folder))
         texts = {} if request.text is None else _read_texts(request.text, PathNormaliser(scope.roots))
         model, is_new_model = models.for_indexing(request.model, _read_thesaurus(request.thesaurus), request.quality)
@@ -71,6 +77,8 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
 
         with store.writing() as writer:
             writer.repair()
+            if ocr != before.ocr:
+                writer.set_ocr(ocr)
             if set(scope.roots.values()) != set(known_roots):
                 writer.set_roots(list(scope.roots.values()))
             writer.drop_used_texts()
@@ -100,6 +108,12 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
         with store.writing() as writer:
             writer.drop_used_texts(unmatched=True)
         tidy(store, model)
+        if ocr:
+            from fwt_search.indexing.writing import read_writing
+
+            # Whatever a run adds or changes is a new doc, so one that knows what has changed need look at no others.
+            first_doc = before.next_doc if request.changed is not None and before.ocr else 0
+            report.read = read_writing(store, model, request.threads, progress, first_doc)
         with store.reading() as snapshot:
             matched = snapshot.files.indexed(list(texts)) if texts else set()
             report.unmatched_text = [path for path in texts if path not in matched]

@@ -132,7 +132,9 @@ class Watcher:
         # A scan would list again each time the files that are tried again each time.
         skipped = report.skipped if request.changed else 0
         offline = (self._offline or []) if request.changed and not report.offline else report.offline
-        has_news = report.added or report.changed or report.moved or report.removed or report.reannotated or skipped
+        has_news = any(
+            (report.added, report.changed, report.moved, report.removed, report.reannotated, report.read, skipped)
+        )
         if has_news or offline != self._offline:
             self._refiner.has_work = True
             if self._settings.on_report:

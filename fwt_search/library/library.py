@@ -97,6 +97,7 @@ class Library:
         unexclude: str | Iterable[str] = (),
         thesaurus: AnyPath | None = None,
         quality: str | None = None,
+        ocr: bool | None = None,
         cluster: str | Client | None = None,
         cancel: Event | None = None,
     ) -> reports.IndexReport:
@@ -106,7 +107,8 @@ class Library:
         `text` is a CSV with the columns `file` and `text`. `exclude` adds globs to the folders', `unexclude` takes
         some away, and `exclude=[]` all.
         `thesaurus` is a word list to lay over the model's, or `""` for none. `quality` is `fast`, `balanced` or
-        `best`, and changing it decodes every photo again. All of these persist.
+        `best`, and changing it decodes every photo again. With `ocr`, it goes on to read the writing in the pictures
+        that show some. All of these persist.
 
         `cluster` is the address of a Dask scheduler, or a client, whose workers are to read and annotate the photos.
         Setting `cancel` stops the run, as does an exception from the progress callback; what has been done is kept.
@@ -118,9 +120,10 @@ class Library:
         globs = () if exclude is None else tuple(checked_strings(exclude, "exclude")) or ("",)
         words = None if thesaurus is None else checked_path(thesaurus, "thesaurus")
         require(quality, str | None, "quality is 'fast', 'balanced' or 'best'")
+        require(ocr, bool | None, "ocr is True or False")
         progress = cancellable(self._progress, cancel)
         request = Request(paths, table, checked_model(model), globs, self._threads, progress, words, quality, cluster)
-        request = replace(request, unexclude=checked_strings(unexclude, "unexclude"))
+        request = replace(request, unexclude=checked_strings(unexclude, "unexclude"), ocr=ocr)
         if changed is not None:
             request = replace(request, changed=checked_paths((changed,), "a changed path"))
         return run_indexing(self._store, self._model, request)
@@ -376,6 +379,13 @@ class Library:
         from fwt_search.indexing.roots import forget_roots
 
         return forget_roots(self._store, checked_paths(roots, "a root"))
+
+    def forget_writing(self) -> int:
+        """Erase all the writing that has been read in pictures, and read no more. Returns how many photos had some."""
+        with self._store.indexing(reporting_waits(self._progress)), self._store.writing() as writer:
+            count = self._store.read(lambda snapshot: snapshot.writing.count())
+            writer.forget_writing()
+        return count
 
     def check(self, *, cancel: Event | None = None) -> reports.CheckReport:
         """Verify the library's files, and rebuild what is damaged. Raises LibraryError if that is the catalog."""

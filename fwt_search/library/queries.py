@@ -7,3 +7,4 @@ from fwt_index.query import Like as Like
 from fwt_index.query import Query as Query
 from fwt_index.query import Reason as Reason
 from fwt_index.query import Term as Term
+from fwt_index.records import WrittenLine as WrittenLine

@@ -10,6 +10,7 @@ from fwt_index.errors import LibraryError
 from fwt_index.ids import PhotoId
 from fwt_index.query import Box, Hit, Page, terms
 from fwt_index.records import Metadata
+from fwt_index.text import tokenize
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress, cancellable
 from fwt_search.library.viewing import Viewer
@@ -18,7 +19,14 @@ if TYPE_CHECKING:
     from fwt_search.base.reports import CopyReport
 
 _COLUMNS = {"id": "VARCHAR", "path": "VARCHAR", "score": "DOUBLE", "taken": "TIMESTAMP"}
-_METADATA = {"title": "VARCHAR", "caption": "VARCHAR", "keywords": "VARCHAR[]", "place": "VARCHAR", "time": "DOUBLE"}
+_METADATA = {
+    "title": "VARCHAR",
+    "caption": "VARCHAR",
+    "keywords": "VARCHAR[]",
+    "place": "VARCHAR",
+    "time": "DOUBLE",
+    "writing": "VARCHAR",
+}
 _BOXES_AT_ONCE = 200
 
 
@@ -30,16 +38,16 @@ class Results(Page):
     def rows(self, *, metadata: bool = False) -> list[dict[str, Any]]:
         """`id`, `path`, `score` and `taken` of each hit, for `pandas.DataFrame` or `pyarrow.Table.from_pylist`.
 
-        `metadata` adds `title`, `caption`, `keywords`, `place` and `time`, and needs the library to be still open.
+        `metadata` adds `title`, `caption`, `keywords`, `place`, `time` and `writing`, and needs the library to be open.
         """
         rows = [{name: getattr(hit, name) for name in _COLUMNS} for hit in self.hits]
         if not metadata:
             return rows
         if self._viewer is None:
             raise LibraryError("a copy of results has no metadata: use `Library.show`")
-        records = self._viewer.records([hit.id for hit in self.hits])
-        described = zip(rows, records, self.hits, strict=True)
-        return [row | _described(record) | {"time": hit.time} for row, record, hit in described]
+        ids = [hit.id for hit in self.hits]
+        described = zip(rows, self._viewer.records(ids), self.hits, self._viewer.writing(ids), strict=True)
+        return [row | _described(record) | {"time": hit.time, "writing": text} for row, record, hit, text in described]
 
     def export(self, file: AnyPath, *, metadata: bool = False) -> None:
         """Write the rows to a `.csv`, `.jsonl` or `.parquet` file."""
@@ -82,7 +90,7 @@ def results_of(page: Page, viewer: Viewer) -> Results:
     """The page as results whose thumbnails and boxes come from the library when they are asked for."""
     results = Results(**vars(page))
     results._viewer = viewer
-    visible = (term for term, excluded in terms(page.query) if not (excluded or term.prefix or term.scope == "text"))
+    visible = (term for term, excluded in terms(page.query) if term.is_visual and not (excluded or term.prefix))
     word = next((term.text for term in visible), None)
     for start in range(0, len(page), _BOXES_AT_ONCE):
         _give_boxes(page.hits[start : start + _BOXES_AT_ONCE], word, viewer)
@@ -90,11 +98,19 @@ def results_of(page: Page, viewer: Viewer) -> Results:
 
 
 def _give_boxes(hits: Sequence[Hit], word: str | None, viewer: Viewer) -> None:
-    frames = {hit.id: hit.frame for hit in hits}
+    frames, writing = {hit.id: hit.frame for hit in hits}, {hit.id: hit.writing for hit in hits if hit.writing}
 
     @cache
     def boxes() -> dict[PhotoId, Box]:
-        return viewer.boxes(frames, word) if word else {}
+        tokens = set(tokenize(word or ""))
+        written = {
+            id_: line.box
+            for id_, lines in writing.items()
+            for line in reversed(lines)
+            if not word or tokens.intersection(tokenize(line.text))
+        }
+        rest = {id_: frame for id_, frame in frames.items() if id_ not in written}
+        return (viewer.boxes(rest, word) if word and rest else {}) | written
 
     for hit in hits:
         hit.set_box_source(boxes)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from fwt_index.storage import Snapshot, Store
 from fwt_search.base.paths import enclosing
 from fwt_search.base.reports import RootStatus, Status
+from fwt_search.ocr.choosing import count_unread
 
 
 def status_of(store: Store) -> Status:
@@ -36,6 +37,10 @@ def _stored_status(snapshot: Snapshot) -> Status:
         skipped=snapshot.files.skipped(),
         problems=snapshot.photos.problems(),
         add_again=list(snapshot.photos.undecodable),
+        ocr=snapshot.state.ocr,
+        with_writing=snapshot.writing.count(),
+        unread_writing=count_unread(snapshot),
+        writing_problems=snapshot.writing.problems(),
     )
 
 

@@ -13,6 +13,7 @@ from fwt_index.records import WHOLE, PhotoRecord, Position, StoredPhoto
 from fwt_index.storage import Snapshot, Store
 from fwt_search.base.errors import ModelError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
+from fwt_search.base.parallel import chunked
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.stored import as_one, as_records, on_rows, outdated_error, text_of
 
@@ -92,6 +93,15 @@ class Viewer:
             with self.store.reading() as snapshot:
                 found = snapshot.photos.with_ids(chosen)
             yield from (found[x].record if x in found else PhotoRecord() for x in chosen)
+
+    def writing(self, ids: Sequence[PhotoId]) -> Iterator[str | None]:
+        """All that has been read in each photo, a line of text for each line."""
+        for chosen in chunked(ids, _RECORDS_AT_ONCE):
+            with self.store.reading() as snapshot:
+                found = snapshot.photos.with_ids(chosen) if snapshot.state.has_writing else {}
+                lines = snapshot.writing.of(photo.picture for photo in found.values())
+            texts = {id_: "\n".join(line.text for line in lines.get(x.picture, ())) for id_, x in found.items()}
+            yield from (texts.get(id_) or None for id_ in chosen)
 
     def thumbnail(self, photo: PhotoRef, size: int, frame: int | None = None) -> bytes | None:
         """Of a hit's own frame, unless another is named."""

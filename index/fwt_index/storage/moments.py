@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,12 @@ class Moments(NamedTuple):
         """(frames,): the probability of the likeliest of them."""
         rows = self.words == words[0] if len(words) == 1 else np.isin(self.words, words)
         return np.asarray(self.levels[rows].max(axis=0, initial=0) / np.float32(255))
+
+    def reach(self, least: Mapping[int, float]) -> list[bool]:
+        """For each frame, whether one of these words has its probability there."""
+        rows = np.isin(self.words, list(least))
+        cuts = np.array([least[word] for word in self.words[rows].tolist()])
+        return list((255 * cuts <= self.levels[rows].T).any(axis=1))
 
 
 def packed_moments(photo: AnnotatedPhoto, word_ids: NDArray[np.int32]) -> bytes | None:

@@ -20,6 +20,9 @@ class Photos(Subject):
     def count(self, folder: str | None = None) -> int:
         return int(self._sql.value(f"SELECT count(*) FROM photos WHERE {below([folder]) if folder else 'true'}"))
 
+    def count_with_pictures(self, pictures: Iterable[int]) -> int:
+        return int(self._sql.value(f"SELECT count(*) FROM photos WHERE {among('picture', pictures)}"))
+
     def where(self, condition: str, *parameters: Any) -> list[StoredPhoto]:
         query = (
             f"SELECT doc, picture, encoding, generation, {_RECORD_COLUMNS} FROM photos WHERE {condition} ORDER BY doc"

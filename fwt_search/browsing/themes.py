@@ -23,6 +23,8 @@ _MOST_OVERLAP = 0.5
 """The share of a theme's photos that earlier themes may hold."""
 _TELLING = 0.25
 """The least share of a word's photos that a group must hold to be named by it."""
+_SURE = 0.65
+"""The least mean probability, over a theme's photos, of any further word in its name."""
 _BREADTH = 0.03
 """A broad word is as probable as its likeliest kind, so it loses a little for their number: `kitchen`, not `room`."""
 
@@ -84,10 +86,12 @@ class _Sample:
         return [int(word) for word in words[np.argsort(-sureness[words], kind="stable")]]
 
     def shares(self, number: int, theme: Theme) -> dict[str, float]:
-        """Its own word and its other names, but for those that its word implies."""
+        """Its own word, and its other names that are sure and are neither broader words nor kinds of it."""
         word, inside = self._spellings[number], word_totals(self._snapshot, theme.docs, MATCH_PROBABILITY)
-        implied = {word, *self._snapshot.lexicon.broader.get(word, ())}
-        others = [x for x in self.names(np.isin(self._docs, theme.docs)) if self._spellings[x] not in implied]
+        broader, group = self._snapshot.lexicon.broader, np.isin(self._docs, theme.docs)
+        related = {word, *broader.get(word, ()), *(kind for kind, its in broader.items() if word in its)}
+        is_sure = self._table[np.flatnonzero(group)].sum(axis=0) >= _SURE * group.sum()
+        others = [x for x in self.names(group) if is_sure[x] and self._spellings[x] not in related]
         return {word: 1.0} | {self._spellings[x]: int(inside[x]) / len(theme.docs) for x in others[: _MOST_WORDS - 1]}
 
 

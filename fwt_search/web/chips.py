@@ -92,10 +92,16 @@ def label(part: Query, topic_name: Callable[[int], str] = str) -> str:
             is_thing = not is_date(inner) and isinstance(next(leaves(inner))[0], Term)
             return f"{'no' if is_thing else 'not'} {label(inner, topic_name)}"
         case Or(parts):
-            return " or ".join(dict.fromkeys(label(one, topic_name) for one in _as_typed(parts)))
+            labels = [label(one, topic_name) for one in _as_typed(parts)]
+            return " or ".join(x for n, x in enumerate(labels) if _gist(x) not in map(_gist, labels[:n]))
         case And(parts):
             return " and ".join(label(one, topic_name) for one in parts)
     return "like"
+
+
+def _gist(said: str) -> set[str]:
+    """`Christmas 2011` is also read as `christmas and 2011`."""
+    return set(said.lower().split()) - {"and"}
 
 
 def _as_typed(choices: tuple[Query, ...]) -> list[Query]:

@@ -68,6 +68,7 @@ def test_a_page_can_be_asked_for_by_a_photo_on_it(client, sort):
         ("2008 or 2009", ["2008 or 2009"]),
         ("31 Oct 2014", ["31 October 2014"]),
         ("summer 2014", ["summer 2014"]),
+        ("christmas 2011", ["Christmas 2011"]),
         ("last summer", ["last summer"]),
         ("tiger in winter", ["tiger", "winter"]),
         ("tiger OR date:2008", ["tiger or 2008"]),

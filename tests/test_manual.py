@@ -17,7 +17,7 @@ from fwt_search.base.cache import CACHE_VARIABLE, cache_folder
 from fwt_search.cli.app import app
 
 REPOSITORY = Path(__file__).parents[1]
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 SUBJECTS = {"chelsea.png": "cat", "coffee.png": "cup", "rocket.jpg": "rocket"}
 # These run for ever, download another model or need a cluster, so they are only parsed.
 NOT_RUN = re.compile(r"^serve|^convert|siglip256|--cluster|--watch")

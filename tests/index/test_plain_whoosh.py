@@ -15,7 +15,7 @@ from strips import WORDS, StripModel, paint
 
 from fwt_search import Library
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "storage.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "development" / "storage-format.md").read_text("utf-8")
 SCRIPT = f"""
 import json, sys
 sys.modules["fwt_index"] = sys.modules["fwt_search"] = None

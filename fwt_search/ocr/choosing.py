@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from fwt_index.records import MATCH_PROBABILITY, Position
 from fwt_index.storage import Snapshot
 
-_PAGES = ("text", "handwriting", "screenshot", "document", "newspaper", "menu", "presentation slide", "whiteboard")
+_PAGES = ("text", "handwriting", "screenshot", "document")
 _MARKS = (
+    *("newspaper", "menu", "presentation slide", "whiteboard"),
     *("sign", "banner", "poster", "billboard", "advertisement", "label", "logo", "number", "graffiti", "license plate"),
     *("book cover", "album cover", "brochure", "ticket", "business card", "greeting card", "invitation", "postcard"),
     *("meme", "comic", "map", "diagram", "chart", "equation", "blackboard", "sticky note", "scoreboard", "watermark"),
 )
-_BEARERS = ("bus", "truck", "train", "aircraft", "store", "can", "bottle", "book", "screen")
+_BEARERS = ("bus", "truck", "train", "aircraft", "store", "can")
 """Things that mostly have some writing on them, too small for the model to see."""
 
 _SHOWN = dict.fromkeys((*_PAGES, *_MARKS), MATCH_PROBABILITY)
@@ -28,7 +29,7 @@ class ChosenFrame:
 
 def unread_frames(snapshot: Snapshot, first_doc: int = 0) -> dict[int, list[ChosenFrame]]:
     """By picture, the newest photo's first. A model that has no words for writing has every frame read."""
-    sees_writing = {"text", "screenshot", "document"} <= snapshot.words.ids.keys()
+    sees_writing = snapshot.words.ids.keys() >= {"text", "screenshot", "document"}
     possible = snapshot.writing.unread(_POSSIBLE if sees_writing else None, first_doc)
     sure = snapshot.writing.unread(_SURE, first_doc) if sees_writing and possible else possible
     return {

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
+from typing import Any
 
 import cv2
 import numpy as np
@@ -34,27 +35,14 @@ class Engine:
     """Threads may share one. Each network runs on the thread that calls it."""
 
     def __init__(self) -> None:
-        from rapidocr import RapidOCR
-
-        models = files("rapidocr") / "models"
-        self._ocr = RapidOCR(
-            params={
-                "Global.log_level": "critical",
-                "Global.use_vertical_padding": False,
-                "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-                "EngineConfig.onnxruntime.inter_op_num_threads": 1,
-                # Without a path, it would download any file that it finds missing or altered.
-                "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
-                "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
-                "Det.limit_type": "max",
-                "Det.limit_side_len": SEARCHED_SIDE,
-            }
-        )
+        self._ocr = _rapidocr()
         self._detect = self._ocr._load_det_model()
+        self._glance = _rapidocr(thresh=0.15, box_thresh=0.1)._load_det_model()
         self.read_line(np.zeros((48, 48, 3), np.uint8))  # A broken install fails here, and not as each photo's fault.
 
-    def find_lines(self, pixels: Pixels, zoom: float = 1) -> list[Corners]:
-        """At most 1,000. A `zoom` under 1 is quicker by its square, and misses the smallest."""
+    def find_lines(self, pixels: Pixels, *, glance: bool = False) -> list[Corners]:
+        """At most 1,000. A glance looks at half the size, and takes the faintest trace for a line."""
+        zoom, detect = (0.5, self._glance) if glance else (1, self._detect)
         height, width = pixels.shape[:2]
         scale = zoom * min(
             max(1.0, min(_MOST_ENLARGED, _SHORT_SIDE / min(height, width))),
@@ -65,7 +53,7 @@ class Engine:
         resized = cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         x, y = margin = np.maximum(0, _LEAST_SIDE - size) // 2
         paper = np.median(resized[0], axis=0).tolist()
-        boxes = self._detect(cv2.copyMakeBorder(resized, y, y, x, x, cv2.BORDER_CONSTANT, value=paper)).boxes
+        boxes = detect(cv2.copyMakeBorder(resized, y, y, x, x, cv2.BORDER_CONSTANT, value=paper)).boxes
         return [] if boxes is None else list(((boxes - margin) * (width, height) / size).astype(np.float32))
 
     def read_line(self, strip: Pixels) -> tuple[str, float]:
@@ -74,6 +62,25 @@ class Engine:
             strip = np.asarray(cv2.resize(strip, (_LONGEST_LINE * height, height), interpolation=cv2.INTER_AREA))
         read = self._ocr.recognize_txt([strip])
         return read.txts[0].strip(), float(read.scores[0])
+
+
+def _rapidocr(**detection: float) -> Any:
+    from rapidocr import RapidOCR
+
+    models = files("rapidocr") / "models"
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+            "EngineConfig.onnxruntime.inter_op_num_threads": 1,
+            # Without a path, it would download any file that it finds missing or altered.
+            "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+            "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+            "Det.limit_type": "max",
+            "Det.limit_side_len": SEARCHED_SIDE,
+            **{f"Det.{name}": value for name, value in detection.items()},
+        }
+    )
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import pairwise
 
 import cv2
@@ -17,7 +18,7 @@ MOST_STRETCHES = 16
 """Each stretch of a long screenshot or a panorama counts as a page."""
 _LEAST_STRETCH = 2400
 
-_GLANCE = 0.5
+_TRIED = 3
 
 LEAST_CONFIDENCE = 0.7
 """Below it are mostly railings, leaves and scripts that the reader does not know."""
@@ -41,14 +42,21 @@ class Line:
 
 
 def may_have_writing(engine: Engine, picture: Image.Image) -> bool:
-    """By a glance, at a fifth of the cost of looking for its lines."""
-    return any(_find_lines(engine, _pixels(picture), _GLANCE))
+    """Whether one of the longest lines that a glance finds says something. It costs a quarter of looking closely."""
+    pixels = _pixels(picture)
+    for found in _find_lines(engine, pixels, glance=True):
+        for corners in nlargest(_TRIED, (x for x in found if _length(x) >= _COLUMN), key=_length):
+            line = (_read_either_way if _length(corners) > _LEAST_LENGTH else _read)(engine, pixels, corners)
+            letters = "".join(filter(str.isalnum, line.text))
+            if line.confidence >= LEAST_CONFIDENCE and len(letters) >= (3 if letters.isascii() else 2):
+                return True
+    return False
 
 
 def read_picture(engine: Engine, picture: Image.Image, check: Callable[[], None] = lambda: None) -> list[Line]:
     pixels, lines = _pixels(picture), []
     heading = np.array([1.0, 0.01])  # Upright, or else downwards, until the longest lines have shown otherwise.
-    for found in _find_lines(engine, pixels, 1):
+    for found in _find_lines(engine, pixels, glance=False):
         for corners in sorted(_affordable(found), key=_length, reverse=True):
             check()
             line = _read_either_way(engine, pixels, corners if _along(corners) @ heading >= 0 else _turned(corners))
@@ -63,14 +71,14 @@ def _pixels(picture: Image.Image) -> Pixels:
     return np.asarray(cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR))
 
 
-def _find_lines(engine: Engine, pixels: Pixels, zoom: float) -> Iterator[list[Corners]]:
+def _find_lines(engine: Engine, pixels: Pixels, *, glance: bool) -> Iterator[list[Corners]]:
     """For each stretch of a long picture, or once for any other. A line belongs to the stretch that has its middle."""
     axis = int(pixels.shape[0] > pixels.shape[1])  # Of a corner.
     short, long = sorted(pixels.shape[:2])
     count = min(max(1, round(long / max(2 * short, _LEAST_STRETCH))), MOST_STRETCHES)
     for start, stop in pairwise(np.linspace(0, long, count + 1).astype(int).tolist()):
         span = slice(max(0, start - (margin := (stop - start) // 8)), stop + margin)
-        found = engine.find_lines(pixels[span] if axis else pixels[:, span], zoom)
+        found = engine.find_lines(pixels[span] if axis else pixels[:, span], glance=glance)
         moved = (corners + np.eye(2, dtype=np.float32)[axis] * span.start for corners in found)
         yield [_lying(corners) for corners in moved if start <= corners[:, axis].mean() < stop]
 
@@ -81,11 +89,15 @@ def _affordable(found: list[Corners]) -> list[Corners]:
     return by_size[: np.searchsorted(spent, MOST_LENGTH, side="right")]
 
 
+def _read(engine: Engine, pixels: Pixels, corners: Corners) -> Line:
+    return Line(*engine.read_line(_strip(pixels, corners)), corners)
+
+
 def _read_either_way(engine: Engine, pixels: Pixels, corners: Corners) -> Line:
-    line = Line(*engine.read_line(_strip(pixels, corners)), corners)
+    line = _read(engine, pixels, corners)
     if line.confidence >= _SURE:
         return line
-    other = Line(*engine.read_line(_strip(pixels, _turned(corners))), _turned(corners))
+    other = _read(engine, pixels, _turned(corners))
     return other if other.confidence > line.confidence + (1 - _SURE) else line
 
 

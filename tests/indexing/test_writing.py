@@ -141,7 +141,7 @@ def test_a_file_that_is_away_is_read_when_it_is_back(library, folder):
 
 def test_a_picture_that_breaks_the_reader_stays_and_is_not_tried_again(library, folder, monkeypatch):
     calls = []
-    monkeypatch.setattr(engine.Engine, "find_lines", lambda *_: calls.append(1) or 1 / 0)
+    monkeypatch.setattr(engine.Engine, "find_lines", lambda *_, glance: calls.append(1) or 1 / 0)
     library.index(folder, ocr=True)
     library.index()
     [problem] = library.status().writing_problems

@@ -14,12 +14,14 @@ from fwt_index.query import Execution, Like, Not, Query, Term, all_of, count_wor
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage import Snapshot
 from fwt_search.base.errors import InputError
+from fwt_search.base.lookup import find
 from fwt_search.library.library import Library, indexing_step, snapshot_of
 from fwt_search.web import chips
-from fwt_search.web.cards import Card, Json, cards_of, handle_of, id_of, library_version, named_cards
+from fwt_search.web.cards import Card, Json, at_frame, cards_of, handle_of, id_of, library_version, named_cards
 from fwt_search.web.completions import completions
 from fwt_search.web.details import details
 from fwt_search.web.filters import filter_counts
+from fwt_search.web.moments import moments
 from fwt_search.web.pictures import GRID_HEIGHT, ThumbnailCache, large_side, picture, side_for
 from fwt_search.web.reasons import reasons
 from fwt_search.web.searches import NUMBERS, Parameters, Search, is_ranked, number
@@ -75,7 +77,9 @@ class Api:
             "chips": list(map(self._chip, search.parts)),
             "notes": list(map(self._advise, search.notes + results.notes)),
             "suggestion": results.suggestion and str(chips.with_likes(results.suggestion, handle_of)),
-            "photos": [cards[hit.id] | {"score": hit.score} for hit in results if hit.id in cards],
+            "photos": [
+                cards[x.id] | {"score": x.score, "frame": x.frame, "time": x.time} for x in results if x.id in cards
+            ],
         }
 
     def refinements(self, asked: Parameters) -> Json:
@@ -123,15 +127,17 @@ class Api:
     def photo(self, asked: Parameters) -> Json:
         card, search = self.card(asked), Search.of(self._library, asked)
 
-        def explain(execution: Execution) -> list[Json]:
-            found = execution.snapshot.photos.with_ids([card.record.photo_id]).values()
-            return [one for stored in found for one in reasons(execution, stored.doc, _topic_namer(execution.snapshot))]
+        def explain(execution: Execution) -> Json:
+            stored = find(execution.snapshot, card.reference)
+            found = reasons(execution, stored.doc, _topic_namer(execution.snapshot)) if search.parts else []
+            return {"reasons": list(found)} | moments(execution, stored)
 
-        return details(self._library, card) | {"reasons": search.examine(explain) if search.parts else []}
+        return details(self._library, card) | search.examine(explain)
 
     def region(self, asked: Parameters) -> Json:
         location = self._library.locate(self.card(asked).reference, asked.get("word", ""))
-        return {"point": location.point, "mask": location.mask.astype(int).tolist()}
+        frame = None if location.time is None and location.page is None else location.frame
+        return {"point": location.point, "mask": location.mask.astype(int).tolist(), "frame": frame}
 
     def contributions(self, asked: Parameters) -> Json | None:
         parts = self._library.explain(self.card(asked).reference, asked.get("word", ""))
@@ -144,6 +150,8 @@ class Api:
         with self._lock:
             recent = self._recent_cards.get(asked.get("photo", ""))
         card = recent or await anyio.to_thread.run_sync(self.card, asked)
+        if (frame := number(asked, "frame")) or "frame" in asked or card.record.duration is not None:
+            card = await anyio.to_thread.run_sync(at_frame, self._library, card, frame)
         if size != "small":
             side = large_side(card, is_full=size == "full")
             return card, await anyio.to_thread.run_sync(

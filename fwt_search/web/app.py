@@ -53,6 +53,13 @@ def create_app(library: Library, thumbnails: ThumbnailCache, token: str, advise:
         card = api.card(request.query_params)
         return FileResponse(original_path(card), media_type=_BYTES, filename=card.name)
 
+    def video(request: Request) -> Response:
+        if (card := api.card(request.query_params)).record.duration is None:
+            raise InputError(f"{card.name} is no video")
+        # Browsers look inside a video for its format, once they are told that it is one.
+        kind = "webm" if card.name.lower().endswith((".webm", ".mkv")) else "mp4"
+        return FileResponse(original_path(card), media_type=f"video/{kind}")
+
     def archive(request: Request) -> Response:
         headers = {"Content-Disposition": 'attachment; filename="photos.zip"'}
         return StreamingResponse(downloads.zip(request.query_params.get("ticket", "")), 200, headers, "application/zip")
@@ -69,6 +76,7 @@ def create_app(library: Library, thumbnails: ThumbnailCache, token: str, advise:
         _order("teach", partial(teaching.teach, library)),
         _order("forget", partial(teaching.forget, library)),
         _order("files", lambda asked: downloads.offer(handles_in(asked, "photos"))),
+        Route("/api/video", video, include_in_schema=False),
         Route("/api/zip", archive, include_in_schema=False),
         Mount("/static", _Static(directory=_STATIC)),
     ]

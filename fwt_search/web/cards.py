@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote, unquote
 
 from fwt_index.ids import PhotoId, file_number, host_id_of, key_of
-from fwt_index.records import PhotoRecord
+from fwt_index.records import WHOLE, PhotoRecord, Position
 from fwt_index.text import Lexicon
 from fwt_search.base.errors import InputError, UnknownPhotoError
 from fwt_search.base.lookup import ById
 from fwt_search.base.text import printable
 from fwt_search.library.library import Library, snapshot_of
+from fwt_search.library.viewing import shown_position
 
 Json = dict[str, Any]
 
@@ -26,6 +27,8 @@ class Card:
 
     record: PhotoRecord
     fingerprint: bytes
+    position: Position = WHOLE
+    """Of the frame to show."""
 
     @property
     def reference(self) -> ById:
@@ -44,6 +47,7 @@ class Card:
             "path": record.path,
             "width": record.width,
             "height": record.height,
+            "duration": record.duration,
             "taken": record.taken and record.taken.isoformat(),
             "precision": record.taken_precision,
         }
@@ -86,6 +90,12 @@ def named_cards(library: Library, handles: Sequence[str]) -> list[Card]:
     if not found.keys() >= set(ids):
         raise UnknownPhotoError(_GONE)
     return [found[photo_id] for photo_id in ids]
+
+
+def at_frame(library: Library, card: Card, frame: int) -> Card:
+    with snapshot_of(library) as snapshot:
+        found = snapshot.photos.with_ids([card.record.photo_id]).values()
+        return next((replace(card, position=shown_position(snapshot, stored, frame)) for stored in found), card)
 
 
 def lexicon_of(library: Library) -> Lexicon:

@@ -15,9 +15,9 @@ from fwt_index.records import taken_text
 from fwt_search.base.atomic import draft_of
 from fwt_search.base.errors import FwtSearchError, UnreadablePhotoError
 from fwt_search.base.paths import AnyPath
-from fwt_search.base.text import counted, printable
+from fwt_search.base.text import clock, counted, printable
 from fwt_search.library.library import Library
-from fwt_search.web.cards import Card, cards_of
+from fwt_search.web.cards import Card, at_frame, cards_of
 from fwt_search.web.pictures import picture, side_for
 
 _HEIGHT = 300
@@ -94,6 +94,7 @@ def _last_name(path: str) -> str:
 
 
 def _figure(library: Library, hit: Hit, card: Card, faults: list[str]) -> str:
+    card = at_frame(library, card, hit.frame) if hit.frame or hit.time is not None else card
     try:
         jpeg = base64.b64encode(picture(library, card, side_for(card, _HEIGHT))).decode()
         image = f'<img alt="" src="data:image/jpeg;base64,{jpeg}">'
@@ -104,5 +105,6 @@ def _figure(library: Library, hit: Hit, card: Card, faults: list[str]) -> str:
     aspect = min(max(card.record.width / card.record.height, 0.4), 4)
     name = _last_name(card.name) if _PATH.search(card.name) else card.name  # A host's id may be a path.
     day = [taken_text(hit.taken, hit.taken_precision)[:10]] if hit.taken else []
-    caption = " · ".join([f"{hit.score:.0%}", escape(name), *day])
+    moment = [] if hit.time is None else [f"at {clock(hit.time)}"]
+    caption = " · ".join([f"{hit.score:.0%}", escape(name), *moment, *day])
     return f'<figure style="--aspect:{aspect:.3f}">{image}<figcaption>{caption}</figcaption></figure>\n'

@@ -46,9 +46,15 @@ _CARD = {
     "path": _text(null=True),
     "width": _count(),
     "height": _count(),
+    "duration": _share("A video's, in seconds.", null=True),
     "taken": _text("Local time, as ISO 8601. It is the start of the period that `precision` names.", null=True),
     "precision": _text("year, month, day or time.", null=True),
 }
+_MOMENT = {
+    "frame": _count("The number of the frame that fits the search best, for `image`."),
+    "time": _share("That frame's, in seconds, in a video or an animation.", null=True),
+}
+_FRAME = {"frame": _count(), "time": _share(null=True), "page": _count(null=True), "matched": _flag()}
 _CARDS = _list(_object(_CARD))
 _CONDITION = {
     "query": _text("In the query language."),
@@ -88,6 +94,7 @@ _PARAMETERS = {
     "photo": _text("A photo's id."),
     "word": _text("A word or a phrase."),
     "size": _text("400 pixels high, about 6 megapixels, or every pixel.") | {"enum": ["small", "large", "full"]},
+    "frame": _number("frame", "Which frame of a video, an animation or a file of several pages."),
     "v": _text("The photo's `version`, which lets the answer be cached."),
 }
 _REQUIRED = ("photo", "word")
@@ -110,7 +117,7 @@ _CALLS: dict[str, tuple[str, tuple[str, ...], Json | str]] = {
                 "chips": _list(_CHIP, "The conditions that all hold."),
                 "notes": _list(_text(), "To be shown to the user."),
                 "suggestion": _text("The query in another spelling.", null=True),
-                "photos": _list(_object(_CARD | {"score": _share("From 0 to 1.")})),
+                "photos": _list(_object(_CARD | _MOMENT | {"score": _share("From 0 to 1.")})),
             }
         ),
     ),
@@ -171,7 +178,9 @@ _CALLS: dict[str, tuple[str, tuple[str, ...], Json | str]] = {
         ("photo", *_SEARCH),
         _object(
             _CARD
+            | _MOMENT
             | {
+                "frames": _list(_object(_FRAME), "Of a video, an animation or a file of several pages."),
                 "like": _text("The query for photos that look like it."),
                 "same_date": _text("The query for photos of its date.", null=True),
                 "words": _list(_object(_WORD)),
@@ -185,7 +194,11 @@ _CALLS: dict[str, tuple[str, tuple[str, ...], Json | str]] = {
         "The likeliest place of a word in a photo, whether or not it is there.",
         ("photo", "word"),
         _object(
-            {"point": _list(_share(), "x and y, from 0 to 1."), "mask": _list(_list(_count()), "Rows of 0 and 1.")}
+            {
+                "point": _list(_share(), "x and y, from 0 to 1."),
+                "mask": _list(_list(_count()), "Rows of 0 and 1."),
+                "frame": _count("Of a video or of pages: the frame that this is in.", null=True),
+            }
         ),
     ),
     "contributions": (
@@ -193,7 +206,7 @@ _CALLS: dict[str, tuple[str, tuple[str, ...], Json | str]] = {
         ("photo", "word"),
         _object({"pixels": _share(), "topics": _share(), "text": _share()}, null=True),
     ),
-    "image": ("A photo as an upright JPEG without metadata.", ("photo", "size", "v"), "image/jpeg"),
+    "image": ("A photo as an upright JPEG without metadata.", ("photo", "frame", "size", "v"), "image/jpeg"),
     "original": ("A photo's file as it is.", ("photo",), "application/octet-stream"),
     "state": (
         "Whether the library has changed, and how far indexing is.",

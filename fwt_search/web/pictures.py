@@ -7,6 +7,7 @@ from pathlib import Path
 
 import diskcache
 
+from fwt_index.records import WHOLE
 from fwt_search.base.errors import InputError, UnreadablePhotoError
 from fwt_search.library.library import Library, viewer_of
 from fwt_search.web.cards import Card
@@ -25,7 +26,7 @@ _CACHE_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
 
 def picture(library: Library, card: Card, size: int) -> bytes:
     """At most `size` pixels a side. Raises UnreadablePhotoError."""
-    if (jpeg := viewer_of(library).thumbnail_of(card.record, card.fingerprint, size)) is None:
+    if (jpeg := viewer_of(library).thumbnail_of(card.record, card.fingerprint, size, card.position)) is None:
         raise UnreadablePhotoError("this photo was added without a thumbnail")
     return jpeg
 
@@ -57,13 +58,17 @@ class ThumbnailCache:
 
     def get(self, card: Card) -> bytes | None:
         with suppress(*_CACHE_FAULTS):
-            jpeg: bytes | None = self._cache.get(card.fingerprint + _RENDERING)
+            jpeg: bytes | None = self._cache.get(_key(card))
             return jpeg
         return None
 
     def put(self, card: Card, jpeg: bytes) -> None:
         with suppress(*_CACHE_FAULTS):
-            self._cache.set(card.fingerprint + _RENDERING, jpeg)
+            self._cache.set(_key(card), jpeg)
 
     def close(self) -> None:
         self._cache.close()
+
+
+def _key(card: Card) -> bytes:
+    return card.fingerprint + _RENDERING + (b"" if card.position == WHOLE else repr(card.position).encode())

@@ -17,6 +17,7 @@ Parameters = Mapping[str, str]
 NUMBERS = {
     "limit": (120, range(2001)),
     "offset": (0, range(2**31)),
+    "frame": (0, range(2**16)),
     # Under 20 the threshold would be under the postings' floor, and scan every photo.
     "strictness": (50, range(20, 81)),
 }

@@ -55,6 +55,7 @@ class Gallery:
         config = uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", proxy_headers=False, server_header=False
         )
+        config.timeout_graceful_shutdown = 2  # A paused video holds its connection for as long as it is open.
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:

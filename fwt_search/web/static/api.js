@@ -26,7 +26,8 @@ export async function post(name, body) {
 }
 
 export function imageUrl(photo, size = "small") {
-  return `api/image?${new URLSearchParams({ photo: photo.id, size, v: photo.version })}`;
+  const frame = photo.frame || Number.isFinite(photo.time) ? { frame: photo.frame } : {};
+  return `api/image?${new URLSearchParams({ photo: photo.id, ...frame, size, v: photo.version ?? "" })}`;
 }
 
 /** Why a file cannot be had, which neither an image's error event nor a download tells. Null if it can. */

@@ -40,3 +40,9 @@ export const withCode = (text) => text.split("`").map((part, place) => (place % 
 
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (probability) => `${Math.round(probability * 100)}%`;
+
+/** `0:07` or `1:02:03` */
+export function clock(seconds) {
+  const [minutes, two] = [Math.floor(seconds / 60), (number) => String(Math.floor(number % 60)).padStart(2, "0")];
+  return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes)}`}:${two(seconds)}`;
+}

@@ -2,6 +2,7 @@
 
 import { faultOf, imageUrl } from "./api.js";
 import { byId, element, fill, withCode } from "./dom.js";
+import { player } from "./player.js";
 import { mendable, thumbnail } from "./pictures.js";
 import { hasRegion, hideRegion } from "./region.js";
 
@@ -9,27 +10,50 @@ const DRAG_PIXELS = 4;
 const [frame, scroller, button] = ["frame", "scroller", "zoom"].map(byId);
 let shown = null;
 let full = null;
+let video = null;
 
 export const isZoomed = () => button.ariaPressed === "true";
 
 /** The grid's thumbnail shows at once, and the large picture covers it when it comes. */
 export function show(photo, following) {
   if (isZoomed()) toggleZoom();
-  [shown, full] = [photo, null];
+  video?.stop();
+  [shown, full, video] = [photo, null, null];
   if (!photo) return fill(frame);
+  frame.style.setProperty("--aspect", photo.width / photo.height);
+  if (!photo.path || photo.duration === null) return showPicture(photo, following);
+  video = player(photo, (note) => {
+    video.stop();
+    video = null;
+    showPicture(shown);
+    frame.append(note);
+  });
+  fill(frame, thumbnail(photo), video.node);
+}
+
+/** Go to another moment or page of the open photo. */
+export function turnTo(moment) {
+  if (isZoomed()) toggleZoom();
+  [shown, full] = [{ ...shown, ...moment }, null];
+  if (video) return video.seek(moment.time);
+  const note = frame.querySelector(".unplayable");
+  showPicture(shown);
+  if (note) frame.append(note);
+}
+
+function showPicture(photo, following) {
   const note = element("p.fault");
   const large = mendable({ src: imageUrl(photo, "large"), alt: photo.name }, async (hasFailed) => {
     if (!hasFailed) return note.remove();
     large.after(fill(note, withCode((await faultOf(large.src))?.message ?? "This photo could not be shown.")));
   });
   large.onload = () => following && element("img", { src: imageUrl(following, "large") });
-  frame.style.setProperty("--aspect", photo.width / photo.height);
   fill(frame, thumbnail(photo), large);
 }
 
 /** The point of the photo at (x, y) in the window stays there. By default it is the middle, or a long page's top. */
 export function toggleZoom({ x, y } = {}) {
-  if (!shown) return;
+  if (!shown || video) return;
   const before = frame.getBoundingClientRect();
   x ??= before.left + before.width / 2;
   y ??= before.top + (shown.height > 3 * shown.width ? 0 : before.height / 2);

@@ -1,7 +1,7 @@
 // The endless grid. Only the tiles near the window exist, so a long scroll stays light.
 
 import { go, urlWith } from "./address.js";
-import { byId, element, fill, iconButton, isModified, percent } from "./dom.js";
+import { byId, clock, element, fill, icon, iconButton, isModified, percent } from "./dom.js";
 import { justify, nearestInNextRow } from "./layout.js";
 import { thumbnail } from "./pictures.js";
 import * as selection from "./selection.js";
@@ -110,14 +110,15 @@ function draw() {
   if (top < innerHeight * 2) results?.more(-1);
 }
 
-const keyOf = (photo) => `${photo.id} ${photo.version}`;
+const keyOf = (photo) => `${photo.id} ${photo.version} ${photo.frame}`;
 
 function tile(photo) {
   const missing = element("span.missing", {}, `No picture of ${photo.name}`);
   const image = thumbnail(photo, {}, (hasFailed) => (hasFailed ? image.after(missing) : missing.remove()));
   const buttons = [iconButton("select", "check", `Select ${photo.name}`), iconButton("open", "zoom", `Open ${photo.name}`)];
   for (const button of buttons) button.tabIndex = -1;
-  return element("div.tile", {}, element("a", { ariaLabel: photo.name }, image, element("span.caption")), buttons);
+  const length = photo.duration !== null && element("span.length");
+  return element("div.tile", {}, element("a", { ariaLabel: photo.name }, image, length, element("span.caption")), buttons);
 }
 
 /** A tile outlives a search if its photo is in the next one too. */
@@ -130,6 +131,10 @@ function update(node, photo, place) {
   node.photo = photo;
   link.href = urlWith({ photo: photo.id });
   fill(link.lastChild, results.ranked && `${percent(photo.score)} · `, photo.name);
+  if (photo.duration === null) return;
+  const [moment, length] = [results.ranked && clock(photo.time), clock(Math.max(Math.round(photo.duration), 1))];
+  fill(link.querySelector(".length"), icon("play"), moment && `${moment} / `, length);
+  link.ariaLabel = `${photo.name}, a video of ${length}${moment ? `, at ${moment}` : ""}`;
 }
 
 function moveTo(place) {

@@ -1,6 +1,6 @@
 // Where a word is: the rest of the photo is dimmed.
 
-import { get, onlyLatest } from "./api.js";
+import { get, imageUrl, onlyLatest } from "./api.js";
 import { byId, element, percent } from "./dom.js";
 
 const SHADE = 185;
@@ -28,7 +28,9 @@ export async function showRegion(id, word, text = word) {
   if (!place || signal.aborted) return;
   const label = element("span.region-label", {}, text);
   [label.style.left, label.style.top] = place.point.map((share) => percent(Math.min(Math.max(share, 0.1), 0.9)));
-  shown = [shade(place.mask), label];
+  // It may be in another frame than the one that is showing.
+  const picture = place.frame === null ? [] : [element("img", { alt: "", src: imageUrl({ id, frame: place.frame, time: 0 }, "large") })];
+  shown = [...picture, shade(place.mask), label];
   byId("frame").append(...shown);
 }
 

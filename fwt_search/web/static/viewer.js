@@ -4,11 +4,13 @@ import { closePhoto, current, go, search } from "./address.js";
 import { get, onlyLatest } from "./api.js";
 import { byId, isModified, isTyping, openDialog } from "./dom.js";
 import * as frame from "./frame.js";
+import * as moments from "./moments.js";
 import * as panel from "./panel.js";
 import { hideRegion } from "./region.js";
 import * as selection from "./selection.js";
 
 const SWIPE_PIXELS = 50;
+const CONTROLS_PIXELS = 70;
 const DOUBLE_TAP_MS = 500;
 const NEAR_END = 5;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -38,6 +40,7 @@ export function open(id, among) {
   byId("next").hidden = !hit || !(index + 1 < photos.length || results.hasMore(1));
   hideRegion();
   frame.show(hit, photos[index + 1]);
+  moments.clear(hit);
   panel.showHeading(hit);
   showPick();
   if (!dialog.open) dialog.showModal();
@@ -50,6 +53,7 @@ async function describe(needsPicture = false) {
   try {
     const photo = await get("photo", { ...(results && search()), photo: shownId }, signal);
     if (needsPicture) frame.show(photo);
+    moments.show(photo);
     panel.show(photo, signal);
   } catch (error) {
     if (signal.aborted) return;
@@ -71,7 +75,7 @@ async function step(direction) {
 }
 
 function onKey(event) {
-  if (openDialog() !== dialog || isTyping(event) || isModified(event)) return;
+  if (openDialog() !== dialog || isTyping(event) || isModified(event) || event.target.matches("video")) return;
   const arrow = ARROWS[event.key];
   if (event.key.toLowerCase() === "z" || (event.key === "Escape" && frame.isZoomed())) frame.toggleZoom();
   else if (arrow && frame.isZoomed()) frame.pan(...arrow);
@@ -101,9 +105,13 @@ dialog.addEventListener("close", () => current().photo && !dialog.open && closeP
 addEventListener("keydown", onKey);
 addEventListener("taught", () => shownId && describe());
 
+const isScrubbing = ({ target, offsetY }) =>
+  target.closest("#moments") || (target.matches("video") && offsetY > target.clientHeight - CONTROLS_PIXELS);
+
 let touchedAt = 0;
 byId("stage").addEventListener("pointerdown", (event) => (touchedAt = event.clientX));
 byId("stage").addEventListener("pointerup", (event) => {
   const moved = touchedAt - event.clientX;
+  if (isScrubbing(event)) return;
   if (event.pointerType === "touch" && Math.abs(moved) > SWIPE_PIXELS && !frame.isZoomed()) step(Math.sign(moved));
 });

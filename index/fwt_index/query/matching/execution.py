@@ -14,7 +14,7 @@ from fwt_index.query.matching import algebra
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.matching.descriptions import PhraseEvidence, phrase_evidence
 from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, gather, needs_scan, postings_evidence
-from fwt_index.query.matching.moments import frame_scores
+from fwt_index.query.matching.moments import FrameEvidence
 from fwt_index.query.matching.phrases import Leaf, PhraseSet
 from fwt_index.query.matching.scan import Scan
 from fwt_index.query.matching.writing import lines_with, other_meanings, sought_in_writing, written
@@ -193,6 +193,15 @@ class Execution:
                 )
         return dict(found)
 
+    def frames(self, doc: int) -> tuple[int, set[int]]:
+        """One photo's best frame, and those that match."""
+        docs = np.array([doc])
+        if not (packed := page_rows(self.snapshot, docs)[doc][-1]):
+            return 0, set()
+        evidence = FrameEvidence(self.snapshot, self.query, {doc: Moments.unpacked(packed)}, self._frame_scan)
+        [hit] = self._hits(docs, np.zeros(1, np.float32))
+        return hit.frame, set(np.flatnonzero(evidence.matching(self._options)).tolist())
+
     def taught_keys(self) -> set[ScanKey]:
         """The scans that would find the user's own words among the frames of the hits. Their postings name no frame."""
         keys = {key for leaf in terms(self.query) if leaf not in self.keys and (key := self._taught_key(leaf[0]))}
@@ -255,12 +264,12 @@ class Execution:
         photos = page_rows(snapshot, docs)
         explained = {leaf: self.evidence(*leaf, docs) for leaf in terms(self.query) if self._options.explain}
         moments = {doc: Moments.unpacked(row[-1]) for doc, row in photos.items() if row[-1]}
-        by_frame = frame_scores(snapshot, self.query, moments, self._frame_scan)
+        best = FrameEvidence(snapshot, self.query, moments, self._frame_scan).best()
         writing = self._writing(docs)
         hits = []
         for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
             path, key, taken, precision, _ = photos[doc]
-            frame = int(by_frame[doc].argmax()) if doc in moments else 0
+            frame = best.get(doc, 0)
             if (lines := writing.get(doc, ())) and doc in moments:
                 frame = _frame_of(snapshot, doc, lines[0])
             time = moments[doc].time(frame) if doc in moments else None

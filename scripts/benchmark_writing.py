@@ -2,7 +2,7 @@
 
     python scripts/benchmark_writing.py ../shared/data --keep DIR [--library LIBRARY] [--cjk-font FILE]
 
-The first run reads every second photo of coco and ade20k and some generated pages, which takes ten core-minutes.
+The first run reads every photo of coco and ade20k and some generated pages, which takes 15 core-minutes.
 That depends on no model and is kept in DIR, so a later run only asks the model again. LIBRARY holds both sets, and was
 indexed without --ocr.
 """
@@ -98,14 +98,15 @@ def main() -> None:
             said.setdefault(kind, {})[f"{number}.jpg"] = words
         (keep / "said.json").write_text(json.dumps(said))
 
-    photos = [path for name in SETS for path in sorted((data / name / "images").iterdir())[::2]]
+    sets = [sorted((data / name / "images").iterdir()) for name in SETS]
+    tuning, held_out = ([path for paths in sets for path in paths[half::2]] for half in (0, 1))
     with tempfile.TemporaryDirectory() as scratch, Library(scratch) as library:
-        library.index(folder, *([] if arguments.library else {path.parent for path in photos}))
+        library.index(folder, *([] if arguments.library else [data / name / "images" for name in SETS]))
         chosen = choices(library)
     if arguments.library:
         with Library(arguments.library, read_only=True) as library:
             chosen |= choices(library)
-    groups = {"Photos, tuning half": photos[::2], "Photos, other half": photos[1::2], "Pages": sorted(folder.iterdir())}
+    groups = {"Photos, tuning half": tuning, "Photos, other half": held_out, "Pages": sorted(folder.iterdir())}
     header = ("", "Pictures", "Chosen by the model", "Read", "Words found", "Share of the CPU time")
     print_table("Chosen against all", header, ([x, *compare(y, chosen, reads, glances)] for x, y in groups.items()))
 

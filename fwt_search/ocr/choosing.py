@@ -4,20 +4,19 @@ from dataclasses import dataclass
 
 from fwt_index.records import MATCH_PROBABILITY, Position
 from fwt_index.storage import Snapshot
+from fwt_search.models.interface import POSTING_FLOOR
 
-_PAGES = ("text", "handwriting", "screenshot", "document")
-_MARKS = (
-    *("newspaper", "menu", "presentation slide", "whiteboard"),
+_WRITING = (
+    *("text", "handwriting", "screenshot", "document", "newspaper", "menu", "presentation slide", "whiteboard"),
     *("sign", "banner", "poster", "billboard", "advertisement", "label", "logo", "number", "graffiti", "license plate"),
     *("book cover", "album cover", "brochure", "ticket", "business card", "greeting card", "invitation", "postcard"),
-    *("meme", "comic", "map", "diagram", "chart", "equation", "blackboard", "sticky note", "scoreboard", "watermark"),
+    *("meme", "comic", "map", "diagram", "chart", "equation", "blackboard", "sticky note", "watermark"),
 )
-_BEARERS = ("bus", "truck", "train", "aircraft", "store", "can")
+_BEARERS = ("bus", "truck", "train", "aircraft", "can")
 """Things that mostly have some writing on them, too small for the model to see."""
 
-_SHOWN = dict.fromkeys((*_PAGES, *_MARKS), MATCH_PROBABILITY)
-_SURE = dict.fromkeys(_PAGES, MATCH_PROBABILITY)
-_POSSIBLE = dict.fromkeys((*_PAGES, *_MARKS), 0.2) | dict.fromkeys(_BEARERS, MATCH_PROBABILITY)
+_SHOWN = dict.fromkeys(_WRITING, MATCH_PROBABILITY)
+_POSSIBLE = dict.fromkeys(_WRITING, POSTING_FLOOR) | dict.fromkeys(_BEARERS, MATCH_PROBABILITY)
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def unread_frames(snapshot: Snapshot, first_doc: int = 0) -> dict[int, list[Chos
     """By picture, the newest photo's first. A model that has no words for writing has every frame read."""
     sees_writing = snapshot.words.ids.keys() >= {"text", "screenshot", "document"}
     possible = snapshot.writing.unread(_POSSIBLE if sees_writing else None, first_doc)
-    sure = snapshot.writing.unread(_SURE, first_doc) if sees_writing and possible else possible
+    sure = snapshot.writing.unread(_SHOWN, first_doc) if sees_writing and possible else possible
     return {
         picture: [ChosenFrame(position, position in sure.get(picture, ())) for position in positions]
         for picture, positions in possible.items()

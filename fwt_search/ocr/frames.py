@@ -32,7 +32,7 @@ def read_frame(engine: Engine, photo: Photo, frame: ChosenFrame, check: Callable
     found = []
     for line in lines:
         corners = (line.corners.astype(float) / picture.size).clip(0, 1).round(4)
-        left, top, right, bottom = *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()
+        (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
         box = left, top, right, bottom
         found.append(WrittenLine(line.text, box, round(line.confidence, 3), position.time, position.page))
     return tuple(found)

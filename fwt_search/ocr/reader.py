@@ -18,7 +18,10 @@ MOST_STRETCHES = 16
 """Each stretch of a long screenshot or a panorama counts as a page."""
 _LEAST_STRETCH = 2400
 
+_SHORT, _LONG = 1.2, 3
+"""In heights of the line."""
 _TRIED = 3
+_PLAUSIBLE = 0.5
 
 LEAST_CONFIDENCE = 0.7
 """Below it are mostly railings, leaves and scripts that the reader does not know."""
@@ -42,13 +45,14 @@ class Line:
 
 
 def may_have_writing(engine: Engine, picture: Image.Image) -> bool:
-    """Whether one of the longest lines that a glance finds says something. It costs a quarter of looking closely."""
+    """Whether a glance finds a long line, or a short one that says something. It costs a quarter of a close look."""
     pixels = _pixels(picture)
     for found in _find_lines(engine, pixels, glance=True):
-        for corners in nlargest(_TRIED, (x for x in found if _length(x) >= _COLUMN), key=_length):
-            line = (_read_either_way if _length(corners) > _LEAST_LENGTH else _read)(engine, pixels, corners)
-            letters = "".join(filter(str.isalnum, line.text))
-            if line.confidence >= LEAST_CONFIDENCE and len(letters) >= (3 if letters.isascii() else 2):
+        for corners in nlargest(_TRIED, (x for x in found if _length(x) >= _SHORT), key=_length):
+            if _length(corners) >= _LONG:
+                return True
+            line = _read(engine, pixels, corners)
+            if line.confidence >= _PLAUSIBLE and sum(map(str.isalnum, line.text)) > 1:
                 return True
     return False
 

@@ -64,13 +64,11 @@ def main(data: Path) -> None:
         with suppress(UnreadablePhotoError):
             times.append(milliseconds(partial(read_photo, file)))
     print()
-    print_header("Work", "Time", "Target")
+    print_header("Work", "Time")
     spread = f"median {statistics.median(times):.2f} ms, slowest {max(times):.2f} ms"
-    print_row(f"`read_photo` over the {len(times)} readable files of `formats`", spread, "2 ms")
+    print_row(f"`read_photo` over the {len(times)} readable files of `formats`", spread)
     for count in (25_000, 50_000):
-        print_row(
-            f"`walk` of a folder of {count:,} empty files, each with a sidecar", f"{walking(count):.2f} s", "linear"
-        )
+        print_row(f"`walk` of a folder of {count:,} empty files, each with a sidecar", f"{walking(count):.2f} s")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ import psutil
 from fwt_search import Library, load_model
 from fwt_search.indexing.survey import signature
 from fwt_search.photos.walk import PhotoFile
-from large_library import DATA, build
+from large_library import build
+from photo_sets import DATA
 
 PHOTOS = sorted((DATA / "coco" / "images").glob("*.jpg"))
 _MODELS = 40

@@ -31,9 +31,8 @@ from fwt_search.photos.perceptual_hash import perceptual_hash
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import PhotoFile, photo_file
 from fwt_search.training.feature_cache import FeatureCache
-from photo_sets import PhotoSet, decoded
+from photo_sets import DATA, PhotoSet, decoded
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 LABELS = (DATA / "ade20k" / "labels.csv", DATA / "coco" / "labels.csv")
 COPY_EVERY = 50
 """Each photo whose number is a multiple of this is followed by a smaller near copy of it."""

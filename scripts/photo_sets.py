@@ -1,7 +1,9 @@
-"""The labelled photo sets, for the scripts beside this one."""
+"""The labelled photo sets. docs/development/photo-sets.md says where they come from and how they are laid out."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,8 @@ from fwt_search.photos.tables import read_table
 from fwt_search.photos.walk import photo_file
 from fwt_search.training.labels import read_labels
 from fwt_search.training.options import TrainingOptions
+
+DATA = Path(os.environ.get("FWT_SEARCH_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data").resolve()
 
 
 def decoded(path: str | Path) -> Image:
@@ -39,6 +43,10 @@ class PhotoSet:
 
     def part(self, rows: slice) -> "PhotoSet":
         return PhotoSet(self.files[rows], self.keywords[rows], self.texts[rows])
+
+    def with_text(self) -> "PhotoSet":
+        columns = self.files, self.keywords, self.texts
+        return PhotoSet(*(list(compress(column, self.texts)) for column in columns))
 
     def truth(self, least: int) -> dict[str, np.ndarray]:
         """For each word in so many photos or more: which photos show it."""

@@ -25,8 +25,8 @@ from fwt_search.browsing.copies import candidates
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.models.model import Model
 from fwt_search.training.metrics import average_precision
-from large_library import COPY_EVERY, DATA, real_entries
-from photo_sets import PhotoSet, f1
+from large_library import COPY_EVERY, real_entries
+from photo_sets import DATA, PhotoSet, f1
 
 NAME = "Zorblax"
 EXAMPLES = 5

@@ -1,26 +1,46 @@
-"""Print the quality tables of docs/benchmarks.md for the default model.
+"""Print the default model's tables of search quality in docs/benchmarks.md.
 
-    python scripts/search_quality.py DATA SCORER
+    python scripts/search_quality.py [--sets SET...] [--only PART...] [--keep DIR]
 
-DATA is the folder of photo sets, and SCORER the file `score_search.py`.
+--keep names a folder in which the indexed libraries are kept for the next run: SET.fwt, SET-fast.fwt and
+SET-refined.fwt. Empty it after a change to the encoder. The part `refined` takes most of the time.
 """
 
+import argparse
 import csv
 import operator
 import random
-import runpy
-import sys
+import shutil
 import tempfile
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from fwt_search import Library
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.open_model import OpenModel
-from photo_sets import PhotoSet
+from markdown_tables import print_table
+from photo_sets import DATA, PhotoSet
+from scorers import (
+    LEAST_PHOTOS,
+    MEANINGS,
+    Scores,
+    Searches,
+    average_precision,
+    mean,
+    score_sentences,
+    score_words,
+    word_map,
+)
 
-SETS = ("ade20k", "coco")
+Columns = dict[str, Scores]
+
+PARTS = ("default", "refined", "fast", "topics", "text")
+CAPTIONED = "coco"
+"""Its texts are single sentences, which someone might type."""
 
 
 class Deaf(OpenModel):
@@ -32,66 +52,114 @@ class Deaf(OpenModel):
         return None
 
 
-class TextOnly:
-    """A library that answers every word with `text:`."""
+@dataclass(frozen=True)
+class Libraries:
+    """The libraries of one photo set. None has seen its labels or its text."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    folder: Path
+    keep: Path
 
-    def search(self, include: list[str], exclude: list[str], **options: object) -> object:
-        terms = [*(f'text:"{word}"' for word in include), *(f'-text:"{word}"' for word in exclude)]
-        return self._library.search(" ".join(terms))
+    @cached_property
+    def photos(self) -> PhotoSet:
+        return PhotoSet.read(self.folder / "labels.csv")
+
+    @contextmanager
+    def opened(self, part: str = "default") -> Iterator[Library]:
+        name = self.folder.name if part == "default" else f"{self.folder.name}-{part}"
+        with Library(self.keep / f"{name}.fwt") as library:
+            library.index(self.folder / "images", quality="fast" if part == "fast" else None)
+            if part == "refined":
+                library.refine()
+            yield library
+
+    @contextmanager
+    def copy(self) -> Iterator[Library]:
+        """Of the default library, to be changed."""
+        with tempfile.TemporaryDirectory() as scratch:
+            with self.opened() as original:
+                path = shutil.copytree(original.path, Path(scratch, "library"))
+            with Library(path) as library:
+                yield library
 
 
-def measure(folder: Path, score: object) -> dict[str, dict[str, float]]:
-    photos = PhotoSet.read(folder / "labels.csv")
-    labels = {Path(file).name: ";".join(words) for file, words in zip(photos.files, photos.keywords, strict=True)}
-    with_text = {name: words for (name, words), text in zip(labels.items(), photos.texts, strict=True) if text}
+def without_topics(libraries: Libraries) -> Scores:
+    """A word's own frequency takes the weight that its frequency in the photo's topics had."""
     model = load_model()
-    parts = model.vocabulary, model.features, model.scorer
-    # Without topics, a word's own frequency takes the weight that its frequency in the photo's topics had.
     flat = replace(model.context, topic_weight=0, prior_weight=model.context.prior_weight + model.context.topic_weight)
-    rows = {}
-    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
-        library.index(folder / "images", model=model)
-        rows["default"] = score(library, labels)
-        rows["photos unseen by the calibration"] = score(library, dict(list(labels.items())[1::2]))
-        rows["with text: pixels alone"] = score(library, with_text)
-        library.index(model=OpenModel(*parts, flat))
-        rows["without topics"] = score(library, labels)
-        library.index(model=Deaf(*parts, model.context), text=folder / "text.csv")
-        rows["with text: text alone"] = score(TextOnly(library), with_text)
-        rows["with text: pixels and literal matches"] = score(library, with_text)
+    with libraries.copy() as library:
+        library.index(model=OpenModel(model.vocabulary, model.features, model.scorer, flat))
+        return score_words(library, libraries.photos)
+
+
+def with_text(libraries: Libraries) -> Columns:
+    model, photos = load_model(), libraries.photos.with_text()
+    with libraries.copy() as library:
+        pixels = word_map(library, photos)
+        deaf = Deaf(model.vocabulary, model.features, model.scorer, model.context)
+        library.index(model=deaf, text=libraries.folder / "text.csv")
+        search, truth = Searches(library, photos), photos.truth(LEAST_PHOTOS)
+        text = mean(average_precision(search.ranking(f'text:"{word}"'), truth[word]) for word in truth)
+        figures = {"text alone": text, "pixels alone": pixels, "pixels and literal matches": word_map(library, photos)}
         library.index(model=model)
-        rows["with text: full fusion"] = score(library, with_text)
-    return dict(sorted(rows.items(), key=lambda row: row[0].startswith("with text")))
+        figures["full fusion"] = word_map(library, photos)
+    return {title: {"map": value} for title, value in figures.items()}
 
 
-def shuffled_text(folder: Path) -> str:
+def shuffled_text(libraries: Libraries) -> str:
     """Whether text leaks into what the pixels say."""
-    photos = PhotoSet.read(folder / "labels.csv")
+    photos = libraries.photos
     words, found = list(photos.truth(1)), []
-    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
+    with libraries.copy() as library:
         for texts in (photos.texts, random.Random(0).sample(photos.texts, len(photos.texts))):
-            with Path(scratch, "text.csv").open("w", encoding="utf-8", newline="") as file:
+            with Path(library.path).with_name("text.csv").open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([("file", "text"), *zip(photos.files, texts, strict=True)])
-            library.index(folder / "images", text=file.name)
-            found.append([[library.search(f'{scope}"{x}"', limit=None) for x in words] for scope in ("seen:", "")])
+            library.index(text=file.name)
+            found.append([[library.search(f'{scope}"{x}"') for x in words] for scope in ("seen:", "")])
     seen, plain = (sum(map(operator.ne, *searches)) for searches in zip(*found, strict=True))
     return f"With the texts shuffled, of {len(words)} words `seen:` changes for {seen}, and a plain search for {plain}."
 
 
-def main(data: Path, scorer: str) -> None:
-    score = runpy.run_path(scorer)["score"]
-    for name in SETS:
-        rows = measure(data / name, score)
-        print(f"\n| {name} | {' | '.join(rows['default'])} |\n{'| --- ' * (1 + len(rows['default']))}|")
-        for title, scores in rows.items():
-            print(f"| {title} | {' | '.join(f'{round(value, 4):g}' for value in scores.values())} |", flush=True)
-    print(f"\n{shuffled_text(data / SETS[-1])}")
+def measure(libraries: Libraries, parts: list[str]) -> dict[str, Columns]:
+    photos, words, sentences = libraries.photos, {}, {}
+    for part in (x for x in parts if x in ("default", "refined", "fast")):
+        with libraries.opened(part) as library:
+            words[part] = score_words(library, photos)
+            if part == "default":
+                words["unseen half"] = score_words(library, photos.part(slice(1, None, 2)))
+            if libraries.folder.name == CAPTIONED and part != "fast":
+                sentences[part] = score_sentences(library, photos)
+    if "topics" in parts:
+        words["without topics"] = without_topics(libraries)
+    return {"Words": words, "With text": with_text(libraries) if "text" in parts else {}, "Sentences": sentences}
+
+
+def print_scores(title: str, of_sets: dict[str, Columns]) -> None:
+    """Each cell has a figure for each set."""
+
+    def cell(column: str, measure: str) -> str:
+        figures = (columns[column][measure] for columns in of_sets.values())
+        return " / ".join(f"{x:.4f}" if 0 < x < 0.01 else f"{x:.3f}" if x % 1 else f"{x:g}" for x in figures)
+
+    columns = next(iter(of_sets.values()))
+    rows = [(f"`{name}`", MEANINGS[name], *(cell(x, name) for x in columns)) for name in next(iter(columns.values()))]
+    print_table(title, (" / ".join(of_sets), "Meaning", *columns), rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--sets", nargs="+", default=("ade20k", "coco"))
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--keep", type=Path)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        sets = {name: Libraries(DATA / name, options.keep or Path(scratch)) for name in options.sets}
+        tables = {name: measure(libraries, options.only) for name, libraries in sets.items()}
+        for title in tables[options.sets[0]]:
+            if of_sets := {name: tables[name][title] for name in sets if tables[name][title]}:
+                print_scores(title, of_sets)
+        if "text" in options.only and CAPTIONED in sets:
+            print(f"\n{shuffled_text(sets[CAPTIONED])}")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2])
+    main()

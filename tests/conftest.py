@@ -10,6 +10,7 @@ import strips
 from hypothesis import settings
 
 from fwt_search import Library
+from photo_sets import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,10 +19,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def shared_data():
     """The labelled photo sets, which are not part of the repository."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("needs the evaluation data in ../shared/data")
-    return folder
+    if not DATA.is_dir():
+        pytest.skip(f"needs the photo sets in {DATA}, or where FWT_SEARCH_TEST_DATA says")
+    return DATA
 
 
 @pytest.fixture(scope="session")

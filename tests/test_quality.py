@@ -1,13 +1,12 @@
 """The default model on labelled photos, through the public API. The full measures are in docs/benchmarks.md."""
 
-import json
-import subprocess
-import sys
-
+import numpy as np
 import pytest
 from corpus import expected_in
 
 from fwt_search import Library
+from photo_sets import PhotoSet
+from scorers import Searches, average_precision, score_sentences, score_words
 
 FLOORS = {"map": 0.70, "set_f1": 0.59, "phrase_f1": 0.57, "exclude_f1": 0.45, "exclude_ap": 0.50}
 # Rounding differs between CPUs, and moves the leak by 0.009.
@@ -15,19 +14,27 @@ CEILINGS = {"exclude_leak10": 0.165, "algebra_faults": 0, "absent_share": 0.002}
 
 
 @pytest.fixture(scope="module")
-def scored(shared_data, tmp_path_factory):
-    """Runs a scorer on COCO. The scorers share one library."""
-    library = tmp_path_factory.mktemp("coco")
-
-    def run(scorer):
-        command = [sys.executable, shared_data.parent / "tools" / scorer, shared_data / "coco", "--library", library]
-        return json.loads(subprocess.check_output(command))
-
-    return run
+def coco(shared_data, tmp_path_factory):
+    with Library(tmp_path_factory.mktemp("coco")) as library:
+        library.index(shared_data / "coco" / "images")
+        yield library, PhotoSet.read(shared_data / "coco" / "labels.csv")
 
 
-def test_sentences_find_their_photos_on_coco(scored):
-    scores = scored("score_sentences.py")
+def test_a_wanted_photo_that_is_not_ranked_counts_against_the_ranking():
+    wanted = np.array([True, False, True, True])
+    assert average_precision(np.array([2, 1, 0]), wanted) == pytest.approx((1 + 2 / 3 + 0) / 3)
+    assert average_precision(np.array([], int), wanted) == 0
+
+
+def test_a_scorer_judges_only_the_photos_of_its_set(library, photos):
+    library.index(photos)
+    search = Searches(library, PhotoSet(["c.png", "b.png"], [["river"], ["tiger", "river"]], ["", ""]))
+    assert search.ranking("river").tolist() == [1, 0]
+    assert search.matches("tiger").tolist() == [False, True]
+
+
+def test_sentences_find_their_photos_on_coco(coco):
+    scores = score_sentences(*coco)
     assert scores["empty"] <= 0.03
     assert scores["found1"] >= 0.63
     assert scores["found10"] >= 0.92
@@ -35,8 +42,8 @@ def test_sentences_find_their_photos_on_coco(scored):
     assert scores["pair_f1"] >= scores["pair_f1_and"]
 
 
-def test_search_quality_holds_on_coco(scored):
-    scores = scored("score_search.py")
+def test_search_quality_holds_on_coco(coco):
+    scores = score_words(*coco)
     assert {name: scores[name] for name, floor in FLOORS.items() if scores[name] < floor} == {}
     assert {name: scores[name] for name, ceiling in CEILINGS.items() if scores[name] > ceiling} == {}
 

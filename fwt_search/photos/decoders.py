@@ -139,6 +139,7 @@ class Picture:
         return len(self._parts.pages) > 1
 
     def _jpeg(self, data: Sliceable, size: int) -> Image.Image:
+        """Never from an embedded preview: an edit can leave it stale, and only decoding would show that."""
         stream = as_file(self._parts.stream, data).read()
         scan = self._parts.picture[-1]
         assert isinstance(scan, slice)

@@ -13,6 +13,7 @@ from fwt_search.models.blobs import nearest_blobs
 Indices = NDArray[np.intp]
 
 BINS = 10
+"""The paper gives no number. From 5 to 50 they do equally well."""
 _MOST_ROUNDS = 30
 _SETTLED = 0.005
 """Clustering ends when no more than this share of the points changes cluster."""

@@ -29,7 +29,10 @@ _USUAL = (1.0, 0.0, 0.0, 0.0, 1.2, 0.7)
 """The weights of the score, a word's log frequency, a constant, the topics, a mention and related text."""
 _CUTS = np.linspace(-3, 2, 21)
 _SMOOTHINGS = ((1.0, 0.0), (1.0, 0.5), (2.0, 0.5), (2.0, 1.0))
-"""A factor for the log-odds about the cut, and the share of a word's frequency that is its floor."""
+"""A factor for the log-odds about the cut, and the share of a word's frequency that is its floor.
+
+Five words a photo often include wrong ones. Floors spend those on common words, where they cost the least precision.
+"""
 _HIGHEST_FLOOR = POSTING_FLOOR / 2
 
 

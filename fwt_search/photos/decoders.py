@@ -31,7 +31,6 @@ from fwt_search.photos.editor_formats import TiffPage, psd_bands
 from fwt_search.photos.limits import MAX_FRAMES, PIXELS, check_size
 from fwt_search.photos.pillow_limit import own_pixel_limit
 from fwt_search.photos.profiles import coding_to_apply
-from fwt_search.photos.shots import LOOK_SIZE, Sample, choose_frames
 
 _PILLOW_PLUGINS = {name.upper(): name for name in ("Jpeg", "Png", "WebP", "Gif", "Bmp", "Tiff", "Avif")}
 _PILLOW_PLUGINS["JPEG2000"] = "Jpeg2K"
@@ -93,7 +92,10 @@ class Picture:
     def frames(self, data: Sliceable, size: int, check: Callable[[], None]) -> Iterator[tuple[Position, Image.Image]]:
         """Of a picture that `has_more`: an animation's shots, or the pages that are whole and not blank."""
         if not (pages := self._parts.pages):
-            yield from choose_frames(self._samples(data, max(size, LOOK_SIZE), check))
+            from fwt_search.photos.shots import LOOK_SIZE, Sample, choose_frames  # It loads OpenCV.
+
+            samples = self._samples(data, max(size, LOOK_SIZE), check)
+            yield from choose_frames(Sample(time, share, image, image.copy) for time, share, image in samples)
             return
         for index in np.linspace(0, len(pages) - 1, min(len(pages), MAX_FRAMES)).round().astype(int).tolist():
             check()
@@ -101,14 +103,16 @@ class Picture:
                 if not is_blank(page := self._page(data, size, pages[index])):
                     yield Position(page=index + 1), page
 
-    def _samples(self, data: Sliceable, size: int, check: Callable[[], None]) -> Iterator[Sample]:
+    def _samples(
+        self, data: Sliceable, size: int, check: Callable[[], None]
+    ) -> Iterator[tuple[float, float, Image.Image]]:
         """What is shown at each full second, and some frames of an animation that is shorter."""
         part = -1
         with _passing_damage(), closing(self._animation(data, size)) as frames:
             for start, end, share, shown in islice(frames, _MOST_ANIMATED_PIXELS // (self.size[0] * self.size[1])):
                 check()
                 if ceil(start) < end or part != (part := ceil(share * _LEAST_SAMPLES)):
-                    yield Sample(start, share, image := shown(), image.copy)
+                    yield start, share, shown()
 
     def _plain_frames(self, data: Sliceable, size: int) -> Generator[Image.Image, None, None]:
         if self._parts.pages:

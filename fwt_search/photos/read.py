@@ -26,7 +26,6 @@ from fwt_search.photos.problems import reason, reported
 from fwt_search.photos.tags.exif import subsecond
 from fwt_search.photos.tags.values import united
 from fwt_search.photos.tiles import cropped, tiles_of
-from fwt_search.photos.video.picture import VideoPicture
 from fwt_search.photos.video.tags import parse_header
 from fwt_search.photos.walk import PhotoFile
 
@@ -159,6 +158,8 @@ def _read_bytes(source: PhotoBytes, named_raw: bool, file: PhotoFile | None = No
 
 
 def _read_video(file: PhotoFile, data: FileBytes) -> Photo:
+    from fwt_search.photos.video.picture import VideoPicture  # It loads OpenCV, which plain photos do without.
+
     with _decoding():
         video, parts = VideoPicture(file.path), split(data)
         fingerprint, turns = _fingerprints(contents(parts.picture, data), video.orientation)

@@ -19,7 +19,7 @@ from fwt_search.library.library import Library, indexing_step, snapshot_of
 from fwt_search.web import chips
 from fwt_search.web.cards import Card, Json, at_frame, cards_of, handle_of, id_of, library_version, named_cards
 from fwt_search.web.completions import completions
-from fwt_search.web.details import details
+from fwt_search.web.details import details, writing
 from fwt_search.web.filters import filter_counts
 from fwt_search.web.moments import moments
 from fwt_search.web.pictures import GRID_HEIGHT, ThumbnailCache, large_side, picture, side_for
@@ -130,7 +130,7 @@ class Api:
         def explain(execution: Execution) -> Json:
             stored = find(execution.snapshot, card.reference)
             found = reasons(execution, stored.doc, _topic_namer(execution.snapshot)) if search.parts else []
-            return {"reasons": list(found)} | moments(execution, stored)
+            return {"reasons": list(found), "writing": writing(execution, stored)} | moments(execution, stored)
 
         return details(self._library, card) | search.examine(explain)
 

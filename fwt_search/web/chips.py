@@ -54,7 +54,7 @@ def is_date(part: Query) -> bool:
 
 
 def is_text(leaf: Query) -> bool:
-    return isinstance(leaf, Term) and leaf.scope == "text"
+    return isinstance(leaf, Term) and not leaf.is_visual
 
 
 def chip(part: Query, topic_name: Callable[[int], str] = str) -> Json:
@@ -75,7 +75,7 @@ def written(part: Query) -> str:
 
 def word_of(part: Query) -> str | None:
     """What can be looked for in a picture, and taught."""
-    return part.text if isinstance(part, Term) and part.scope != "text" and not part.prefix else None
+    return part.text if isinstance(part, Term) and part.is_visual and not part.prefix else None
 
 
 def label(part: Query, topic_name: Callable[[int], str] = str) -> str:
@@ -83,13 +83,16 @@ def label(part: Query, topic_name: Callable[[int], str] = str) -> str:
     match part:
         case Term(text, scope, prefix):
             said = text + "…" * prefix
-            return {"text": f"text “{said}”", "seen": f"{said} in the picture"}.get(scope, said)
+            forms = {"text": f"text “{said}”", "written": f"written “{said}”", "seen": f"{said} in the picture"}
+            return forms.get(scope, said)
         case Filter("topic", number):
             return f"topic: {topic_name(int(number))}"
         case Filter(name, value):
             return filter_words(name, value)
         case Not(inner):
-            is_thing = not is_date(inner) and isinstance(next(leaves(inner))[0], Term)
+            is_thing = (
+                not is_date(inner) and isinstance(first := next(leaves(inner))[0], Term) and first.scope != "written"
+            )
             return f"{'no' if is_thing else 'not'} {label(inner, topic_name)}"
         case Or(parts):
             labels = [label(one, topic_name) for one in _as_typed(parts)]

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from fwt_index.query import Filter, Like, Term
-from fwt_index.records import PhotoRecord
+from fwt_index.query import Execution, Filter, Like, Term
+from fwt_index.records import PhotoRecord, StoredPhoto
 from fwt_search.base.text import counted, printable
 from fwt_search.library.library import Library
 from fwt_search.photos.address import address
@@ -37,6 +37,12 @@ def details(library: Library, card: Card) -> Json:
         "text": record.sentences,
         "facts": [{"name": name, "values": values} for name, values in _facts(record) if values],
     }
+
+
+def writing(execution: Execution, photo: StoredPhoto) -> list[Json]:
+    matched = execution.written_lines(photo.doc)
+    lines = execution.snapshot.writing.of([photo.picture]).get(photo.picture, [])
+    return [vars(line) | {"matched": line in matched} for line in lines]
 
 
 def _facts(record: PhotoRecord) -> Iterator[tuple[str, list[Json]]]:

@@ -81,6 +81,14 @@ _WORD = {
     "probability": _share("0 if it is under 0.2."),
     "verdict": _flag("What the user has said of it.", null=True),
 }
+_LINE = {
+    "text": _text(),
+    "box": _list(_share(), "Left, top, right and bottom, from 0 to 1."),
+    "confidence": _share(),
+    "time": _share("In a video, in seconds.", null=True),
+    "page": _count(null=True),
+    "matched": _flag("Whether words of `q` were found on it."),
+}
 _FACT = {"name": _text(), "values": _list(_object({"text": _text(), "query": _text(null=True)}))}
 
 _PARAMETERS = {
@@ -185,6 +193,7 @@ _CALLS: dict[str, tuple[str, tuple[str, ...], Json | str]] = {
                 "same_date": _text("The query for photos of its date.", null=True),
                 "words": _list(_object(_WORD)),
                 "text": _list(_text()),
+                "writing": _list(_object(_LINE), "What has been read in it, in reading order."),
                 "facts": _list(_object(_FACT)),
                 "reasons": _list(_object(_REASON), "One for each condition of `q`."),
             }

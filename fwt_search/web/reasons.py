@@ -7,12 +7,14 @@ from fwt_search.web.cards import Json
 from fwt_search.web.chips import chip, is_date
 
 _SOURCES = {
+    "writing": "Written in it",
     "name": "In a file, folder or place name",
     "text": "In its text",
     "keyword": "One of its keywords",
     "camera": "Taken with this camera",
     "place": "Taken there",
 }
+_LACKS = {"text": "found in its text", "writing": "written in it"}
 _FILTERS = {
     "date": "Taken then",
     "place": "Taken there",
@@ -62,5 +64,5 @@ def _account(leaf: Query, standing: Standing, excluded: bool) -> str:
         if isinstance(leaf, Filter):
             return (leaf.value.lower() != "none" and _FILTERS.get(leaf.name)) or "True of this photo"
         return "Looks like that photo" if isinstance(leaf, Like) else _SOURCES.get(source, "Seen in it")
-    lack = f"found in {'its text' if source == 'text' else 'it'}" if isinstance(leaf, Term) else "true of this photo"
+    lack = _LACKS.get(source, "found in it") if isinstance(leaf, Term) else "true of this photo"
     return f"{'Excluded, and not' if excluded else 'Not'} {lack}"

@@ -13,7 +13,8 @@ const EXAMPLES = [
   ["folder:holidays", "Words in the name of a folder"],
   ["camera:iphone", "A make or a model"],
   ["is:favorite", "Also is:portrait, is:panorama, type:raw and rating:4..5"],
-  ["text:invoice", "Only in captions, keywords and names, not by its looks"],
+  ["text:invoice", "Only in captions, keywords, names and writing, not by its looks"],
+  ["written:exit", "Only in the writing in the picture, once index --ocr has read it"],
   ["bird*", "Any word that starts so"],
 ];
 const KEYS = [

@@ -1,4 +1,4 @@
-// Beside a photo: why it matched, its words, its text and its facts.
+// Beside a photo: why it matched, its words, its writing, its text and its facts.
 
 import { startSearch } from "./address.js";
 import { get } from "./api.js";
@@ -6,6 +6,7 @@ import { byId, element, fill, icon, iconButton, percent, withCode } from "./dom.
 import { hideRegion, showAbsence, showRegion } from "./region.js";
 import { copyPaths, download } from "./taking.js";
 import { teach } from "./teaching.js";
+import { markWriting, writingParts } from "./writing.js";
 
 const FIRST_WORDS = 10;
 const DATE_STYLES = {
@@ -46,6 +47,7 @@ export function show(photo, signal) {
     root,
     heading(photo),
     section("Why it matched", reasons.map((reason) => reasonRow(photo, reason, signal))),
+    section("Written in it", writingParts(photo)),
     section("Its text", photo.text.map((text) => element("p.prose", { dir: "auto" }, text))),
     section(reasons.some((reason) => reason.word) ? "Also in it" : "What is in it", [
       element("p.hint", {}, "Choose a word to see where it is. Mark it right or wrong to teach."),
@@ -55,6 +57,7 @@ export function show(photo, signal) {
     ]),
     section("Details", [element("dl", {}, photo.facts.map(fact))]),
   ).scrollTop = scroll;
+  markWriting(photo);
 }
 
 function heading(photo) {

@@ -1,4 +1,4 @@
-// Taking photos away: their originals, or their paths.
+// Taking photos away: their originals, their paths or their writing.
 
 import { faultOf, post } from "./api.js";
 import { counted, element } from "./dom.js";
@@ -28,13 +28,17 @@ export async function copyPaths(ids) {
   const paths = (await filesOf(ids))?.paths;
   if (!paths) return;
   if (!paths.length) return toast("Photos that were added without a file have no path.");
+  await copyText(paths.join("\n"), counted(paths.length, "path"));
+}
+
+export async function copyText(value, what) {
   try {
-    await navigator.clipboard.writeText(paths.join("\n"));
-    toast(`Copied ${counted(paths.length, "path")}.`);
+    await navigator.clipboard.writeText(value);
+    toast(`Copied ${what}.`);
   } catch {
     // Browsers give no clipboard to a page that comes over plain HTTP from another machine.
-    const text = element("textarea", { value: paths.join("\n"), readOnly: true, rows: 10, ariaLabel: "Paths" });
-    showSheet("Copy these paths", text);
+    const text = element("textarea", { value, readOnly: true, rows: 10, ariaLabel: "Text to copy" });
+    showSheet(`Copy ${what}`, text);
     text.focus();
     text.select();
   }

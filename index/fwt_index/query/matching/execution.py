@@ -181,7 +181,7 @@ class Execution:
 
     def standings(self, doc: int) -> dict[Leaf, Standing]:
         """How each part of the query stands in one photo, be it a hit or not."""
-        docs, found = np.array([doc]), {}
+        docs, found = np.array([doc]), dict[Leaf, Standing]()
         for leaf, excluded in leaves(self.query):
             if isinstance(leaf, Term):
                 reason = self._reason(leaf, excluded, evidence := self.evidence(leaf, excluded, docs), doc)
@@ -191,7 +191,7 @@ class Execution:
                 found[leaf, excluded] = Standing(
                     matched, float(self._graded(leaf)[doc] if is_graded(leaf) else matched)
                 )
-        return dict(found)
+        return found
 
     def frames(self, doc: int) -> tuple[int, set[int]]:
         """One photo's best frame, and those that match."""
@@ -200,7 +200,12 @@ class Execution:
             return 0, set()
         evidence = FrameEvidence(self.snapshot, self.query, {doc: Moments.unpacked(packed)}, self._frame_scan)
         [hit] = self._hits(docs, np.zeros(1, np.float32))
-        return hit.frame, set(np.flatnonzero(evidence.matching(self._options)).tolist())
+        matching = set(np.flatnonzero(evidence.matching(self._options)).tolist())
+        return hit.frame, matching | {hit.frame} if hit.writing else matching
+
+    def written_lines(self, doc: int) -> tuple[WrittenLine, ...]:
+        """As `Hit.writing`, be the photo a hit or not."""
+        return self._writing(np.array([doc])).get(doc, ())
 
     def taught_keys(self) -> set[ScanKey]:
         """The scans that would find the user's own words among the frames of the hits. Their postings name no frame."""

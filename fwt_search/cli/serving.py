@@ -38,6 +38,7 @@ def serve(
     from fwt_search.web.server import Gallery, address_of, warm_up
 
     address, settings = address_of(host), watch_settings(watch, rescan, refine)
+    is_new = not any(library_path(library).glob("*"))
     with (
         progress_display() as show,
         fwt_search.Library(library_path(library), progress=partial(_on_step, show)) as opened,
@@ -48,8 +49,8 @@ def serve(
         if not address.is_loopback:
             tell("Whoever has this link can see and teach your photos, and the connection is not encrypted.")
         tell("Open the link in your browser. Ctrl-C stops the gallery.")
-        if not opened.search(limit=0).total:
-            tell(f"The library {opened.path} has no photos yet. Add some with `fwt-search index FOLDER`.")
+        if is_new:
+            tell(f"There was no library at {opened.path}, so it is empty. Add photos with `fwt-search index FOLDER`.")
         warming = warm_up(opened)
         try:
             with watching(opened, partial(_tell_report, opened), settings) if watch else nullcontext():

@@ -1,4 +1,28 @@
-"""Model files. An `.npz` holds a model's parts; an `.onnx` holds its graph, and that `.npz` in its metadata."""
+"""Model files. An `.npz` holds a model's parts; an `.onnx` holds its graph, and that `.npz` in its metadata.
+
+A file is recognised by its content, not its name. An `.npz` is a zip of `.npy` arrays, whose member `manifest` holds
+the bytes of a JSON object:
+
+    format, version   `FORMAT` and `VERSION`. Any other version is refused.
+    digest            16 hexadecimal digits of a SHA-256 of the tree and its arrays: see `fwt_exporters.npz.digest`.
+    model             A tree whose root is a `Parts`. A node is `{"class": NAME, "fields": {...}}` for one of
+                      `_CLASSES`, `{"array": NAME}` for a member, `{"mapping": {...}}` for a dict, a list for a tuple,
+                      or a plain value. Each class gives the shapes of its arrays, in the order of the vocabulary.
+
+    Model                   scorer                              context
+    default or converted    RegionScorer                        TemperedTopics
+    default training        TrainedScorer                       TrainedContext
+    SML, the paper's FWT    MixtureScorer or MultiViewScorer    WordPrior, PaperTopics
+    blobs                   RelevanceScorer or BlobScorer       BlobContext
+
+The names, fields and field order of those classes are the format: even a new field with a default changes the digest.
+`tests/stored/models` holds a file of each trained kind. The encoder's weights are not in the file, and a file for
+another version of its features is refused.
+
+An `.onnx` takes `features`, float32 (regions, dimensions), and gives `probabilities` (words,) and `topics` (topics,),
+which agree with NumPy to 1e-4. Its metadata has `vocabulary` as a JSON list, the name of the `features`, and under
+`fwt_search.npz` the whole `.npz` in Base64, which is what we read.
+"""
 
 import base64
 import json

@@ -140,7 +140,7 @@ def test_the_examples(folder, monkeypatch, capsys, command):
     assert sorted(capsys.readouterr().out.splitlines()) == [f"1.00 {number:02}.png" for number in (1, 5, 7, 11)]
 
 
-@pytest.mark.parametrize("page", ["python.md", "embedding.md"])
+@pytest.mark.parametrize("page", ["python.md", "embedding.md", "service.md"])
 def test_the_examples_in_the_docs(folder, monkeypatch, capsys, page):
     monkeypatch.chdir(folder.parent)
     strips.paint("tiger.jpg", tiger=1)

@@ -2,7 +2,7 @@
 
     python scripts/benchmark_writing.py ../shared/data --keep DIR [--library LIBRARY] [--cjk-font FILE]
 
-The first run reads every photo of coco and ade20k and some generated pages, which takes 15 core-minutes.
+The first run reads three in four of the photos of coco and ade20k, and some generated pages, in ten core-minutes.
 That depends on no model and is kept in DIR, so a later run only asks the model again. LIBRARY holds both sets, and was
 indexed without --ocr.
 """
@@ -30,6 +30,7 @@ from markdown_tables import print_table
 from written_pages import Pages
 
 SETS = ("coco", "ade20k")
+TUNING, HELD_OUT = slice(0, None, 2), slice(1, None, 4)
 CONFIDENT = 0.9
 
 
@@ -99,14 +100,14 @@ def main() -> None:
         (keep / "said.json").write_text(json.dumps(said))
 
     sets = [sorted((data / name / "images").iterdir()) for name in SETS]
-    tuning, held_out = ([path for paths in sets for path in paths[half::2]] for half in (0, 1))
+    tuning, held_out = ([path for paths in sets for path in paths[part]] for part in (TUNING, HELD_OUT))
     with tempfile.TemporaryDirectory() as scratch, Library(scratch) as library:
         library.index(folder, *([] if arguments.library else [data / name / "images" for name in SETS]))
         chosen = choices(library)
     if arguments.library:
         with Library(arguments.library, read_only=True) as library:
             chosen |= choices(library)
-    groups = {"Photos, tuning half": tuning, "Photos, other half": held_out, "Pages": sorted(folder.iterdir())}
+    groups = {"Photos, for tuning": tuning, "Photos, held out": held_out, "Pages": sorted(folder.iterdir())}
     header = ("", "Pictures", "Chosen by the model", "Read", "Words found", "Share of the CPU time")
     print_table("Chosen against all", header, ([x, *compare(y, chosen, reads, glances)] for x, y in groups.items()))
 

@@ -40,12 +40,12 @@ class Engine:
         self._glance = _rapidocr(thresh=0.15, box_thresh=0.1)._load_det_model()
         self.read_line(np.zeros((48, 48, 3), np.uint8))  # A broken install fails here, and not as each photo's fault.
 
-    def find_lines(self, pixels: Pixels, *, glance: bool = False) -> list[Corners]:
+    def find_lines(self, pixels: Pixels, *, glance: bool = False, enlarge: bool = True) -> list[Corners]:
         """At most 1,000. A glance looks at half the size, and takes the faintest trace for a line."""
         zoom, detect = (0.5, self._glance) if glance else (1, self._detect)
         height, width = pixels.shape[:2]
         scale = zoom * min(
-            max(1.0, min(_MOST_ENLARGED, _SHORT_SIDE / min(height, width))),
+            max(1.0, min(_MOST_ENLARGED * enlarge, _SHORT_SIDE / min(height, width))),
             (SEARCHED_PIXELS / (height * width)) ** 0.5,
             SEARCHED_SIDE / max(height, width),
         )

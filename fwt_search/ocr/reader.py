@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import cv2
 import numpy as np
@@ -17,6 +17,10 @@ MOST_LENGTH = 8000
 MOST_STRETCHES = 16
 """Each stretch of a long screenshot or a panorama counts as a page."""
 _LEAST_STRETCH = 2400
+
+_FROM_AFAR = 384
+"""A large picture is also searched with its shorter side reduced to this, for lines `_LARGE` of that side high."""
+_LARGE = 0.12
 
 _SHORT, _LONG = 1.2, 3
 """In heights of the line."""
@@ -82,9 +86,25 @@ def _find_lines(engine: Engine, pixels: Pixels, *, glance: bool) -> Iterator[lis
     count = min(max(1, round(long / max(2 * short, _LEAST_STRETCH))), MOST_STRETCHES)
     for start, stop in pairwise(np.linspace(0, long, count + 1).astype(int).tolist()):
         span = slice(max(0, start - (margin := (stop - start) // 8)), stop + margin)
-        found = engine.find_lines(pixels[span] if axis else pixels[:, span], glance=glance)
+        stretch = pixels[span] if axis else pixels[:, span]
+        found = list(map(_lying, engine.find_lines(stretch, glance=glance)))
+        if short > 2 * _FROM_AFAR and not glance:
+            found = _with_large_lines(engine, stretch, found)
         moved = (corners + np.eye(2, dtype=np.float32)[axis] * span.start for corners in found)
-        yield [_lying(corners) for corners in moved if start <= corners[:, axis].mean() < stop]
+        yield [corners for corners in moved if start <= corners[:, axis].mean() < stop]
+
+
+def _with_large_lines(engine: Engine, pixels: Pixels, found: list[Corners]) -> list[Corners]:
+    """From close up, huge letters are found one by one or not at all. From afar, a paragraph can pass for a line."""
+    short = min(pixels.shape[:2])
+    small = cv2.resize(pixels, None, fx=(scale := _FROM_AFAR / short), fy=scale, interpolation=cv2.INTER_AREA)
+    for corners in engine.find_lines(np.asarray(small), enlarge=False):
+        if _height(large := _lying((corners / scale).astype(np.float32))) >= _LARGE * short:
+            inside = [cv2.pointPolygonTest(large, x.mean(axis=0).tolist(), False) > 0 for x in found]
+            pieces = list(compress(found, inside))
+            if not pieces or max(map(_height, pieces)) > _height(large) / 2:
+                found = [large, *(x for x, is_inside in zip(found, inside, strict=True) if not is_inside)]
+    return found
 
 
 def _affordable(found: list[Corners]) -> list[Corners]:

@@ -70,6 +70,12 @@ def test_a_long_picture_has_each_line_once(monkeypatch):
     assert read(page(*lines, size=(105, 420))) == lines
 
 
+def test_huge_letters_stay_one_word():
+    picture = Image.new("RGB", (1500, 800), "white")
+    ImageDraw.Draw(picture).text((40, 60), "STOP", "black", ImageFont.load_default(560))
+    assert read(picture) == ["STOP"]
+
+
 def test_dense_print_is_cut_off_at_the_smallest(monkeypatch):
     monkeypatch.setattr(reader, "MOST_LENGTH", 8)
     picture = page("small print", "and more of it", size=(330, 160))

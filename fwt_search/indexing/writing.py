@@ -70,8 +70,8 @@ def _read(engine: Engine, photo: Photo, picture: int, frame: ChosenFrame, check:
     except CancelledError:
         raise
     except Exception as error:  # OpenCV and ONNX Runtime share no narrower base.
-        if isinstance(error, UnreadablePhotoError) and error.retry:
-            return rejected(0, None, error)
+        if isinstance(error, MemoryError) or (isinstance(error, UnreadablePhotoError) and error.retry):
+            return rejected(0, None, UnreadablePhotoError(reason(error)))  # The next run tries again.
         return Reading(picture, frame.position, problem=reason(error))
 
 

@@ -10,6 +10,7 @@ from threading import Event
 import numpy as np
 import pytest
 import strips
+from clips import shots, write_clip
 from PIL import Image, ImageDraw, ImageFont
 from strips import names
 
@@ -163,6 +164,20 @@ def test_pages_are_read_each_and_a_hit_names_its_own(library, tmp_path):
     left, top, right, bottom = hit.box
     assert 0 < left < 0.06 and 0.35 < right < 0.5 and 0.05 < top < bottom < 0.45
     assert library.search('written:"sheet dear"').total == 0
+
+
+def test_of_a_video_only_the_moments_that_show_writing_are_read(tmp_path, monkeypatch, reads):
+    model = strips.StripModel(words=("text", "screenshot", "document"))
+    monkeypatch.setattr(model, "_see", lambda word, codes, _: np.float32(0.9) * (codes["levels"].mean(axis=1) > 128))
+    dark, light = (np.asarray(x) for x in (page("Tarvik", paper="#222", ink="white"), page("Quillon")))
+    write_clip(tmp_path / "clips" / "talk.mp4", shots((3, dark), (3, light)))
+    with Library(tmp_path / "library", model=model) as library:
+        library.index(tmp_path / "clips", ocr=True)
+        [hit] = library.search("written:quillon")
+        assert 3 <= hit.time == hit.writing[0].time < 6
+        assert library.search("written:tarvik").total == 0
+        reads.clear()
+        assert (library.index().read, reads) == (0, [])
 
 
 @pytest.mark.parametrize(

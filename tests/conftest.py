@@ -10,7 +10,7 @@ import strips
 from hypothesis import settings
 
 from fwt_search import Library
-from photo_sets import DATA
+from scripts.common.photo_sets import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

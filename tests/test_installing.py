@@ -5,9 +5,9 @@ from pathlib import Path
 REPOSITORY = Path(__file__).parents[1]
 PLACES = (
     "*.md",
-    "docs/*.md",
+    "docs/**/*.md",
     "examples/*.py",
-    "scripts/*.py",
+    "scripts/**/*.py",
     "fwt_search/**/*.py",
     "index/**/*.py",
     "exporters/**/*.py",

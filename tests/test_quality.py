@@ -5,8 +5,8 @@ import pytest
 from corpus import expected_in
 
 from fwt_search import Library
-from photo_sets import PhotoSet
-from scorers import Searches, average_precision, score_sentences, score_words
+from scripts.common.photo_sets import PhotoSet
+from scripts.quality.scorers import Searches, average_precision, score_sentences, score_words
 
 FLOORS = {"map": 0.70, "set_f1": 0.59, "phrase_f1": 0.57, "exclude_f1": 0.45, "exclude_ap": 0.50}
 # Rounding differs between CPUs, and moves the leak by 0.009.

@@ -1,4 +1,7 @@
-"""The default model, put together from the package's data. `scripts/build_default_model.py` makes that data."""
+"""The default model, put together from the package's data.
+
+`scripts/package_data/build_default_model.py` makes that data.
+"""
 
 import json
 from pathlib import Path

@@ -39,7 +39,7 @@ def test_a_city_is_not_named_after_its_nearest_suburb():
 
 
 def test_the_atlas_knows_every_name_that_a_position_can_get():
-    """It fails when the gazetteer or `tokenize` has changed, and `scripts/build_atlas.py` has not been run."""
+    """It fails when the gazetteer or `tokenize` has changed without a run of `build_atlas.py`."""
     random = Random(1)
     spots = [place_names(random.uniform(-50, 65), random.uniform(-130, 150)) for _ in range(500)]
     assert sum(map(bool, spots)) > 100

@@ -1,4 +1,4 @@
-"""What is kept of each stored model. `scripts/write_stored_examples.py` writes it, and a test compares."""
+"""What is kept of each stored model. `scripts/testing/write_stored_examples.py` writes it, and a test compares."""
 
 from pathlib import Path
 

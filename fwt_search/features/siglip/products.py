@@ -120,5 +120,5 @@ def _run(graph: str, **inputs: NDArray[Any]) -> NDArray[Any]:
 
 @cache
 def _session(graph: str) -> Session:
-    """Each graph is one operator that NumPy is slow at. `scripts/build_default_model.py` writes them."""
+    """Each graph is one operator that NumPy is slow at. `scripts/package_data/build_default_model.py` writes them."""
     return open_session((Path(__file__).parents[2] / "data" / f"{graph}.onnx").read_bytes())

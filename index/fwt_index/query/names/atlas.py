@@ -1,4 +1,4 @@
-"""The world's countries, regions and towns, under all their names. `scripts/build_atlas.py` writes the data.
+"""The world's countries, regions and towns, under all their names. The script `build_atlas.py` writes the data.
 
 The files are mapped and never parsed, so that asking about a word takes microseconds in a new process too.
 """

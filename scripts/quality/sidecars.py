@@ -1,4 +1,4 @@
-"""Print the table of docs/sidecars.md: how many words `write-xmp` writes at each threshold, and how many are right.
+"""Print how many words `write-xmp` writes at each threshold, and how many are right.
 
     python -m scripts.quality.sidecars LIBRARY LABELS.csv
 

@@ -23,7 +23,7 @@ from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
 from fwt_search.features.siglip.closer_look import CROPS, WHOLE
 from fwt_search.features.siglip.encoder import pixels_of
 from fwt_search.features.siglip.geometry import BASE
-from fwt_search.features.siglip.qualities import Plan
+from fwt_search.features.siglip.qualities import DISTILLED, Plan
 from fwt_search.models import builtin
 from fwt_search.models.region_scorer import POOLING, SHARPNESS, RegionScorer
 from scripts.common.drawn_pages import draw_pages
@@ -31,7 +31,6 @@ from scripts.common.photo_sets import PhotoSet
 from scripts.package_data.distil_samples import CANVAS, Sample, Sampler, teach
 from scripts.package_data.distil_student import Student
 
-PLAN = Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12})
 PHOTOS_A_PART, PARTS_A_STEP = 3, 2
 LEARNING_RATE = 8e-4
 WARM_UP_STEPS = 20
@@ -80,7 +79,7 @@ def train(student: Student, sampler: Sampler, scorer: RegionScorer, options: arg
     def gradients(part: int) -> tuple[Tensor, tuple[Tensor, ...]]:
         chance = np.random.default_rng([options.seed, part])
         samples = [sampler.draw(chance) for _ in range(PHOTOS_A_PART)]
-        loss = losses(student, samples, PLAN, scorer)
+        loss = losses(student, samples, DISTILLED, scorer)
         return loss.detach(), torch.autograd.grad(loss.sum(), change)
 
     start, step, recent = time.monotonic(), 0, []

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 VERSION = "siglip2-base-224-v1"
 """What a stored code means. With another, libraries encode every photo again, and model files are refused."""
-_GRAPHS = 4
-"""Raise this whenever the graphs or their ranges change. Their codes stay alike, as those of the qualities are."""
+_GRAPHS = 5
+"""Raise this whenever the graphs, their ranges or the distilled weights change. Their codes stay alike, as those of the qualities are."""
 RANGES_FILE = Path(__file__).parents[2] / "data" / "ranges.npz"
 
 
@@ -83,8 +83,7 @@ class Encoder:
             from fwt_search.features.siglip.closer_look import look_closer
 
             return look_closer(image, self.regions(image, BEST_QUALITY), partial(self.regions, quality=DEFAULT_QUALITY))
-        geometry = self.checkpoint.geometry
-        pixels = pixels_of(image, geometry, plan_of(quality, geometry).grid)
+        pixels = pixels_of(image, self.checkpoint.geometry, plan_of(quality, self.checkpoint).grid)
         vectors, layout = self._session("vision", quality).run(None, {"pixels": pixels})
         return vectors, layout
 

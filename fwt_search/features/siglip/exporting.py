@@ -23,7 +23,7 @@ def export(checkpoint: Checkpoint, ranges: Ranges, folder: Path, *, offline: boo
     """Everything at once, so that no later use needs the network. Files that are there already are kept."""
     geometry = checkpoint.geometry
     tokenizer, weights = checkpoint.files(offline=offline, progress=progress)
-    vision = {x: partial(build_vision_graph, weights, ranges, geometry, plan_of(x, geometry)) for x in PLANS}
+    vision = {x: partial(build_vision_graph, weights, ranges, geometry, plan_of(x, checkpoint)) for x in PLANS}
     tokens = np.arange(geometry.tokens)
     if checkpoint.tokenizer == TOKENIZER:
         tokens = Tokenizer(tokenizer, geometry.text_length).without_capitals()

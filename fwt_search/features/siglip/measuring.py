@@ -70,7 +70,7 @@ def run_in_float(
             if progress:
                 progress(Step("Measuring the model", len(vectors), len(photos) + len(texts)))
 
-    measure(build_vision_graph(weights, None, geometry, plan_of(BEST_QUALITY, geometry)).SerializeToString(), photos)
+    measure(build_vision_graph(weights, None, geometry, plan_of(BEST_QUALITY, checkpoint)).SerializeToString(), photos)
     measure(build_text_graph(weights, None, geometry).SerializeToString(), texts)
     if not np.isfinite(vectors).all():
         raise ModelError(f"the weights in {weights} are damaged: they give no finite vectors")

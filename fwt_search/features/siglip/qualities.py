@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fwt_index.records import REFINED
+from fwt_search.features.siglip.checkpoint import WEIGHTS, Checkpoint
 from fwt_search.features.siglip.geometry import BASE, REGIONS_ACROSS, Geometry
 
 
@@ -13,6 +14,8 @@ class Plan:
     """Patches along each side of the resized photo."""
     merges: Mapping[int, int]
     """A layer → how many tokens are merged after its attention."""
+    is_distilled: bool = False
+    """Whether it runs on the changed weights that `scripts/distil.py` trained for it."""
 
     def fitted_to(self, geometry: Geometry) -> "Plan":
         """The same shares of another checkpoint's patches, at the same shares of its depth."""
@@ -32,6 +35,8 @@ PLANS = {
     "best": Plan(14, {}),
 }
 """One graph each, on the published weights, in the default checkpoint's sizes."""
+DISTILLED = Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12}, is_distilled=True)
+"""`balanced` for the default checkpoint. Merging so early would ruin the published weights."""
 DEFAULT_QUALITY = "balanced"
 BEST_QUALITY = "best"
 QUALITIES = (*PLANS, REFINED)
@@ -39,5 +44,7 @@ CROP_SIDE = 17 / 28
 """`refined` takes a pass of the best quality, and one of the default over each corner of this size."""
 
 
-def plan_of(quality: str, geometry: Geometry) -> Plan:
-    return PLANS[quality].fitted_to(geometry)
+def plan_of(quality: str, checkpoint: Checkpoint) -> Plan:
+    if quality == DEFAULT_QUALITY and (checkpoint.weights, checkpoint.geometry) == (WEIGHTS, BASE):
+        return DISTILLED
+    return PLANS[quality].fitted_to(checkpoint.geometry)

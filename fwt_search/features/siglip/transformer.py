@@ -49,18 +49,30 @@ class Tower:
     """Builds one tower, on tokens of shape (1, tokens, width).
 
     With `ranges` it is int8. Without, it is float32 and `probes` names the values to measure the ranges on.
+    `change` is added to the weights: `NAME.up @ NAME.down` to a matrix, and `NAME` to any other tensor.
     """
 
-    def __init__(self, checkpoint: Path, name: str, shape: TowerShape, ranges: Ranges | None) -> None:
+    def __init__(
+        self,
+        checkpoint: Path,
+        name: str,
+        shape: TowerShape,
+        ranges: Ranges | None,
+        change: Mapping[str, Floats] | None = None,
+    ) -> None:
         self.shape = shape
         self.graph = Graph(name)
         self.probes: dict[str, str] = {}
         self._checkpoint = checkpoint
         self._name = name
         self._ranges = ranges
+        self._change = {key: part.astype(np.float32) for key, part in (change or {}).items()}
 
     def tensor(self, name: str) -> Floats:
-        return read_tensor(self._checkpoint, f"{self._name}.{name}")
+        tensor, change = read_tensor(self._checkpoint, f"{self._name}.{name}"), self._change
+        if f"{name}.up" in change:
+            return tensor + (change[f"{name}.up"] @ change[f"{name}.down"]).reshape(tensor.shape)
+        return tensor + change[name] if name in change else tensor
 
     def parameters(self, *layers: str) -> tuple[Floats, Floats]:
         """The weights and the biases of these layers, each stacked."""

@@ -13,6 +13,8 @@ from fwt_search.features.siglip.merging import Tokens, checkerboard, merge
 from fwt_search.features.siglip.qualities import Plan
 from fwt_search.features.siglip.transformer import Ranges, Tower
 
+DISTILLED_FILE = Path(__file__).parents[2] / "data" / "distilled.npz"
+
 _POSITION_WEIGHT = 0.4
 """How much nearness in the photo counts in clustering, against likeness."""
 _CLUSTERING_ROUNDS = 4
@@ -22,7 +24,8 @@ _REGION_SHARPNESS = 0.4
 
 def build_vision_graph(checkpoint: Path, ranges: Ranges | None, geometry: Geometry, plan: Plan) -> onnx.ModelProto:
     """`pixels` (side, side, 3) → `vectors` (1 + REGIONS, width) and `layout` (patches,)."""
-    tower = Tower(checkpoint, "vision_model", geometry.vision, ranges)
+    change = dict(np.load(DISTILLED_FILE)) if plan.is_distilled else None
+    tower = Tower(checkpoint, "vision_model", geometry.vision, ranges, change)
     graph, width = tower.graph, tower.shape.width
     tokens = _embed(tower, geometry, plan.grid)
     for layer in range(tower.shape.layers):

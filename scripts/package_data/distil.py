@@ -1,4 +1,4 @@
-"""Teach graphs of few tokens to see what the `best` graph sees in a photo and its four enlarged corners.
+"""Teach the default graph, which has few tokens, to see what the `best` graph sees in a photo and its four enlarged corners.
 
     python -m scripts.package_data.distil DATA WORK OUT.npz --minutes 120 [--start EARLIER.npz]
 
@@ -32,10 +32,10 @@ from scripts.package_data.distil_samples import CANVAS, Sample, Sampler, teach
 from scripts.package_data.distil_student import Student
 
 PHOTOS_A_PART, PARTS_A_STEP = 3, 2
-LEARNING_RATE = 8e-4
+FACTOR_RATE, OTHER_RATE = 1.2e-3, 5e-4
 WARM_UP_STEPS = 20
 VECTOR_WEIGHT = 5.0
-STEPS_A_REPORT = 25
+STEPS_A_REPORT = 50
 PAGES = 60
 
 
@@ -74,7 +74,12 @@ def _under(masks: Tensor, sample: Sample) -> Tensor:
 def train(student: Student, sampler: Sampler, scorer: RegionScorer, options: argparse.Namespace) -> None:
     """The rate falls with the clock, so a run ends well in the time that it is given, however busy the machine."""
     change = list(student.change.values())
-    optimiser = torch.optim.AdamW(change, betas=(0.9, 0.98), weight_decay=0.01)
+    factors = [x for name, x in student.change.items() if name.endswith((".up", ".down"))]
+    others = [x for name, x in student.change.items() if not name.endswith((".up", ".down"))]
+    optimisers = {
+        torch.optim.Muon(factors, momentum=0.9, weight_decay=0.01, adjust_lr_fn="match_rms_adamw"): FACTOR_RATE,
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01): OTHER_RATE,
+    }
 
     def gradients(part: int) -> tuple[Tensor, tuple[Tensor, ...]]:
         chance = np.random.default_rng([options.seed, part])
@@ -91,8 +96,9 @@ def train(student: Student, sampler: Sampler, scorer: RegionScorer, options: arg
                 tensor.grad = sum(its_gradients) / PARTS_A_STEP
             torch.nn.utils.clip_grad_norm_(change, 1.0)
             step += 1
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(step / WARM_UP_STEPS, left)
-            optimiser.step()
+            for optimiser, rate in optimisers.items():
+                optimiser.param_groups[0]["lr"] = rate * min(step / WARM_UP_STEPS, left)
+                optimiser.step()
             recent += step_losses
             if step % STEPS_A_REPORT == 0:
                 means = " ".join(f"{x:.3f}" for x in torch.stack(recent).mean(0))

@@ -1,4 +1,4 @@
-"""Teach the default graph, which has few tokens, to see what the `best` graph sees in a photo and its four enlarged corners.
+"""Teach a graph of few tokens to see what the `best` graph sees in a photo and its four enlarged corners.
 
     python -m scripts.package_data.distil DATA WORK OUT.npz --minutes 120 [--start EARLIER.npz]
 
@@ -23,7 +23,7 @@ from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
 from fwt_search.features.siglip.closer_look import CROPS, WHOLE
 from fwt_search.features.siglip.encoder import pixels_of
 from fwt_search.features.siglip.geometry import BASE
-from fwt_search.features.siglip.qualities import DISTILLED, Plan
+from fwt_search.features.siglip.qualities import Plan
 from fwt_search.models import builtin
 from fwt_search.models.region_scorer import POOLING, SHARPNESS, RegionScorer
 from scripts.common.drawn_pages import draw_pages
@@ -31,6 +31,8 @@ from scripts.common.photo_sets import PhotoSet
 from scripts.package_data.distil_samples import CANVAS, Sample, Sampler, teach
 from scripts.package_data.distil_student import Student
 
+PLAN = Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12})
+"""It merges earlier than `balanced`, and so trains faster."""
 PHOTOS_A_PART, PARTS_A_STEP = 3, 2
 FACTOR_RATE, OTHER_RATE = 1.2e-3, 5e-4
 WARM_UP_STEPS = 20
@@ -84,7 +86,7 @@ def train(student: Student, sampler: Sampler, scorer: RegionScorer, options: arg
     def gradients(part: int) -> tuple[Tensor, tuple[Tensor, ...]]:
         chance = np.random.default_rng([options.seed, part])
         samples = [sampler.draw(chance) for _ in range(PHOTOS_A_PART)]
-        loss = losses(student, samples, DISTILLED, scorer)
+        loss = losses(student, samples, PLAN, scorer)
         return loss.detach(), torch.autograd.grad(loss.sum(), change)
 
     start, step, recent = time.monotonic(), 0, []

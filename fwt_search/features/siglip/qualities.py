@@ -1,7 +1,7 @@
 """How much of a photo the vision tower looks at. Fewer tokens are faster, and blur small things."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fwt_index.records import REFINED
 from fwt_search.features.siglip.checkpoint import WEIGHTS, Checkpoint
@@ -14,8 +14,8 @@ class Plan:
     """Patches along each side of the resized photo."""
     merges: Mapping[int, int]
     """A layer → how many tokens are merged after its attention."""
-    is_distilled: bool = False
-    """Whether it runs on the changed weights that `scripts/distil.py` trained for it."""
+    distilled_share: float = 0.0
+    """How much of the change in `data/distilled.npz` is added to the weights."""
 
     def fitted_to(self, geometry: Geometry) -> "Plan":
         """The same shares of another checkpoint's patches, at the same shares of its depth."""
@@ -34,9 +34,9 @@ PLANS = {
     "balanced": Plan(14, {1: 20, 3: 28, 5: 32, 7: 28, 9: 24}),
     "best": Plan(14, {}),
 }
-"""One graph each, on the published weights, in the default checkpoint's sizes."""
-DISTILLED = Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12}, is_distilled=True)
-"""`balanced` for the default checkpoint. Merging so early would ruin the published weights."""
+"""One graph each, in the default checkpoint's sizes."""
+_DISTILLED_SHARE = 0.5
+"""For `balanced` on the default checkpoint. Half the change finds more than all of it, or none."""
 DEFAULT_QUALITY = "balanced"
 BEST_QUALITY = "best"
 QUALITIES = (*PLANS, REFINED)
@@ -46,5 +46,5 @@ CROP_SIDE = 17 / 28
 
 def plan_of(quality: str, checkpoint: Checkpoint) -> Plan:
     if quality == DEFAULT_QUALITY and (checkpoint.weights, checkpoint.geometry) == (WEIGHTS, BASE):
-        return DISTILLED
+        return replace(PLANS[quality], distilled_share=_DISTILLED_SHARE)
     return PLANS[quality].fitted_to(checkpoint.geometry)

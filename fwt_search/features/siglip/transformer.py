@@ -66,7 +66,7 @@ class Tower:
         self._checkpoint = checkpoint
         self._name = name
         self._ranges = ranges
-        self._change = {key: part.astype(np.float32) for key, part in (change or {}).items()}
+        self._change = change or {}
 
     def tensor(self, name: str) -> Floats:
         tensor, change = read_tensor(self._checkpoint, f"{self._name}.{name}"), self._change

@@ -24,7 +24,9 @@ _REGION_SHARPNESS = 0.4
 
 def build_vision_graph(checkpoint: Path, ranges: Ranges | None, geometry: Geometry, plan: Plan) -> onnx.ModelProto:
     """`pixels` (side, side, 3) → `vectors` (1 + REGIONS, width) and `layout` (patches,)."""
-    change = dict(np.load(DISTILLED_FILE)) if plan.is_distilled else None
+    share = plan.distilled_share
+    parts = np.load(DISTILLED_FILE) if share else {}
+    change = {name: x.astype(np.float32) * (1 if name.endswith(".down") else share) for name, x in parts.items()}
     tower = Tower(checkpoint, "vision_model", geometry.vision, ranges, change)
     graph, width = tower.graph, tower.shape.width
     tokens = _embed(tower, geometry, plan.grid)

@@ -34,6 +34,7 @@ def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, flo
         whole, best, mean, topics, prior, bias = fit(evidence, truth, importance)
         scorer = {"whole_weight": whole, "best_weight": best, "mean_weight": mean}
         context = {"topic_weight": topics, "prior_weight": prior, "bias": bias}
+        context["mention_weight"] = model.context.mention_weight
         parts = replace(model.scorer, **scorer), replace(model.context, **context)
         model = OpenModel(model.vocabulary, model.features, *parts)
     return {"scorer": scorer, "context": context}

@@ -95,7 +95,7 @@ def test_a_table_has_the_metadata(run, library, photos, tmp_path):
     library.index(photos)
     run("search", "tiger", "--out", tmp_path / "hits.csv")
     with (tmp_path / "hits.csv").open() as file:
-        rows = [list(row.values())[-4:] for row in csv.DictReader(file)]
+        rows = [[row[x] for x in ("title", "caption", "keywords", "place")] for row in csv.DictReader(file)]
     assert rows == [["Rajah", "'=1+1", "zoo;big cat", "Agra"], [""] * 4]
     library.search("tiger").export(tmp_path / "hits.parquet", metadata=True)
     read = duckdb.sql(f"SELECT title, keywords FROM '{tmp_path / 'hits.parquet'}'").fetchall()

@@ -11,7 +11,7 @@ from fwt_search.cli.terminal import tell, write_result
 
 @click.command()
 @click.option("--query", metavar="QUERY", help="Only for the photos that this search finds.")
-@click.option("--threshold", metavar="P", default=0.85, help="The least probability of a word that is written.")
+@click.option("--threshold", metavar="P", default=0.8, help="The least probability of a word that is written.")
 @click.option("--own-words", is_flag=True, help="Only words that are among your keywords, thesaurus or taught words.")
 @click.option("--vocabulary", metavar="FILE", type=PATH, help="Only the keywords in this file, one on each line.")
 @click.option("--dry-run", is_flag=True, help="List the sidecars with their words, and write nothing.")

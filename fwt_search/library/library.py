@@ -350,7 +350,7 @@ class Library:
         self,
         query: str | Query | None = None,
         *,
-        threshold: float = 0.85,
+        threshold: float = 0.8,
         own_words: bool = False,
         vocabulary: AnyPath | None = None,
         dry_run: bool = False,

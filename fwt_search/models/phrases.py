@@ -32,7 +32,7 @@ _NAMELIKE = (-0.076, -0.062)
 _NAME_PENALTY = 4.0
 """The best faces in 1,400 photos reach a logit of 2.6 for a first name."""
 _LONGEST_NAME = 2
-_LENGTHS, _BIASES = (2, 6), (0.1, 0.8)
+_LENGTHS, _BIASES = (2, 6), (0.5, 1.1)
 """A photo seldom shows all that a long sentence says, and each of its things and colours is one more test to fail."""
 _TRANSLATION = 0.93
 """The likeness from which a foreign word means a word of the vocabulary."""

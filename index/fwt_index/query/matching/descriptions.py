@@ -14,7 +14,7 @@ from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.languages import Role
 from fwt_index.text.phrase import parts_of
 
-_BELOW_FLOOR = np.float32(0.12)
+_BELOW_FLOOR = np.float32(0.18)
 """Stands for a probability under the floor of the postings."""
 _EXCLUSIVE_FAMILIES = frozenset({"animal", "vehicle"})
 """Families whose kinds resemble each other, and seldom share a photo."""

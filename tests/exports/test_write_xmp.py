@@ -21,6 +21,7 @@ def contents(folder):
 
 
 def test_guesses_go_under_their_own_branch_and_are_not_read_back(library, photos):
+    strips.paint(photos / "b.png", tiger=0.7, river=0.9)
     library.index(photos)
     before = contents(photos)
     assert len(library.write_xmp(threshold=0.5, dry_run=True).created) == 3
@@ -96,6 +97,7 @@ def test_a_sidecar_that_cannot_be_edited_is_left_alone(library, photos, text, mo
 
 
 def test_the_command_reports_what_it_left(library, photos, start):
+    strips.paint(photos / "b.png", tiger=0.7, river=0.9)
     library.index(photos)
     (photos / "a.png").unlink()
     process = start("write-xmp", "--dry-run", text=True)
@@ -226,6 +228,7 @@ os.fsync = lambda _: os.kill(os.getpid(), 9); Library(sys.argv[1], read_only=Tru
 
 
 def test_words_take_the_users_spelling_and_place(library, photos):
+    strips.paint(photos / "b.png", tiger=0.7, river=0.9)
     strips.paint(photos / "d.png", child=0.9, lion=0.9, grass=0.9)
     strips.paint(photos / "e.png", child=0.9, tiger=0.9)
     describe(photos / "e.png", lr_hierarchicalSubject=["Fauna|Tigers", "People|Lion"], dc_subject=["Kids"])

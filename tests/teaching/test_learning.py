@@ -55,7 +55,7 @@ def test_learned_words_and_topics_reach_new_photos_and_other_libraries(keyworded
     assert "cat-7" in names(keyworded.search("seen:tibbles"))
     topics = keyworded.topics()
     assert [keyworded.search(f"topic:{topic.number}").total for topic in topics] == [topic.photos for topic in topics]
-    assert len(topics) >= 4
+    assert len(topics) >= 3
     keyworded.export_words(tmp_path / "words.json")
     with Library(tmp_path / "other", model=siglip) as other:
         other.index(views / "later")

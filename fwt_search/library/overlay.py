@@ -34,8 +34,8 @@ def save_overlay(library: Library, photo: PhotoRef, file: AnyPath) -> list[str]:
     path = output_path(file, list(_FORMATS))
     found = dict(_located(library, photo))
     # Of a video or of pages, the picture in which most of the words are likeliest.
-    pictures = Counter((x.time, x.page) for x in found.values())
-    found = {word: x for word, x in found.items() if (x.time, x.page) == pictures.most_common(1)[0][0]}
+    commonest = [picture for picture, _ in Counter((x.time, x.page) for x in found.values()).most_common(1)]
+    found = {word: x for word, x in found.items() if (x.time, x.page) in commonest}
     thumbnail = viewer_of(library).thumbnail(photo, _SIZE, next((x.frame for x in found.values()), None))
     if thumbnail is None:
         raise InputError("this photo was added without a thumbnail, so there is nothing to draw on")

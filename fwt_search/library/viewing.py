@@ -88,8 +88,7 @@ class Viewer:
 
     def records(self, ids: Sequence[PhotoId]) -> Iterator[PhotoRecord]:
         """An empty one for a photo that has gone."""
-        for start in range(0, len(ids), _RECORDS_AT_ONCE):
-            chosen = ids[start : start + _RECORDS_AT_ONCE]
+        for chosen in chunked(ids, _RECORDS_AT_ONCE):
             with self.store.reading() as snapshot:
                 found = snapshot.photos.with_ids(chosen)
             yield from (found[x].record if x in found else PhotoRecord() for x in chosen)

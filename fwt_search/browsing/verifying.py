@@ -105,14 +105,14 @@ class Verifier:
 
     def _open(self, source: Source) -> "Comparable":
         from fwt_search.browsing.pixels import Comparable
-        from fwt_search.photos.read import read_image, read_photo
-        from fwt_search.photos.walk import PhotoFile
+        from fwt_search.photos.indexed import indexed_photo
+        from fwt_search.photos.read import read_image
 
         if source not in self._opened:
             if source.path is None:
                 photo = read_image(self._thumbnails.read(source.fingerprint) or b"")
-            elif (photo := read_photo(PhotoFile(source.path, size=0, mtime_ns=0))).fingerprint != source.fingerprint:
-                raise UnreadablePhotoError("the file has changed since it was indexed")
+            else:
+                photo = indexed_photo(source.path, source.fingerprint)
             is_reduced = source.path is None and (photo.metadata.width, photo.metadata.height) != source.stamp
             self._opened[source] = Comparable(photo, is_reduced)
         return self._opened[source]

@@ -28,10 +28,10 @@ from fwt_search.photos import kinds, sources
 from fwt_search.photos.containers import split
 from fwt_search.photos.containers.parts import Parts
 from fwt_search.photos.containers.sliceable import FileBytes
+from fwt_search.photos.indexed import indexed_photo
 from fwt_search.photos.metadata import Metadata, merge
 from fwt_search.photos.plain_text import read_text
 from fwt_search.photos.problems import reason
-from fwt_search.photos.read import read_photo
 from fwt_search.photos.sidecars import is_named_by_stem
 from fwt_search.photos.tags.ledger import DIGIKAM
 from fwt_search.photos.tags.rdf import Properties, parse_xml
@@ -198,8 +198,7 @@ def _check(target: _Target, fingerprint: bytes) -> None:
     # Replacing a file needs no right to it, but one that is read-only is so for a reason.
     if not os.access(os.path.dirname(real), os.W_OK) or (target.exists and not os.stat(real).st_mode & stat.S_IWUSR):
         raise PermissionError(errno.EACCES, "it is read-only, or its folder is")
-    if read_photo(PhotoFile(target.photo, size=0, mtime_ns=0)).fingerprint != fingerprint:
-        raise ValueError("its photo has changed since it was indexed: run `fwt-search index`")
+    indexed_photo(target.photo, fingerprint)
 
 
 def _keep_as_private(sidecar: str, photo: str) -> None:

@@ -14,7 +14,7 @@ from fwt_search.indexing.commits import tidy
 from fwt_search.indexing.executors import LocalThreads
 from fwt_search.indexing.jobs import Opened
 from fwt_search.indexing.pipeline import Pipeline
-from fwt_search.indexing.reopening import reopened
+from fwt_search.indexing.reopening import each_picture
 from fwt_search.indexing.survey import CHUNK
 from fwt_search.models.library_model import LibraryModel
 from fwt_search.photos.read import read_image
@@ -73,13 +73,9 @@ def _is_damaged(jpeg: bytes | None) -> bool:
 
 def _without_codes(store: Store, pictures: Sequence[int]) -> Iterator[Opened]:
     """Each picture whose codes are lost, from the first file that still holds it."""
-    for chunk in chunked(pictures, CHUNK):
+    for picture in each_picture(store, pictures):
+        damaged = [copy for copy in picture.copies if copy.generation == DAMAGED]
         with store.reading() as snapshot:
-            fingerprints = snapshot.pictures.fingerprints(chunk)
-            photos = [x for x in snapshot.photos.with_pictures(chunk) if x.generation == DAMAGED]
-            frames = snapshot.frames.of(photo.encoding for photo in photos)
-        coded = {photo.picture for photo in photos if photo.encoding in frames}
-        for stored in photos:
-            if stored.picture not in coded and (job := reopened([stored], fingerprints[stored.picture])):
-                coded.add(stored.picture)
-                yield job
+            has_codes = snapshot.frames.of(copy.encoding for copy in damaged)
+        if not has_codes and (job := replace(picture, copies=damaged).reopened()):
+            yield job

@@ -6,20 +6,17 @@ from dataclasses import replace
 from itertools import takewhile
 
 from fwt_index.ids import PhotoId, file_number
-from fwt_index.records import REFINED, AnnotatedPhoto, StoredPhoto
-from fwt_index.storage import Snapshot, Store
+from fwt_index.records import REFINED, AnnotatedPhoto
+from fwt_index.storage import Store
 from fwt_search.base.errors import InputError
-from fwt_search.base.parallel import chunked
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import RefineReport
 from fwt_search.indexing.commits import tidy
 from fwt_search.indexing.executors import LocalThreads
 from fwt_search.indexing.jobs import Opened, Outcome, annotate
 from fwt_search.indexing.pipeline import Pipeline, annotated
-from fwt_search.indexing.reopening import reopened
+from fwt_search.indexing.reopening import each_picture, stored_pictures
 from fwt_search.models.interface import Annotator, HasQuality
-
-_PICTURES_A_READ = 32
 
 
 def refine(
@@ -38,28 +35,22 @@ def refine(
     pictures = list(dict.fromkeys(picture for _, picture in _unrefined(store, ids)))
 
     def jobs() -> Iterator[Opened]:
-        for chunk in chunked(pictures, _PICTURES_A_READ):
-            with store.reading() as snapshot:
-                copies, fingerprints = _copies(snapshot, chunk), snapshot.pictures.fingerprints(chunk)
-            for picture in takewhile(lambda _: time.monotonic() < deadline, chunk):
-                if picture in copies and (job := reopened(copies[picture], fingerprints[picture])):
-                    yield job
-                else:
-                    report.unreadable += len(copies.get(picture, ()))
-            if time.monotonic() >= deadline:
-                return
+        for picture in takewhile(lambda _: time.monotonic() < deadline, each_picture(store, pictures)):
+            if job := picture.reopened():
+                yield job
+            else:
+                report.unreadable += len(picture.copies)
 
     def with_copies(outcomes: list[Outcome]) -> list[AnnotatedPhoto]:
         done = {photo.fingerprint: photo for photo in annotated(outcomes)}
         report.unreadable += len(outcomes) - len(done)
         with store.reading() as snapshot:
-            known = snapshot.pictures.find(done)
-            copies = _copies(snapshot, [picture for picture, _ in known.values()])
+            known = stored_pictures(snapshot, [number for number, _ in snapshot.pictures.find(done).values()])
+        copies = {picture.fingerprint: picture.copies for picture in known}
         return [
             photo if copy.doc == photo.revises else annotate(copy.record, fingerprint, photo.frames, closer, copy.doc)
             for fingerprint, photo in done.items()
-            if fingerprint in known
-            for copy in copies.get(known[fingerprint][0], ())
+            for copy in copies.get(fingerprint, ())
         ]
 
     if pictures:
@@ -73,10 +64,3 @@ def refine(
 def _unrefined(store: Store, ids: Collection[PhotoId] | None) -> list[tuple[int, int]]:
     rows, numbers = store.read(lambda snapshot: snapshot.photos.unrefined()), set(map(file_number, ids or ()))
     return [row for row in rows if ids is None or row[0] in numbers]
-
-
-def _copies(snapshot: Snapshot, pictures: list[int]) -> dict[int, list[StoredPhoto]]:
-    copies: dict[int, list[StoredPhoto]] = {}
-    for photo in snapshot.photos.with_pictures(pictures):
-        copies.setdefault(photo.picture, []).append(photo)
-    return copies

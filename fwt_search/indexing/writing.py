@@ -6,21 +6,18 @@ from functools import partial
 from fwt_index.records import AnnotatedPhoto, Reading
 from fwt_index.storage import Store
 from fwt_search.base.errors import CancelledError, UnreadablePhotoError
-from fwt_search.base.parallel import chunked
 from fwt_search.base.progress import Progress, Step
 from fwt_search.indexing.commits import catch_up, tidy
 from fwt_search.indexing.executors import LocalThreads
 from fwt_search.indexing.jobs import Outcome, Unread, annotate, rejected
 from fwt_search.indexing.pipeline import Pipeline
-from fwt_search.indexing.reopening import reopened
+from fwt_search.indexing.reopening import each_picture
 from fwt_search.models.interface import Annotator
 from fwt_search.ocr.choosing import ChosenFrame, unread_frames
 from fwt_search.ocr.engine import Engine, load_engine
 from fwt_search.ocr.frames import read_frame
 from fwt_search.photos.problems import reason
 from fwt_search.photos.read import Photo
-
-_PICTURES_A_READ = 32
 
 
 def read_writing(
@@ -41,17 +38,14 @@ def read_writing(
     engine, found = load_engine(), set[int | None]()
 
     def jobs() -> Iterator[Unread]:
-        for chunk in chunked(chosen, _PICTURES_A_READ):
-            with store.reading() as snapshot:
-                copies, fingerprints = snapshot.photos.with_pictures(chunk), snapshot.pictures.fingerprints(chunk)
-            for picture in filter(fingerprints.__contains__, chunk):
-                if at_hand is not None:
-                    photo = at_hand.get(fingerprints[picture])
-                else:
-                    opened = reopened((x for x in copies if x.picture == picture), fingerprints[picture])
-                    photo = opened.photo if opened else None
-                if photo:
-                    yield from (Unread(partial(_read, engine, photo, picture, frame)) for frame in chosen[picture])
+        for picture in each_picture(store, chosen):
+            if at_hand is not None:
+                photo = at_hand.get(picture.fingerprint)
+            else:
+                photo = opened.photo if (opened := picture.reopened()) else None
+            if photo:
+                for frame in chosen[picture.number]:
+                    yield Unread(partial(_read, engine, photo, picture.number, frame))
 
     def save(outcomes: list[Outcome]) -> list[AnnotatedPhoto]:
         if readings := [outcome for outcome in outcomes if isinstance(outcome, Reading)]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -20,7 +19,6 @@ from fwt_search.models.stored import as_one, as_records, on_rows, outdated_error
 if TYPE_CHECKING:
     from fwt_search.features.interface import Records
     from fwt_search.models.interface import Annotator, Contributions, Location
-    from fwt_search.photos.read import Photo
     from fwt_search.teaching.word_model import WordModel
 
 _RECORDS_AT_ONCE = 20_000
@@ -115,6 +113,7 @@ class Viewer:
         self, record: PhotoRecord, fingerprint: bytes, size: int, position: Position = WHOLE
     ) -> bytes | None:
         """Without asking the catalog. Raises an UnreadablePhotoError that names the photo."""
+        from fwt_search.photos.indexed import indexed_photo
         from fwt_search.photos.read import read_image
         from fwt_search.photos.thumbnail import THUMBNAIL_SIZE, thumbnail
 
@@ -164,19 +163,6 @@ def shown_position(snapshot: Snapshot, photo: StoredPhoto, frame: int) -> Positi
     """The picture to show for a frame. A tile is shown as part of the whole."""
     positions = snapshot.frames.positions([photo.encoding]).get(photo.encoding, [])
     return positions[frame]._replace(tile=None) if 0 <= frame < len(positions) else WHOLE
-
-
-def indexed_photo(path: str, fingerprint: bytes) -> Photo:
-    from fwt_search.photos.read import read_photo
-    from fwt_search.photos.walk import PhotoFile
-
-    if not os.path.isfile(path):
-        raise UnreadablePhotoError("the file is not there: connect its drive, or run `fwt-search index` if it moved")
-    photo = read_photo(PhotoFile(path, size=0, mtime_ns=0))
-    # Another picture would be shown with this one's words, and cached under its fingerprint.
-    if photo.fingerprint != fingerprint:
-        raise UnreadablePhotoError("the file has changed since it was indexed: run `fwt-search index`")
-    return photo
 
 
 def _annotated(snapshot: Snapshot, photo: PhotoRef) -> list[StoredPhoto]:

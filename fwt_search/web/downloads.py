@@ -13,7 +13,7 @@ from fwt_search.base.errors import UnknownPhotoError, UnreadablePhotoError
 from fwt_search.base.text import printable
 from fwt_search.exports.originals import distinct_names
 from fwt_search.library.library import Library
-from fwt_search.library.viewing import indexed_photo
+from fwt_search.photos.indexed import indexed_photo
 from fwt_search.photos.problems import reason
 from fwt_search.web.cards import Card, Json, cards_of, handle_of, id_of
 

@@ -172,7 +172,7 @@ def test_show_and_teach_reach_an_integer_id(library, photos, run):
 def test_no_other_picture_is_shown_for_a_photo(library, photos, run, tmp_path):
     run("index", photos)
     (photos / "b.png").replace(photos / "a.png")
-    for photo, cause in ((photos / "a.png", "the file has changed"), (photos / "b.png", "the file is not there")):
+    for photo, cause in ((photos / "a.png", "the photo has changed"), (photos / "b.png", "the file is not there")):
         with pytest.raises(fwt_search.UnreadablePhotoError) as refusal:
             library.thumbnail(photo)
         assert str(refusal.value).startswith(f"{photo}: {cause}")

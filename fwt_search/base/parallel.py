@@ -4,15 +4,15 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import TypeVar
 
 from fwt_index.forks import in_child
 
 T = TypeVar("T")
-
+R = TypeVar("R")
 
 AHEAD = 128
 """Jobs queued for each thread: enough that none stands idle during a commit."""
@@ -37,6 +37,38 @@ def run_in_order(jobs: Iterable[Callable[[], T]], threads: int | None) -> Genera
             running.extend(islice(futures, 1))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_with_help(work: Callable[[T], R], items: Iterator[T], pool: ThreadPoolExecutor | None) -> list[R]:
+    """Works on this thread, and on those of a pool that have nothing else to do. Each holds one item at a time."""
+    numbered, lock, results = enumerate(items), threading.Lock(), dict[int, R]()
+    helpers: list[Future[None]] = []
+
+    def take() -> tuple[int, T] | None:
+        with lock:
+            item = next(numbered, None)
+            # From the second item on, one offer waits in the pool's queue. The thread that takes it makes the next.
+            if pool and item and item[0] > 0 and (not helpers or helpers[-1].running()):
+                with suppress(RuntimeError):  # The pool is shutting down.
+                    helpers.append(pool.submit(run))
+            return item
+
+    def run() -> None:
+        nonlocal numbered
+        try:
+            for number, item in iter(take, None):
+                results[number] = work(item)
+        finally:
+            with lock:
+                numbered = enumerate(())  # One that fails stops the others.
+
+    try:
+        run()
+    finally:
+        wait(begun := [helper for helper in helpers if not helper.cancel()])
+    for helper in begun:
+        helper.result()
+    return [results.pop(number) for number in range(len(results))]
 
 
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -39,7 +39,7 @@ class LocalThreads:
     def start(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Iterator[Futures]:
         pool, stop = ThreadPoolExecutor(self._threads, "fwt-search"), Event()
         try:
-            yield map(pool.submit, repeat(partial(run_job, model=model, known=codes or (), stop=stop)), jobs)
+            yield map(pool.submit, repeat(partial(run_job, model=model, known=codes or (), stop=stop, pool=pool)), jobs)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)

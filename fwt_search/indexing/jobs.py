@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Callable, Container, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain
 from threading import Event
 from typing import Any
 
 import numpy as np
+from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Reading, Skipped, over_frames
+from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Position, Reading, Skipped, over_frames
 from fwt_search.base.errors import CancelledError, FwtSearchError, NoPictureError, UnreadablePhotoError
+from fwt_search.base.parallel import map_with_help
 from fwt_search.base.reports import Rejected
 from fwt_search.indexing.known_codes import KnownCodes
 from fwt_search.models.interface import POSTING_FLOOR, Annotator
@@ -104,10 +107,16 @@ Outcome = AnnotatedPhoto | Failure | Rejected | Coded | Unchanged | Replaced | R
 Futures = Iterator[Future[Any]]
 
 
-def run_job(job: Job, model: Annotator, known: Container[bytes] = (), stop: Event | None = None) -> Outcome:
+def run_job(
+    job: Job,
+    model: Annotator,
+    known: Container[bytes] = (),
+    stop: Event | None = None,
+    pool: ThreadPoolExecutor | None = None,
+) -> Outcome:
     """Read, decode, encode and annotate, from the first step that is needed. `known` pictures need no decoding.
 
-    Once `stop` is set, it raises CancelledError rather than finish a long video.
+    Once `stop` is set, it raises CancelledError rather than finish a long video. Idle threads of `pool` help with one.
     """
 
     def check() -> None:
@@ -116,18 +125,19 @@ def run_job(job: Job, model: Annotator, known: Container[bytes] = (), stop: Even
 
     if isinstance(job, Unread):
         return job.read(check)
+
+    def encoded(picture: tuple[Position, Image]) -> Frame:
+        return Frame(model.encode(picture[1]).tobytes(), quality_of(model), *picture[0])
+
     size = max(model.decode_size, LEAST_SIZE)
     try:
         work = _read(job, known, size) if isinstance(job, Task) else job
         if isinstance(work, Opened):
-            frames: tuple[Frame, ...] = ()
-            hashed = small = None
             with closing(work.photo.frames(size, check)) as pictures:
-                for position, image in pictures:
-                    if not frames:
-                        hashed = perceptual_hash(image)
-                        small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
-                    frames += (Frame(model.encode(image).tobytes(), quality_of(model), *position),)
+                _, image = first = next(pictures)
+                hashed = perceptual_hash(image)
+                small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
+                frames = tuple(map_with_help(encoded, chain([first], pictures), pool))
             done = annotate(work.record, work.photo.fingerprint, frames, model, work.revises)
             return replace(done, perceptual_hash=hashed, thumbnail=small)
     except UnreadablePhotoError as error:

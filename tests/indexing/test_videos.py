@@ -1,6 +1,7 @@
 """Videos and stills of several frames, from their files to their hits."""
 
 import io
+import itertools
 import json
 import os
 import random
@@ -186,6 +187,21 @@ def test_a_decoder_that_crashes_or_hangs_costs_one_file(library, clips, monkeypa
         processes.POOL.close_idle()
     assert reason in library.status().skipped[0].reason
     assert counts(library.index()) == {}
+
+
+def test_idle_threads_share_one_film(tmp_path):
+    class Meeting(StripModel):
+        def encode(self, image):
+            if 2 <= next(turns) < 5:  # The third frame waits until the next two are being encoded too.
+                together.wait(10)
+            return super().encode(image)
+
+    turns, together = itertools.count(), threading.Barrier(3)
+    write_clip(tmp_path / "clips" / "a.mp4", shots(*[(2, TIGER), (2, RIVER)] * 4, (2, WALRUS)))
+    with Library(tmp_path / "library", model=Meeting()) as library:
+        library.index(tmp_path / "clips", threads=3)
+        assert [row["time"] for row in library.sql("FROM frames ORDER BY frame")] == list(range(0, 18, 2))
+        assert times(library.search("walrus")) == {"a": 16}
 
 
 def test_cancelling_does_not_wait_for_a_long_video(tmp_path):

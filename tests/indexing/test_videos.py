@@ -198,8 +198,8 @@ def test_idle_threads_share_one_film(tmp_path):
 
     turns, together = itertools.count(), threading.Barrier(3)
     write_clip(tmp_path / "clips" / "a.mp4", shots(*[(2, TIGER), (2, RIVER)] * 4, (2, WALRUS)))
-    with Library(tmp_path / "library", model=Meeting()) as library:
-        library.index(tmp_path / "clips", threads=3)
+    with Library(tmp_path / "library", model=Meeting(), threads=3) as library:
+        library.index(tmp_path / "clips")
         assert [row["time"] for row in library.sql("FROM frames ORDER BY frame")] == list(range(0, 18, 2))
         assert times(library.search("walrus")) == {"a": 16}
 

@@ -47,7 +47,7 @@ def _fitted(
         stored = _codes(snapshot, decided, examples)
         named = snapshot.vectors.starts[[doc for _, doc in snapshot.taught.docs_showing(decided, 0)]]
         vectors, is_built_in = snapshot.vectors, bool(snapshot.words.lexicon.word(tokenize(fit.word.word)))
-        in_text = gather(snapshot, Term(fit.word.word, "text"), with_writing=False)
+        in_text = gather(snapshot, Term(fit.word.word, "noted"))
         written = vectors.starts[(in_text.source > 0) & snapshot.present]
     codes = _telling_frames(stored, decided, fit, model, siglip)
     scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}

@@ -83,8 +83,8 @@ def label(part: Query, topic_name: Callable[[int], str] = str) -> str:
     match part:
         case Term(text, scope, prefix):
             said = text + "…" * prefix
-            forms = {"text": f"text “{said}”", "written": f"written “{said}”", "seen": f"{said} in the picture"}
-            return forms.get(scope, said)
+            forms = {"any": said, "about": said, "seen": f"{said} in the picture"}
+            return forms.get(scope, f"{scope} “{said}”")
         case Filter("topic", number):
             return f"topic: {topic_name(int(number))}"
         case Filter(name, value):

@@ -26,6 +26,7 @@ class Known:
     """A library with a few names, captions and photos."""
 
     lexicon: Lexicon = LEXICON
+    has_writing: bool = False
 
     def name_kind(self, tokens):
         return NAMES.get(" ".join(tokens))
@@ -39,6 +40,20 @@ class Known:
 
 def read(text, lexicon=LEXICON):
     return parse(text, Known(lexicon)).query
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("un chat", "cat OR noted:chat"),
+        ("Hund schläft nicht", 'noted:"Hund schläft nicht"'),
+        ("from May 2008", "(noted:May AND noted:2008) OR date:2008-05"),
+        ("2008", "noted:2008 OR date:2008 OR written:2008"),
+        ("text:May", "text:May"),
+    ],
+)
+def test_the_text_that_a_reading_implies_leaves_out_the_writing(text, reading):
+    assert str(parse(text, Known(has_writing=True)).query) == reading
 
 
 @pytest.mark.parametrize(

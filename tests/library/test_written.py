@@ -12,17 +12,28 @@ from strips import names
 from fwt_index.records import WHOLE, Reading, WrittenLine
 from fwt_search import Library, Term
 from fwt_search.indexing.writing import _save
+from fwt_search.models.interface import PhraseScanner
 
 SAID = {
     "sign": ["River Street", "No parking", "Dog on the grass"],
     "booking": ["Booking confirmed", "Hotel Velmouth, two", "nights. Password: otter142", "Ref 88213377"],
-    "menu": ["Crème brûlée", "東京都の天気", "hot dog"],
-    "stream": ["Tarvik"],
+    "menu": ["Crème brûlée", "東京都の天気", "hot dog", "Fluss am Berg", "Hund schläft nicht"],
+    "stream": ["Tarvik", "You may swim since 2008", "3 June 1999"],
 }
 
 
+class Translating(strips.StripModel):
+    """It knows that `Fluss` is a river, as a model with a text tower does."""
+
+    def scanner(self, term):
+        if not term.lower().startswith("fluss"):
+            return super().scanner(term)
+        meant = {"things": ("river",)} if " " in term else {"word": "river"}
+        return PhraseScanner(super().scanner("river"), **meant)
+
+
 def filled(tmp_path):
-    model = strips.StripModel()
+    model = Translating()
     for name in ("sign", "booking", "menu", "blank"):
         strips.paint(tmp_path / "photos" / f"{name}.png", tiger=0.9)
     strips.paint(tmp_path / "photos" / "stream.png", river=0.9)
@@ -73,6 +84,21 @@ def written(tmp_path_factory):
         ("hot dog", ""),
         ("dog on the grass", ""),
         ("-river", "blank booking menu sign"),
+        ("Fluss", "stream"),
+        ("-Fluss", "blank booking menu sign"),
+        ("Fluss am Berg", "stream"),
+        ("Hund schläft nicht", ""),
+        ("written:Fluss", "menu"),
+        ("noted:river", ""),
+        ("noted:stream", "stream"),
+        ("noted:str*", "stream"),
+        # Nor does it date a photo, unless a date is typed bare and in figures, as the page has it.
+        ("in May", ""),
+        ("May 2008", ""),
+        ("photos from 2008", ""),
+        ("river not in June", "stream"),
+        ("2008", "stream"),
+        ("3 June 1999", "stream"),
     ],
 )
 def test_what_a_query_finds(written, query, found):
@@ -90,9 +116,35 @@ def test_a_phrase_and_its_complement_agree_with_plain_strings(written, words):
     assert set(names(written.search(f"-{term}"))) == {*SAID, "blank"} - having
 
 
+@pytest.fixture(scope="module")
+def unread(tmp_path_factory):
+    with filled(tmp_path_factory.mktemp("unread")) as library:
+        library.forget_writing()
+        yield library
+
+
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["", "no ", "tiger OR "]),
+            st.sampled_from(["river", "dog", "Fluss", "in May", "from June", "in 2008", "in June 1999"]),
+        ).map("".join),
+        min_size=1,
+        max_size=2,
+    ).map(" AND ".join)
+)
+def test_things_and_dates_find_the_same_with_and_without_writing(written, unread, query):
+    found = written.search(query)
+    assert names(found) == names(unread.search(query)) == names(written.search(str(found.query)))
+    assert not any(hit.writing for hit in found)
+
+
 def test_a_note_offers_the_writing(written):
     assert written.search("river").notes == ("'river' is written in 1 photo: search for written:river",)
     assert written.search("dog on the grass").notes[-1].endswith("search for written:dog written:grass")
+    assert written.search("Fluss").notes[-1] == "'Fluss' is written in 1 photo: search for written:Fluss"
+    assert written.search("in May").notes == ("'May' is written in 1 photo: search for written:May",)
     assert written.search("tiger").notes == written.search("Velmouth").notes == ()
     assert written.search("river", within=written.search("river")).notes == ()
     assert str(written.search("Velmuth").suggestion) == "velmouth"

@@ -18,7 +18,7 @@ from fwt_index.text.language_words import ENGLISH
 from fwt_index.text.languages import is_small_word, is_translated
 from fwt_index.text.tokens import tokenize
 
-Scope = Literal["any", "about", "seen", "text", "written"]
+Scope = Literal["any", "about", "seen", "text", "noted", "written"]
 MOST_PARTS = 5_000
 MOST_LEVELS = 100
 LONGEST_TEXT = 2_000
@@ -44,7 +44,7 @@ class Term(Query):
     text: str
     scope: Scope = "any"
     """`about`: a description, whose words need not be side by side. `seen`: the pixels only. `text`: the text only.
-    `written`: only the writing in the picture."""
+    That is `noted`, the text around the picture, and `written`, the writing in it."""
     prefix: bool = False
     """Whether it stands for every word that starts so."""
 
@@ -52,12 +52,12 @@ class Term(Query):
         if not isinstance(self.text, str) or not self.text.strip():
             raise QueryError(f"{self.text!r} has no word to search for")
         if self.scope not in get_args(Scope):
-            raise QueryError(f"a term's scope is 'any', 'about', 'seen', 'text' or 'written', not {self.scope!r}")
+            raise QueryError(f"a term's scope is one of {', '.join(get_args(Scope))}, not {self.scope!r}")
 
     @property
     def is_visual(self) -> bool:
         """Whether the pixels have a say in it."""
-        return self.scope not in ("text", "written")
+        return self.scope in ("any", "about", "seen")
 
     def __str__(self) -> str:
         if self.scope == "any" and not self.prefix:

@@ -46,12 +46,12 @@ class PhraseEvidence:
 
 def phrase_evidence(snapshot: Snapshot, term: Term, things: Sequence[str], word: str | None) -> PhraseEvidence:
     """`things` must be plausible in a photo. `word` is the vocabulary's for the term, whose matches it gets too."""
+    in_writing = sought_in_writing(snapshot, term, things, word)
     if term.scope == "about":
-        in_writing = sought_in_writing(snapshot, term)
         known = gather(snapshot, Term(term.text), with_writing=bool(in_writing))
         others = [_of_all_words(snapshot, term.text, in_writing)]
     else:
-        known, others = gather(snapshot, term), []
+        known, others = gather(snapshot, term, with_writing=bool(in_writing)), []
     scope: Scope = "seen" if term.scope == "seen" else "any"
     if word and snapshot.lexicon.knows(word):
         others.append(gather(snapshot, Term(word, scope)))

@@ -139,15 +139,15 @@ def gather(
 
 def _add_words_and_text(evidence: Evidence, snapshot: Snapshot, term: Term) -> None:
     tokens = term_tokens(term.text)
-    own = None if term.prefix or term.scope == "text" else snapshot.taught.words.get(snapshot.lexicon.key(term.text))
+    own = None if term.prefix or not term.is_visual else snapshot.taught.words.get(snapshot.lexicon.key(term.text))
     scanned = evidence.probability.copy() if own else evidence.probability
     if term.prefix:
         _add_prefix(evidence, snapshot, term, tokens)
-    elif term.scope != "text" and (word := snapshot.lexicon.word(tokens)):
+    elif term.is_visual and (word := snapshot.lexicon.word(tokens)):
         _add_words(evidence, snapshot, [word], seen=term.scope == "seen")
     elif term.scope != "seen":
         # A phrase that is itself a negation, such as "no parking", is looked for in the negated spans too.
-        fields = STEM_FIELDS if term.scope == "text" or negates(term.text) else AFFIRMED_FIELDS
+        fields = STEM_FIELDS if not term.is_visual or negates(term.text) else AFFIRMED_FIELDS
         for field, source in fields.items():
             evidence.credit(snapshot.text.with_phrase(field, [stem(token) for token in tokens]), source)
         _mark_stemmed(evidence, snapshot, tokens)
@@ -174,7 +174,7 @@ def _add_metadata(evidence: Evidence, snapshot: Snapshot, term: Term, own: OwnWo
     addresses = Addresses.of(snapshot)
     if there := addresses.within(tokens, famous=is_word):
         evidence.credit(sql.arrays(f"SELECT doc FROM photos WHERE {at_addresses(there)}")[0], Source.PLACE)
-    if term.scope == "text" or is_word:
+    if not term.is_visual or is_word:
         return
     if seeming := addresses.containing(tokens)[1] - there:
         # The text index has places and other names in one field.
@@ -223,7 +223,7 @@ def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Toke
     text, lexicon = snapshot.text, snapshot.lexicon
     *head, start = tokens
     completions = {token for field in spelled_in(start) for token in text.starting_with(field, start)}
-    if term.scope != "text":
+    if term.is_visual:
         prefix = " ".join(tokens)
         words = {word for form, word in {**lexicon.forms, **lexicon.own}.items() if form.startswith(prefix)}
         corrected = {word for word in words if word in snapshot.taught.words or snapshot.taught.corrections(word)}
@@ -237,7 +237,7 @@ def _add_prefix(evidence: Evidence, snapshot: Snapshot, term: Term, tokens: Toke
     if term.scope != "seen":
         # A stem is shared with forms that do not start so.
         spelled = _spelled(snapshot, spelled_in(start), completions)
-        for field, source in (STEM_FIELDS if term.scope == "text" else AFFIRMED_FIELDS).items():
+        for field, source in (AFFIRMED_FIELDS if term.is_visual else STEM_FIELDS).items():
             for ending in set(map(stem, completions)):
                 docs = text.with_phrase(field, [*map(stem, head), ending])
                 evidence.credit(docs[spelled[docs]], source)

@@ -70,6 +70,11 @@ def _frame_of(snapshot: Snapshot, doc: int, line: WrittenLine) -> int:
     return gaps.index(min(gaps)) if gaps else 0
 
 
+def _meant(scan: Scan | None) -> tuple[tuple[str, ...], str | None]:
+    """The things that the model finds named in a term, and the word that it takes the term for."""
+    return (scan.scanner.things, scan.scanner.word) if scan else ((), None)
+
+
 def scan_key(snapshot: Snapshot, leaf: Query, threshold: float) -> ScanKey | None:
     """What the codes must be scanned for, unless the index answers for the leaf."""
     generation = snapshot.state.generation
@@ -159,7 +164,7 @@ class Execution:
         return snapshot.cached((plain, run_scan is None), lambda: gather(snapshot, plain, run_scan))
 
     def _phrase(self, term: Term, scan: Scan | None) -> PhraseEvidence:
-        known = (scan.scanner.things, scan.scanner.word) if scan else ((), None)
+        known = _meant(scan)
         return self.snapshot.cached((term, known), lambda: phrase_evidence(self.snapshot, term, *known))
 
     def results(self) -> Page:
@@ -285,19 +290,24 @@ class Execution:
     def _writing(self, docs: Docs) -> dict[int, tuple[WrittenLine, ...]]:
         """For those of the docs whose writing has an included term that is looked for there."""
         snapshot = self.snapshot
-        included = (term for term, excluded in terms(self.query) if not excluded)
+        included = (self._in_writing(term, excluded) for term, excluded in terms(self.query) if not excluded)
         sought: dict[int, list[Term]] = {}
-        for part in dict.fromkeys(part for term in included for part in sought_in_writing(snapshot, term)):
+        for part in dict.fromkeys(part for parts in included for part in parts):
             for doc in docs[written(snapshot, part).has[docs]].tolist():
                 sought.setdefault(doc, []).append(part)
         return lines_with(snapshot, sought) if sought else {}
+
+    def _in_writing(self, term: Term, excluded: bool) -> list[Term]:
+        key = self.keys.get((term, excluded))
+        return sought_in_writing(self.snapshot, term, *_meant(self._scans[key] if key else None))
 
     def _writing_notes(self, docs: Docs) -> Iterator[str]:
         snapshot, state = self.snapshot, self.snapshot.state
         if state.has_writing:
             is_hit, among = snapshot.mask(docs), searched(snapshot, self._options.within)
             for term, excluded in dict.fromkeys(terms(self.query)):
-                yield from other_meanings(snapshot, term, is_hit if excluded else ~is_hit, among)
+                if term not in self._in_writing(term, excluded):
+                    yield from other_meanings(snapshot, term, is_hit if excluded else ~is_hit, among)
         elif not state.ocr and any(term.scope == "written" for term, _ in terms(self.query)):
             yield "the writing in this library's pictures has not been read: run `fwt-search index --ocr`"
 
@@ -305,7 +315,7 @@ class Execution:
         probability, source = evidence.probability[doc], Source(evidence.source[doc])
         matched = bool(source or probability >= np.float32(self._options.cut(excluded)))
         if probability < 0:
-            source = {"text": Source.TEXT, "written": Source.WRITING}.get(term.scope, Source.CORRECTION)
+            source = Source.CORRECTION if term.is_visual else Source.WRITING if term.scope == "written" else Source.TEXT
         return Reason(term, excluded, matched, source.name.lower(), max(float(probability), 0))
 
     def _meanings(self) -> dict[str, str]:

@@ -53,17 +53,22 @@ def written(snapshot: Snapshot, term: Term) -> Written:
     return Written(has, has)
 
 
-def sought_in_writing(snapshot: Snapshot, term: Term) -> list[Term]:
+def sought_in_writing(
+    snapshot: Snapshot, term: Term, things: Sequence[str] = (), word: str | None = None
+) -> list[Term]:
     """The term if writing can make it match, or those words of a description that it can.
 
-    A sign that says "River Street" is no river, so the model's words and the user's need a scope for that.
+    A sign that says "River Street" is no river, so the model's words and the user's need a scope for that. So do
+    those of another language, which the model has taken for `word` or found `things` in.
     """
     lexicon = snapshot.lexicon
-    if not snapshot.state.has_writing or term.scope == "seen":
+    if not snapshot.state.has_writing or term.scope in ("seen", "noted") or word:
         return []
     if term.scope != "about":
         return [term] if not term.is_visual or term.prefix or not lexicon.knows(term.text) else []
     parts = parts_of(term.text, lexicon).parts
+    if things and not any(part.word for part in parts):
+        return []
     # What is left of a scene without its things, colours, counts and doings.
     others = [x for x in parts if (x.role is Role.OTHER and not lexicon.knows(x.text)) or _NUMBER.fullmatch(x.text)]
     # A page may well have all the words of `a dog in a sunny meadow`, but has those of `hotel Velmouth` for a reason.
@@ -73,11 +78,12 @@ def sought_in_writing(snapshot: Snapshot, term: Term) -> list[Term]:
 
 
 def other_meanings(snapshot: Snapshot, term: Term, passed_over: Mask, searched: Mask) -> Iterator[str]:
-    """A note, if the term is written in photos that it has `passed_over`."""
-    if term.scope == "about":
-        words = [part.text for part in parts_of(term.text, snapshot.lexicon).parts]
-    else:
-        words = [term.text] if term.scope == "any" and not term.prefix and snapshot.lexicon.knows(term.text) else []
+    """A note, if a term that was not sought in the writing as a whole is written in photos that were `passed_over`."""
+    if term.scope == "seen":
+        return
+    words = (
+        [part.text for part in parts_of(term.text, snapshot.lexicon).parts] if term.scope == "about" else [term.text]
+    )
     parts = [Term(word, "written") for word in words]
     has = np.logical_and.reduce([searched, *(written(snapshot, part).has for part in parts)])
     if parts and (has & passed_over).any():

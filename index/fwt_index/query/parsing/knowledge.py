@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from fwt_index.query.names.kinds import NameKind, name_kind
+from fwt_index.query.tree import Term
 from fwt_index.records import MATCH_STEPS
 from fwt_index.storage.id_sets import IdSet, searched
 from fwt_index.storage.snapshot import Snapshot
@@ -16,6 +17,10 @@ class Knowledge(Protocol):
     @property
     def lexicon(self) -> Lexicon: ...
 
+    @property
+    def has_writing(self) -> bool:
+        """Whether any has been read in its pictures."""
+
     def name_kind(self, tokens: Tokens) -> NameKind | None:
         """Whether they name one of the library's people, places or cameras."""
 
@@ -24,6 +29,11 @@ class Knowledge(Protocol):
 
     def has_photos(self, word: str) -> bool:
         """Whether any photo matches this word of the vocabulary."""
+
+
+def noted(text: str, knowledge: Knowledge) -> Term:
+    """The words of a date or a thing, as a caption or a name may have them. A page that says "may" is not from May."""
+    return Term(text, "noted" if knowledge.has_writing else "text")
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,10 @@ class LibraryKnowledge:
     @property
     def lexicon(self) -> Lexicon:
         return self.snapshot.lexicon
+
+    @property
+    def has_writing(self) -> bool:
+        return self.snapshot.state.has_writing
 
     def name_kind(self, tokens: Tokens) -> NameKind | None:
         return name_kind(self.snapshot, tokens)

@@ -12,7 +12,7 @@ from fwt_index.text.tokens import tokenize
 
 PUNCTUATION = ",;!?"
 
-_SCOPES = ("about", "seen", "text", "written")
+_SCOPES = ("about", "seen", "text", "noted", "written")
 _FIELDS = (*_SCOPES, "like", *FILTERS)
 _PIECE = re.compile(
     rf"""(?P<sign>[-()]) | (?P<minus>[!–—](?=[\w"(])) | (?P<bar>(?<!\S)\|\|?(?=\s+\S))

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from fwt_index.query.parsing.clauses import Clauses
-from fwt_index.query.parsing.knowledge import Knowledge
+from fwt_index.query.parsing.knowledge import Knowledge, noted
 from fwt_index.query.parsing.pieces import Piece
 from fwt_index.query.parsing.word import CONDITIONS, CONTENT, Word, roles_of, split
 from fwt_index.query.parsing.words import WordReader
@@ -53,7 +53,7 @@ def _is_free(piece: Piece) -> bool:
 
 class _Sentence:
     def __init__(self, pieces: Sequence[Piece], knowledge: Knowledge, notes: list[str]) -> None:
-        self._clauses, self._notes = Clauses(knowledge.lexicon), notes
+        self._knowledge, self._clauses, self._notes = knowledge, Clauses(knowledge.lexicon), notes
         self._language: Language = ENGLISH
         self._words: list[Word] = []
         for is_bare, group in groupby(pieces, lambda piece: piece.kind == "word"):
@@ -75,7 +75,7 @@ class _Sentence:
             text = " ".join(word.text for word in words if word.role not in "q-,")
             self._notes.append(f"the negation in '{text}' was not understood, so only the text was searched: use -word")
             explicit = (word for found in re.finditer("-*q", roles_of(words)) for word in words[slice(*found.span())])
-            words = [replace(words[0], role=Role.EXPLICIT, query=Term(text, "text")), *explicit]
+            words = [replace(words[0], role=Role.EXPLICIT, query=noted(text, self._knowledge)), *explicit]
         affirmed: list[Word] = []
         denied: list[Piece] = []
         roles, start = roles_of(words), 0

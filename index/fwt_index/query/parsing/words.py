@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from fwt_index.query.dates.periods import MONTHS
 from fwt_index.query.names.kinds import is_famous_place
 from fwt_index.query.parsing.dates import TypedDate, find_dates
-from fwt_index.query.parsing.knowledge import Knowledge
+from fwt_index.query.parsing.knowledge import Knowledge, noted
 from fwt_index.query.parsing.pieces import PUNCTUATION, Piece
 from fwt_index.query.parsing.word import Word
 from fwt_index.query.tree import Filter, Query, Term, all_of
@@ -126,11 +127,15 @@ class WordReader:
             word = self._word(first, date.stop)
             if self._is_known(word.text):
                 return [*links, replace(word, date=date.query)]
-            return [*links, replace(word, role=Role.NUMBER, query=Term(word.text) | date.query)]
-        written = [Term(word, "text") for word in core if word.lower() not in self._small]
-        query = all_of(*written) | date.query if written else date.query
+            is_month = isinstance(date.query, Filter) and date.query.value in MONTHS
+            term = noted(word.text, self._knowledge) if links and is_month else Term(word.text)  # `from May`
+            return [*links, replace(word, role=Role.NUMBER, query=term | date.query)]
+        in_text = [noted(word, self._knowledge) for word in core if word.lower() not in self._small]
+        query = all_of(*in_text) | date.query if in_text else date.query
         if len(core) > 1 and re.fullmatch(r"\d{4}", core[-1]) and self._is_known(thing := " ".join(core[:-1])):
-            query = date.query | (Term(thing) & (written[-1] | Filter("date", core[-1])))
+            query = date.query | (Term(thing) & (in_text[-1] | Filter("date", core[-1])))
+        if self._knowledge.has_writing and typed == core and re.search(r"\d", date.core):
+            query |= Term(date.core, "written")  # A bare `2014` or `3.5.2021` may be what a receipt says.
         return [Word(Role.NUMBER, self._text(date.start, date.stop), position, query)]
 
     def _word(self, start: int, stop: int) -> Word:
@@ -141,7 +146,7 @@ class WordReader:
         if role in (Role.THING, Role.OTHER) and self._is_known(text) and self._lexicon.is_foreign(text):
             query = Term(text, "about")
         if role in (Role.THING, Role.OTHER) and (thing := self._translation(text)):
-            query = Term(thing) | Term(text, "text")
+            query = Term(thing) | noted(text, self._knowledge)
         return Word(role, text, self._positions[start], query)
 
     def _role(self, start: int, stop: int) -> Role:

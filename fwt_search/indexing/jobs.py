@@ -13,7 +13,17 @@ import numpy as np
 from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Position, Reading, Skipped, over_frames
+from fwt_index.records import (
+    AnnotatedPhoto,
+    Annotation,
+    Frame,
+    PhotoRecord,
+    Position,
+    Reading,
+    Skipped,
+    over_frames,
+    shortened,
+)
 from fwt_search.base.errors import CancelledError, FwtSearchError, NoPictureError, UnreadablePhotoError
 from fwt_search.base.parallel import map_with_help
 from fwt_search.base.reports import Rejected
@@ -191,7 +201,8 @@ def is_as_surveyed(file: PhotoFile) -> bool:
 
 
 def record_of(photo: Photo) -> PhotoRecord:
-    record = PhotoRecord(**vars(photo.metadata))
+    cues = shortened(text for _, text in photo.cues)
+    record = PhotoRecord(**vars(photo.metadata), cues=cues, cue_times=tuple(x for x, _ in photo.cues[: len(cues)]))
     return replace(record, problems=photo.problems, turns=photo.turns, first_page=photo.first_page)
 
 

@@ -54,6 +54,7 @@ class Photo:
     subsecond: str = ""  # The decimals of its capture time, which tell the frames of a burst apart.
     _has_more: Callable[[], bool] = field(default=lambda: False, repr=False, compare=False)
     first_page: str | None = None  # As `PhotoRecord.first_page`.
+    cues: tuple[tuple[float, str], ...] = ()  # As `Tags.cues`.
     _frames: Callable[[int, Check], Frames] = field(default=lambda *_: iter(()), repr=False, compare=False)
 
     def decode(self, size: int, position: Position = WHOLE) -> Image.Image:
@@ -173,7 +174,7 @@ def _read_video(file: PhotoFile, data: FileBytes) -> Photo:
         return video.first(size) if position.time is None else video.at(position.time, size)
 
     photo = Photo(fingerprint, metadata, tuple(parts.problems), decode, trashed=tags.trashed, turns=turns)
-    return replace(photo, _has_more=lambda: True, _frames=video.frames)
+    return replace(photo, _has_more=lambda: True, _frames=video.frames, cues=tags.cues)
 
 
 def _read_pixels(source: Image.Image) -> Photo:

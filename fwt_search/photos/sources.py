@@ -16,7 +16,7 @@ from fwt_search.photos.name_dates import date_in_name
 from fwt_search.photos.plain_text import read_text
 from fwt_search.photos.problems import reported
 from fwt_search.photos.sidecars import is_named_by_stem
-from fwt_search.photos.subtitles import spoken_text
+from fwt_search.photos.subtitles import spoken_cues
 from fwt_search.photos.tags import values
 from fwt_search.photos.tags.exif import parse_exif
 from fwt_search.photos.tags.iptc import parse_iptc
@@ -86,9 +86,9 @@ def with_sidecars(tags: Tags, folder: str, names: Sequence[str], problems: list[
                     if (before.lat, before.lon) != (own.lat, own.lon):  # An editor has moved it since the export.
                         tags = replace(tags, metadata=replace(tags.metadata, lat=before.lat, lon=before.lon))
                 case extension if extension in kinds.SUBTITLES:
-                    tags = replace(
-                        tags, metadata=merge(before, Metadata(page_text=values.distinct([spoken_text(text)])))
-                    )
+                    cues = tuple(spoken_cues(text))
+                    spoken = Metadata(page_text=values.distinct(["\n".join(said for _, said in cues)]))
+                    tags = replace(tags, metadata=merge(before, spoken), cues=tags.cues + cues)
                 case _:
                     caption = Metadata(page_text=values.distinct([text[:_MAX_CAPTION_LENGTH]]))
                     tags = replace(tags, metadata=merge(before, caption))

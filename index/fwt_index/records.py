@@ -219,6 +219,10 @@ class PhotoRecord(Metadata):
     """The `turn_key` of each fingerprint that its picture would have with another EXIF orientation."""
     first_page: str | None = field(default=None, repr=False)
     """For a TIFF or PNG of several pictures, the first one's fingerprint in hexadecimal. 0.1.0 knew the file by it."""
+    cues: tuple[str, ...] = field(default=(), repr=False)
+    """A video's subtitles. Searches find them in `page_text`, and look here for the moment."""
+    cue_times: tuple[float, ...] = field(default=(), repr=False, metadata={"column": "DOUBLE[]"})
+    """When each of them begins, in seconds."""
 
     @property
     def photo_id(self) -> PhotoId:

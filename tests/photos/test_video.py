@@ -17,7 +17,7 @@ from PIL.ExifTags import Base as Tag
 from fwt_index.records import Position
 from fwt_search.photos import shots as choosing
 from fwt_search.photos.read import read_image, read_photo
-from fwt_search.photos.subtitles import spoken_text
+from fwt_search.photos.subtitles import spoken_cues
 from fwt_search.photos.tiles import MAX_TILES, tiles_of
 from fwt_search.photos.video import sampling
 from fwt_search.photos.video.messages import Header
@@ -203,7 +203,14 @@ def test_tags_sidecars_and_subtitles(tree, make):
 
 
 def test_a_drones_log_is_no_text():
-    assert spoken_text("1\n0:0:0,0 --> 0:0:0,1\n<font>FrameCnt: 1\n[iso : 100] [shutter : 1/50]</font>\n") == ""
+    assert not list(spoken_cues("1\n0:0:0,0 --> 0:0:0,1\n<font>FrameCnt: 1\n[iso : 100] [shutter : 1/50]</font>\n"))
+
+
+@pytest.mark.parametrize(
+    ("start", "time"), [("01:02:03,450", 3723.45), ("02:03.450", 123.45), ("0:0:7", 7), ("100:00:00.5", 360000.5)]
+)
+def test_a_cue_has_its_time(start, time):
+    assert list(spoken_cues(f"12\r\n{start}  --> 200:00:00,000\r\nHello\r\n")) == [(time, "Hello")]
 
 
 @pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")

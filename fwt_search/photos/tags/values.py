@@ -43,6 +43,7 @@ class Tags:
     guesses: frozenset[str] = frozenset()  # Ours, which an editor has made into flat keywords.
     has_sidecar_list: bool = False  # Whether the keywords are a sidecar's.
     trashed: bool = False
+    cues: tuple[tuple[float, str], ...] = ()  # Of subtitles, with the second at which each begins.
 
 
 def united(*sources: Tags) -> Tags:

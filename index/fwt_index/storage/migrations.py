@@ -77,6 +77,9 @@ MIGRATIONS = [
            );
            ALTER TABLE state ADD ocr BOOLEAN DEFAULT false; ALTER TABLE state ADD has_writing BOOLEAN DEFAULT false""",
     ),
+    Migration(
+        "cues", "ALTER TABLE photos ADD cues VARCHAR[] DEFAULT []; ALTER TABLE photos ADD cue_times DOUBLE[] DEFAULT []"
+    ),
 ]
 """In order. Add new ones at the end, and never change one that has been released. A new library needs none."""
 

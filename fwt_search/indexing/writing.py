@@ -32,7 +32,7 @@ def read_writing(
 
     Returns in how many photos it found writing. A frame whose file is away is left for a later run.
     """
-    chosen = store.read(lambda snapshot: unread_frames(snapshot, first_doc))
+    chosen = store.read(lambda snapshot: unread_frames(snapshot, model, first_doc))
     if not chosen:
         return 0
     engine, found = load_engine(), set[int | None]()

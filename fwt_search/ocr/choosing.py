@@ -2,21 +2,32 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from fwt_index.query import scan_from
 from fwt_index.records import MATCH_PROBABILITY, Position
 from fwt_index.storage import Snapshot
-from fwt_search.models.interface import POSTING_FLOOR
+from fwt_search.models.interface import POSTING_FLOOR, Annotator
+from fwt_search.models.stored import on_rows
 
-_WRITING = (
+_PAGES = (
     *("text", "handwriting", "screenshot", "document", "newspaper", "menu", "presentation slide", "whiteboard"),
-    *("sign", "banner", "poster", "billboard", "advertisement", "label", "logo", "number", "graffiti", "license plate"),
     *("book cover", "album cover", "brochure", "ticket", "business card", "greeting card", "invitation", "postcard"),
-    *("meme", "comic", "map", "diagram", "chart", "equation", "blackboard", "sticky note", "watermark"),
+    *("meme", "comic", "map", "diagram", "chart", "equation", "blackboard", "sticky note"),
 )
+_SIGNS = (
+    *("sign", "banner", "poster", "billboard", "advertisement", "label", "logo", "number", "graffiti", "license plate"),
+    "watermark",
+)
+"""Half of the photos that show one have nothing legible."""
 _BEARERS = ("bus", "truck", "train", "aircraft", "can")
 """Things that mostly have some writing on them, too small for the model to see."""
 
-_SHOWN = dict.fromkeys(_WRITING, MATCH_PROBABILITY)
-_POSSIBLE = dict.fromkeys(_WRITING, POSTING_FLOOR) | dict.fromkeys(_BEARERS, MATCH_PROBABILITY)
+_SHOWN = dict.fromkeys(_PAGES + _SIGNS, MATCH_PROBABILITY)
+_SURE = _SHOWN | dict.fromkeys(_SIGNS, 0.8)
+_POSSIBLE = dict.fromkeys(_SHOWN, POSTING_FLOOR) | dict.fromkeys(_BEARERS, MATCH_PROBABILITY)
+_TRACE = 0.065
+"""The probability of `text` that a brand name or a watermark gives. It is too low for the postings."""
 
 
 @dataclass(frozen=True)
@@ -26,15 +37,24 @@ class ChosenFrame:
     """Otherwise it gets a glance first."""
 
 
-def unread_frames(snapshot: Snapshot, first_doc: int = 0) -> dict[int, list[ChosenFrame]]:
+def unread_frames(snapshot: Snapshot, model: Annotator, first_doc: int = 0) -> dict[int, list[ChosenFrame]]:
     """By picture, the newest photo's first. A model that has no words for writing has every frame read."""
-    sees_writing = snapshot.words.ids.keys() >= {"text", "screenshot", "document"}
-    possible = snapshot.writing.unread(_POSSIBLE if sees_writing else None, first_doc)
-    sure = snapshot.writing.unread(_SHOWN, first_doc) if sees_writing and possible else possible
+    if snapshot.words.ids.keys() >= {"text", "screenshot", "document"}:
+        possible = snapshot.writing.unread(_POSSIBLE, first_doc, _with_traces(snapshot, model, first_doc))
+        sure = snapshot.writing.unread(_SURE, first_doc) if possible else {}
+    else:
+        possible = sure = snapshot.writing.unread(None, first_doc)
     return {
         picture: [ChosenFrame(position, position in sure.get(picture, ())) for position in positions]
         for picture, positions in possible.items()
     }
+
+
+def _with_traces(snapshot: Snapshot, model: Annotator, first_doc: int) -> list[int]:
+    is_current = snapshot.state.model is not None and snapshot.state.model.identity == model.identity
+    if not (is_current and (scan := model.scanner("text"))):
+        return []
+    return (first_doc + np.flatnonzero(scan_from(snapshot.vectors, first_doc, on_rows(scan, model)) >= _TRACE)).tolist()
 
 
 def count_unread(snapshot: Snapshot) -> int:

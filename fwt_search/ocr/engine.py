@@ -1,5 +1,6 @@
 """RapidOCR's two networks: one finds the lines of writing in a picture, and one reads a line."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
@@ -30,19 +31,22 @@ _LEAST_SIDE = 160
 _LONGEST_LINE = 160
 """In heights of the line. A longer one is squeezed, as reading takes memory by the square of the length."""
 
+_GLANCE = {"Det.thresh": 0.15, "Det.box_thresh": 0.1, "Rec.rec_img_shape": [3, 48, 48]}
+"""It takes the faintest trace for a line, and saves the time of padding a short one."""
+
 
 class Engine:
     """Threads may share one. Each network runs on the thread that calls it."""
 
     def __init__(self) -> None:
-        self._ocr = _rapidocr()
-        self._detect = self._ocr._load_det_model()
-        self._glance = _rapidocr(thresh=0.15, box_thresh=0.1)._load_det_model()
-        self.read_line(np.zeros((48, 48, 3), np.uint8))  # A broken install fails here, and not as each photo's fault.
+        self._close, self._glance = _rapidocr({}), _rapidocr(_GLANCE)
+        for glance in (False, True):  # A broken install fails here, and not as each photo's fault.
+            self.find_lines(blank := np.zeros((48, 48, 3), np.uint8), glance=glance)
+            self.read_line(blank, glance=glance)
 
     def find_lines(self, pixels: Pixels, *, glance: bool = False, enlarge: bool = True) -> list[Corners]:
-        """At most 1,000. A glance looks at half the size, and takes the faintest trace for a line."""
-        zoom, detect = (0.5, self._glance) if glance else (1, self._detect)
+        """At most 1,000. A glance looks at half the size."""
+        zoom, detect = (0.5, self._glance._load_det_model()) if glance else (1, self._close._load_det_model())
         height, width = pixels.shape[:2]
         scale = zoom * min(
             max(1.0, min(_MOST_ENLARGED * enlarge, _SHORT_SIDE / min(height, width))),
@@ -56,15 +60,15 @@ class Engine:
         boxes = detect(cv2.copyMakeBorder(resized, y, y, x, x, cv2.BORDER_CONSTANT, value=paper)).boxes
         return [] if boxes is None else list(((boxes - margin) * (width, height) / size).astype(np.float32))
 
-    def read_line(self, strip: Pixels) -> tuple[str, float]:
+    def read_line(self, strip: Pixels, *, glance: bool = False) -> tuple[str, float]:
         """What it says from left to right, and the mean probability of those characters."""
         if strip.shape[1] > _LONGEST_LINE * (height := strip.shape[0]):
             strip = np.asarray(cv2.resize(strip, (_LONGEST_LINE * height, height), interpolation=cv2.INTER_AREA))
-        read = self._ocr.recognize_txt([strip])
+        read = (self._glance if glance else self._close).recognize_txt([strip])
         return read.txts[0].strip(), float(read.scores[0])
 
 
-def _rapidocr(**detection: float) -> Any:
+def _rapidocr(settings: Mapping[str, object]) -> Any:
     from rapidocr import RapidOCR
 
     models = files("rapidocr") / "models"
@@ -78,7 +82,7 @@ def _rapidocr(**detection: float) -> Any:
             "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
             "Det.limit_type": "max",
             "Det.limit_side_len": SEARCHED_SIDE,
-            **{f"Det.{name}": value for name, value in detection.items()},
+            **settings,
         }
     )
 

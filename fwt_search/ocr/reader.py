@@ -22,10 +22,10 @@ _FROM_AFAR = 384
 """A large picture is also searched with its shorter side reduced to this, for lines `_LARGE` of that side high."""
 _LARGE = 0.12
 
-_SHORT, _LONG = 1.2, 3
+_SHORT, _LONG = 1.2, 4
 """In heights of the line."""
 _TRIED = 3
-_PLAUSIBLE = 0.5
+_PLAUSIBLE = 0.6
 
 LEAST_CONFIDENCE = 0.7
 """Below it are mostly railings, leaves and scripts that the reader does not know."""
@@ -55,8 +55,8 @@ def may_have_writing(engine: Engine, picture: Image.Image) -> bool:
         for corners in nlargest(_TRIED, (x for x in found if _length(x) >= _SHORT), key=_length):
             if _length(corners) >= _LONG:
                 return True
-            line = _read(engine, pixels, corners)
-            if line.confidence >= _PLAUSIBLE and sum(map(str.isalnum, line.text)) > 1:
+            text, confidence = engine.read_line(_strip(pixels, corners), glance=True)
+            if confidence >= _PLAUSIBLE and sum(map(str.isalnum, text)) > 1:
                 return True
     return False
 

@@ -1,10 +1,10 @@
 """What reading only the chosen photos finds and costs, against reading every photo.
 
-    python -m scripts.quality.writing ../shared/data --keep DIR [--library LIBRARY] [--cjk-font FILE]
+    python -m scripts.quality.writing ../shared/data --keep DIR [--library LIBRARY...] [--cjk-font FILE]
 
-The first run reads three in four of the photos of coco and ade20k, and some generated pages, in ten core-minutes.
-That depends on no model and is kept in DIR, so a later run only asks the model again. LIBRARY holds both sets, and was
-indexed without --ocr.
+The first run reads the photos of coco and ade20k, and some generated pages, in twelve core-minutes.
+That depends on no model and is kept in DIR, so a later run only asks the model again. The libraries hold both sets, and
+were indexed without --ocr.
 """
 
 import argparse
@@ -30,7 +30,7 @@ from scripts.common.markdown_tables import print_table
 from scripts.common.written_pages import Pages
 
 SETS = ("coco", "ade20k")
-TUNING, HELD_OUT = slice(0, None, 2), slice(1, None, 4)
+TUNING, HELD_OUT = slice(0, None, 2), slice(1, None, 2)
 CONFIDENT = 0.9
 
 
@@ -64,7 +64,7 @@ def glance(path: Path) -> bool:
 def choices(library: Library) -> dict[Path, bool]:
     """The photos that the model chooses, and whether it is sure of each."""
     with snapshot_of(library) as snapshot:
-        frames = unread_frames(snapshot)
+        frames = unread_frames(snapshot, library._model.current())
         return {Path(x.record.path): frames[x.picture][0].is_sure for x in snapshot.photos.with_pictures(frames)}
 
 
@@ -85,7 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=lambda text: Path(text).resolve())
     parser.add_argument("--keep", type=lambda text: Path(text).resolve(), required=True)
-    parser.add_argument("--library")
+    parser.add_argument("--library", nargs="+", default=[])
     parser.add_argument("--cjk-font", type=Path, help="for pages in Chinese and Japanese, on the first run")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
@@ -104,8 +104,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, Library(scratch) as library:
         library.index(folder, *([] if arguments.library else [data / name / "images" for name in SETS]))
         chosen = choices(library)
-    if arguments.library:
-        with Library(arguments.library, read_only=True) as library:
+    for path in arguments.library:
+        with Library(path, read_only=True) as library:
             chosen |= choices(library)
     groups = {"Photos, for tuning": tuning, "Photos, held out": held_out, "Pages": sorted(folder.iterdir())}
     header = ("", "Pictures", "Chosen by the model", "Read", "Words found", "Share of the CPU time")

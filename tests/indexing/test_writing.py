@@ -182,16 +182,32 @@ def test_of_a_video_only_the_moments_that_show_writing_are_read(tmp_path, monkey
 
 @pytest.mark.parametrize(
     ("levels", "is_read"),
-    [({"text": 0.9}, True), ({"sign": 0.3}, True), ({"bus": 0.3}, False), ({"sign": 0.1}, False), ({}, False)],
+    [
+        ({"text": 0.9}, True),
+        ({"text": 0.1}, True),
+        ({"sign": 0.3}, True),
+        ({"bus": 0.3}, False),
+        ({"sign": 0.1, "text": 0.03}, False),
+        ({}, False),
+    ],
 )
 def test_only_what_the_model_chooses_is_read(tmp_path, folder, monkeypatch, levels, is_read):
     model = strips.StripModel(words=("text", "screenshot", "document", "sign", "bus"))
     monkeypatch.setattr(model, "_see", lambda word, codes, _: np.full(len(codes), levels.get(word, 0), np.float32))
     with Library(tmp_path / "library", model=model) as library:
         library.index(folder)
-        assert library.status().unread_writing == ("text" in levels)
+        assert library.status().unread_writing == (levels.get("text", 0) > 0.5)
         assert library.index(ocr=True).read == is_read
         assert library.status().unread_writing == 0
+
+
+@pytest.mark.parametrize(("level", "count"), [(0.6, 1), (0.9, 2)])
+def test_a_glance_spares_the_reading_unless_the_model_is_sure(tmp_path, folder, monkeypatch, reads, level, count):
+    model = strips.StripModel(words=("text", "screenshot", "document", "sign"))
+    monkeypatch.setattr(model, "_see", lambda word, codes, _: np.full(len(codes), level * (word == "sign"), np.float32))
+    page().save(folder / "blank.png")
+    with Library(tmp_path / "library", model=model) as library:
+        assert (library.index(folder, ocr=True).read, len(reads), library.status().unread_writing) == (1, count, 0)
 
 
 def test_the_command_line_shows_it_and_the_reader_is_silent(start, folder, tmp_path):

@@ -1,8 +1,7 @@
 """What has been read in pictures. It is kept by picture and by time or page, so it outlasts paths and models."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import compress
+from collections.abc import Collection, Iterable, Mapping
 
 from fwt_index.records import WHOLE, Position, Skipped, WrittenLine, least_steps
 from fwt_index.storage.moments import Moments
@@ -28,10 +27,12 @@ class Writing(Subject):
         rows = self._sql.rows(f"SELECT picture, time, page FROM readings WHERE {among('picture', pictures)}")
         return {(picture, Position(time, page)) for picture, time, page in rows}
 
-    def unread(self, least: Mapping[str, float] | None, first_doc: int = 0) -> dict[int, list[Position]]:
+    def unread(
+        self, least: Mapping[str, float] | None, first_doc: int = 0, also: Collection[int] = ()
+    ) -> dict[int, list[Position]]:
         """By picture, the newest photo's first: the unread frames in which one of these words has its probability.
 
-        None stands for every frame.
+        None stands for every frame. The docs in `also` count as a whole, but for the frames of videos.
         """
         ids = Words(self._read).ids
         cuts = {ids[word]: probability for word, probability in (least or {}).items() if word in ids}
@@ -39,21 +40,23 @@ class Writing(Subject):
         chosen = f"""doc IN (SELECT doc FROM postings
                      WHERE doc >= {first_doc} AND {among("word", cuts)} AND ({reaching or "false"}))"""
         rows = self._sql.rows(
-            f"""SELECT picture, encoding, moments, {"true" if least is None else chosen} AS chosen FROM photos
-                WHERE doc >= {first_doc} AND (chosen OR moments IS NOT NULL)
+            f"""SELECT picture, encoding, moments, {"true" if least is None else chosen} AS chosen,
+                       {among("doc", also)} AS is_added FROM photos
+                WHERE doc >= {first_doc} AND (chosen OR is_added OR moments IS NOT NULL)
                 AND picture NOT IN (SELECT picture FROM readings WHERE time IS NULL AND page IS NULL)
                 ORDER BY taken DESC NULLS LAST, id DESC"""
         )
-        positions = Frames(self._read).positions(encoding for _, encoding, moments, _ in rows if moments)
-        done = self.read_frames(picture for picture, _, moments, _ in rows if moments)
+        positions = Frames(self._read).positions(encoding for _, encoding, moments, *_ in rows if moments)
+        done = self.read_frames(picture for picture, _, moments, *_ in rows if moments)
         found: dict[int, dict[Position, None]] = defaultdict(dict)
-        for picture, encoding, packed, is_chosen in rows:
+        for picture, encoding, packed, is_chosen, is_added in rows:
             frames = positions.get(encoding, [WHOLE])
             shown = (
                 [is_chosen] * len(frames) if least is None or len(frames) == 1 else Moments.unpacked(packed).reach(cuts)
             )
-            for position in (frame._replace(tile=None) for frame in compress(frames, shown)):
-                if (picture, position) not in done:
+            for frame, is_shown in zip(frames, shown, strict=True):
+                position = frame._replace(tile=None)
+                if (is_shown or (is_added and frame.time is None)) and (picture, position) not in done:
                     found[picture][position] = None
         return {picture: list(frames) for picture, frames in found.items()}
 

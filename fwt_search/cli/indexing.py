@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -12,7 +13,7 @@ from fwt_search.base.paths import enclosing, is_within, real
 from fwt_search.base.text import counted, printable
 from fwt_search.cli.advice import for_shell
 from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
-from fwt_search.cli.terminal import tell, write_result
+from fwt_search.cli.terminal import resumable, tell, write_result
 from fwt_search.cli.watching import watch_options, watch_settings
 
 _COUNTS = ("added", "changed", "moved", "removed", "skipped", "reannotated")
@@ -56,7 +57,7 @@ def index(
         load_engine()  # Nor should a missing extra.
     if settings["cluster"] is not None:
         logging.disable()  # Dask logs each fault with a traceback, before it raises what becomes our one line.
-    try:
+    with resumable():
         if not watch or exclude or any(value not in (None, ()) for value in settings.values()):
             with open_library(path, create=bool(folders), threads=threads) as opened:
                 report = opened.index(folders, exclude=exclude or None, **settings)
@@ -66,9 +67,6 @@ def index(
             with open_library(path, create=bool(folders), threads=threads) as opened:
                 tell("Watching for changes. Ctrl-C stops it.")
                 opened.watch(folders, on_report=lambda x: _write(x, warnings_of(opened, x), as_json), **watching)
-    except KeyboardInterrupt:
-        tell("Stopped. What was done is kept: run the same command to go on.")
-        raise
 
 
 def _write(report: "fwt_search.IndexReport", warnings: Iterable[str], as_json: bool) -> None:
@@ -86,11 +84,9 @@ def summary_of(report: "fwt_search.IndexReport") -> str:
 
 
 def warnings_of(library: "fwt_search.Library", report: "fwt_search.IndexReport") -> Iterator[str]:
-    in_use = {root.path for root in library.status().roots if root.photos} if report.offline else set()
-    from importlib.util import find_spec
-
     from fwt_search.photos.kinds import VIDEOS
 
+    in_use = {root.path for root in library.status().roots if root.photos} if report.offline else set()
     for root in report.offline:
         kept = "Its photos stay, offline. If it has moved, index its new place"
         has_photos = any(is_within(inner, root) for inner in in_use)  # `forget` takes the roots inside it too.

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 import fwt_search
-from fwt_index.records import REFINED
 from fwt_search.base.text import clock, counted, printable
 from fwt_search.cli.advice import WHEN_MISSING, with_library
 from fwt_search.cli.options import PATH, open_library, photo_named, shared_options
@@ -60,6 +59,8 @@ def status(library: str | None, as_json: bool) -> None:
 
 
 def _status_lines(state: "fwt_search.Status") -> Iterator[str]:
+    from fwt_index.records import REFINED
+
     yield f"{counted(state.photos, 'photo')} in {printable(state.library)}"
     for root in state.roots:
         away = ", offline" if root.offline else f", {root.missing:,} missing" if root.missing else ""

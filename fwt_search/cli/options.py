@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,25 @@ class KeepsDashes(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.help_option_names = ["--help"]
         return super().parse_args(ctx, ["--help"] if args == ["-h"] else args)
+
+
+def check_no_option(argument: str) -> None:
+    """For the arguments of such a command, among which a mistyped option ends up."""
+    if argument.startswith("--"):
+        command = click.get_current_context().info_name
+        raise InputError(f"there is no option {argument}: see `fwt-search {command} --help`")
+
+
+def query_text(arguments: Sequence[str]) -> str:
+    for argument in arguments:
+        check_no_option(argument)
+    return " ".join(map(_with_path_quoted, arguments))
+
+
+def _with_path_quoted(argument: str) -> str:
+    """The shell has taken the quotes off `like:"my photo (1).jpg"`."""
+    like = re.fullmatch("(-?like:)(.+)", argument)
+    return f'{like[1]}"{like[2]}"' if like and os.path.isfile(os.path.expanduser(like[2])) else argument
 
 
 threads_option = click.option("--threads", metavar="N", type=int, help="By default, one more than the cores.")

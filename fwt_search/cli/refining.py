@@ -3,8 +3,8 @@
 import click
 
 from fwt_search.base.text import counted
-from fwt_search.cli.options import KeepsDashes, open_library, shared_options, threads_option
-from fwt_search.cli.terminal import tell, write_result
+from fwt_search.cli.options import KeepsDashes, open_library, query_text, shared_options, threads_option
+from fwt_search.cli.terminal import resumable, tell, write_result
 
 
 @click.command(cls=KeepsDashes)
@@ -16,12 +16,9 @@ def refine(
     query: tuple[str, ...], minutes: float | None, threads: int | None, library: str | None, as_json: bool
 ) -> None:
     """Look at indexed photos more closely, newest first, so that small things are found."""
-    try:
-        with open_library(library, threads=threads) as opened:
-            report = opened.refine(" ".join(query) or None, minutes=minutes)
-    except KeyboardInterrupt:
-        tell("Stopped. What was done is kept: run the same command to go on.")
-        raise
+    text = query_text(query)
+    with resumable(), open_library(library, threads=threads) as opened:
+        report = opened.refine(text or None, minutes=minutes)
     if report.unreadable:
         photos = counted(report.unreadable, "photo")
         tell(f"Could not read {photos}. Connect their drive, or run `fwt-search index` if they have moved or changed.")

@@ -1,7 +1,5 @@
 """The command `search`."""
 
-import os
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +12,7 @@ from fwt_search.base.errors import InputError
 from fwt_search.base.text import clock, counted, printable
 from fwt_search.cli import terminal
 from fwt_search.cli.advice import WHEN_MISSING, for_shell, with_library
-from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, shared_options
+from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, query_text, shared_options
 from fwt_search.cli.terminal import dim, link_or_id, tell
 
 _PAGE = 20
@@ -74,9 +72,7 @@ def search(
     as_json: bool,
 ) -> None:
     """Find photos by a list of things or by a description. -word excludes."""
-    for word in query:
-        if word.startswith("--"):
-            raise InputError(f"there is no option {word}: see `fwt-search search --help`")
+    text = query_text(query)
     as_json = as_json or summary
     folder = link_to if copy_to is None else copy_to
     files = {"--out": out, "--html": html, "--copy-to": copy_to, "--link-to": link_to}
@@ -95,7 +91,7 @@ def search(
     for_people = "--explain" in outputs or (on_terminal and not outputs)
     with open_library(library) as opened:
         results = opened.search(
-            " ".join(map(_with_path_quoted, query)),
+            text,
             limit=limit or None,
             offset=offset,
             threshold=threshold,
@@ -151,12 +147,6 @@ def _place(results: "fwt_search.Results", folder: str, *, link: bool, as_json: b
         tell(f"fwt-search: left out {path}: {why}")
     if report.failed:
         raise click.exceptions.Exit(2)
-
-
-def _with_path_quoted(argument: str) -> str:
-    """The shell has taken the quotes off `like:"my photo (1).jpg"`."""
-    like = re.fullmatch("(-?like:)(.+)", argument)
-    return f'{like[1]}"{like[2]}"' if like and os.path.isfile(os.path.expanduser(like[2])) else argument
 
 
 Detail = dict[str, Any]

@@ -8,7 +8,15 @@ import click
 import fwt_search
 from fwt_search.base.errors import InputError
 from fwt_search.base.text import counted, printable
-from fwt_search.cli.options import PATH, KeepsDashes, expanded, open_library, photo_named, shared_options
+from fwt_search.cli.options import (
+    PATH,
+    KeepsDashes,
+    check_no_option,
+    expanded,
+    open_library,
+    photo_named,
+    shared_options,
+)
 from fwt_search.cli.terminal import tell, write_json, write_lines, write_result
 
 _word_argument = click.argument("word", help="A word, a name or a phrase.")
@@ -38,9 +46,8 @@ def teach(word: str, photos: tuple[str, ...], library: str | None, as_json: bool
         if option == _NOT:
             side = absent
             side += expanded(value) if value else []
-        elif item.startswith("--"):
-            raise InputError(f"there is no option {item}: see `fwt-search teach --help`")
         else:
+            check_no_option(item)
             side.append(item)
     if side is absent and not absent:
         raise InputError("--not needs a photo after it")

@@ -96,6 +96,16 @@ def _reader_may_leave(stream: TextIO) -> Iterator[None]:
 
 
 @contextmanager
+def resumable() -> Iterator[None]:
+    """Around work that loses nothing to Ctrl-C."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell("Stopped. What was done is kept: run the same command to go on.")
+        raise
+
+
+@contextmanager
 def progress_display() -> Iterator[Progress]:
     """A bar on a terminal, and elsewhere a line for each stage. Nothing is loaded until the first step."""
     stage, bar, told = None, None, None

@@ -36,6 +36,7 @@ def test_the_main_job(run, photos):
     [
         (["search", "tiger", "(lion"], "never closed"),
         (["search", "tiger", "--limt", "5"], "no option --limt"),
+        (["refine", "--minuts", "5"], "no option --minuts: see `fwt-search refine --help`"),
         (["search", "tiger", "--sort", "size"], "--sort"),
         (["search"], "QUERY"),
         (["index", "--text", "nothing.csv"], "nothing.csv"),

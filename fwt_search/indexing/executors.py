@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from functools import cached_property, partial
 from importlib.util import find_spec
 from itertools import repeat
 from threading import Event
@@ -33,7 +33,12 @@ class Executor(Protocol):
 
 class LocalThreads:
     def __init__(self, threads: int | None, *, holds_images: bool = False) -> None:
-        self._threads, self._ahead = thread_count(threads), 8 if holds_images else AHEAD
+        self._asked, self._ahead = threads, 8 if holds_images else AHEAD
+
+    @cached_property
+    def _threads(self) -> int:
+        """Counting the cores imports joblib, which a run without jobs is spared."""
+        return thread_count(self._asked)
 
     @contextmanager
     def start(self, jobs: Iterable[Job], model: Annotator, codes: KnownCodes | None) -> Iterator[Futures]:

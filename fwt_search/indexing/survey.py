@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import IO
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from fwt_index.records import Root, Skipped
 from fwt_index.storage import Snapshot, Store
@@ -156,13 +156,10 @@ def _is_offline(root: Root, its_photos: Iterator[str]) -> bool:
 
 
 def signature(file: PhotoFile, root: str) -> int:
-    return without_place(_hash(f"{file.size} {file.mtime_ns} {file.ctime_ns} {file.companions_stamp}"), file.path, root)
+    facts = b"%d %d %d %d" % (file.size, file.mtime_ns, file.ctime_ns, file.companions_stamp)
+    return without_place(xxh3_64_intdigest(facts) >> 1, file.path, root)
 
 
 def without_place(signature: int, path: str, root: str) -> int:
     """What renaming a folder leaves of a signature. Applied to that, it gives the signature again."""
-    return signature ^ _hash(f"{len(root)} {path}")
-
-
-def _hash(facts: str) -> int:
-    return xxhash.xxh3_64_intdigest(facts.encode(errors="surrogatepass")) >> 1
+    return signature ^ (xxh3_64_intdigest(f"{len(root)} {path}".encode("utf-8", "surrogatepass")) >> 1)

@@ -69,6 +69,7 @@ class OpenModel(Model):
     features: SiglipFeatures
     scorer: RegionScorer
     context: TemperedTopics
+    meanings: Meanings
 
     def __init__(
         self, vocabulary: Vocabulary, features: SiglipFeatures, scorer: RegionScorer, context: TemperedTopics
@@ -133,7 +134,7 @@ class OpenModel(Model):
         embed = partial(remembered_vectors, self.features.encoder)
         words = self.vocabulary
         lexicon = Lexicon.build(words.words, words.synonyms, words.broader, inflect=False)
-        return PhraseReader(embed, words.words, self.scorer.embeddings, lexicon)
+        return PhraseReader(embed, words.words, self.meanings, lexicon)
 
     @cached_property
     def _colours(self) -> list[Products]:

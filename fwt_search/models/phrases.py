@@ -22,6 +22,7 @@ from fwt_index.text import (
 )
 from fwt_search.base.arrays import unit
 from fwt_search.features.interface import Floats
+from fwt_search.models.text_evidence import Meanings
 from fwt_search.models.vocabulary import PERSON
 
 Embed = Callable[[Sequence[str]], list[Floats]]
@@ -73,8 +74,9 @@ class Meaning:
 
 
 class PhraseReader:
-    def __init__(self, embed: Embed, words: Sequence[str], embeddings: Floats, lexicon: Lexicon) -> None:
-        self._embed, self._words, self._embeddings, self._lexicon = embed, words, embeddings, lexicon
+    def __init__(self, embed: Embed, words: Sequence[str], meanings: Meanings, lexicon: Lexicon) -> None:
+        self._embed, self._words, self._meanings, self._lexicon = embed, words, meanings, lexicon
+        self._embeddings = meanings.embeddings
 
     def meaning(self, text: str) -> Meaning:
         phrase = parts_of(text, self._lexicon)
@@ -124,10 +126,8 @@ class PhraseReader:
     def _meant(self, things: Sequence[str | None], vector: Floats) -> tuple[str, ...]:
         if not (named := [thing for thing in things if thing and not is_verb(thing)]):
             return ()
-        mean = self._embeddings.mean(axis=0)
-        likeness = np.vecdot(centred := self._embeddings - mean, vector - mean) / np.sqrt(np.vecdot(centred, centred))
-        least = likeness.mean() + _MEANT * likeness.std()
-        meant = (word for word in named if likeness[self._words.index(word)] >= least)
+        likeness = self._meanings.likeness(vector)
+        meant = (word for word in named if likeness[self._words.index(word)] >= _MEANT)
         # The encoder often misses that a person is a man, a girl or a cook.
         return tuple(dict.fromkeys(PERSON if PERSON in self._lexicon.broader.get(x, ()) else x for x in meant))
 

@@ -8,7 +8,6 @@ from itertools import islice
 import numpy as np
 
 from fwt_index.text import Lexicon, Tokens, singular, tokenize
-from fwt_search.base.arrays import unit
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Text
 from fwt_search.models.parts import TextEvidence
@@ -38,26 +37,28 @@ class Meanings:
 
     def __init__(self, embed: Callable[[str], Floats], embeddings: Floats) -> None:
         self._embed = embed
-        self._embeddings = embeddings
+        self.embeddings = embeddings
         self.relatedness = lru_cache(2048)(self._relatedness)
 
     def _relatedness(self, text: str) -> Floats:
-        excess = self._likeness(text) - self._likeness_of_nothing
+        excess = self.likeness(self._embed(text)) - self._likeness_of_nothing
         return np.asarray(np.clip((excess - _FAINT) / (_PLAIN - _FAINT), 0, 1), np.float32)
 
     @cached_property
     def _likeness_of_nothing(self) -> Floats:
         """Text that means nothing still resembles `screenshot` and `logo`."""
-        return np.maximum(self._likeness("img"), 0)
+        return np.maximum(self.likeness(self._embed("img")), 0)
 
     @cached_property
-    def _centred(self) -> tuple[Floats, Floats]:
-        mean = self._embeddings.mean(axis=0)
-        return mean, unit(self._embeddings - mean)
+    def _mean_and_lengths(self) -> tuple[Floats, Floats]:
+        """The lengths of the embeddings less their mean. A centred copy would take longer than all the products."""
+        mean = (words := self.embeddings).mean(axis=0)
+        return mean, np.sqrt((np.vecdot(words, words) - 2 * np.vecdot(words, mean) + mean @ mean).clip(1e-12))
 
-    def _likeness(self, text: str) -> Floats:
-        mean, words = self._centred
-        likeness = np.einsum("wd,d->w", words, self._embed(text) - mean)
+    def likeness(self, vector: Floats) -> Floats:
+        """(words,): how far each stands out in its likeness to a text's vector, in standard deviations."""
+        mean, lengths = self._mean_and_lengths
+        likeness = (np.vecdot(self.embeddings, centred := vector - mean) - mean @ centred) / lengths
         return np.asarray((likeness - likeness.mean()) / likeness.std())
 
 

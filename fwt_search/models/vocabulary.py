@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -71,21 +72,25 @@ class Hierarchy:
                 self.kinds[ids[broad]].append(ids[word])
         self.person = ids.get(PERSON)
         self.is_role = np.array([PERSON in vocabulary.broader.get(word, ()) for word in ids])
-        # Families are padded to a power of four, so that a few small gathers serve them all.
-        sizes = np.array([4 ** int(np.ceil(np.log2(len(kinds)) / 2)) for kinds in self.kinds])
-        self._groups = [
-            np.array([(self.kinds[word] * size)[:size] for word in np.flatnonzero(sizes == size)])
-            for size in np.unique(sizes).tolist()
-        ]
-        self._indices = np.argsort(np.argsort(sizes, kind="stable"))
 
     def lift(self, probabilities: Array) -> Array:
         xp = probabilities.__array_namespace__()
         if self.person is not None and self.is_role.any():
             discounted = probabilities * person_factor(probabilities[self.person : self.person + 1])
             probabilities = xp.where(xp.asarray(self.is_role), discounted, probabilities)
+        groups, indices = self._padded
         peaks = [
             xp.max(xp.reshape(xp.take(probabilities, xp.asarray(group.ravel())), group.shape), axis=1)
-            for group in self._groups
+            for group in groups
         ]
-        return xp.take(xp.concat(peaks), xp.asarray(self._indices))
+        return xp.take(xp.concat(peaks), xp.asarray(indices))
+
+    @cached_property
+    def _padded(self) -> tuple[list[Array], Array]:
+        """Each word's kinds, padded to a power of four so that a few small gathers serve them all; and its row."""
+        sizes = 4 ** np.ceil(np.log2(list(map(len, self.kinds))) / 2).astype(int)
+        groups = [
+            np.array([(self.kinds[word] * size)[:size] for word in np.flatnonzero(sizes == size)])
+            for size in np.unique(sizes).tolist()
+        ]
+        return groups, np.argsort(np.argsort(sizes, kind="stable"))

@@ -38,6 +38,10 @@ class Pairs:
             elif extension in kinds.LIVE_CLIPS:
                 self._clips_by_stem[fold(stem).removesuffix("_hevc")].append(name)  # As icloudpd names them.
 
+    def __bool__(self) -> bool:
+        """Whether there can be any pair."""
+        return bool(self._raw_by_stem or self._clips_by_stem)
+
     def namesakes(self, name: str) -> list[str]:
         """The RAW files that share the stem of a JPEG or HEIF."""
         if not self._raw_by_stem:

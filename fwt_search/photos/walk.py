@@ -72,8 +72,9 @@ def walk(
     report.unreadable_pages.update(pages.problems)
     for folder in folders:
         neighbours = _Neighbours(folder)
-        twins = {name: twin for name in folder.photos if (twin := neighbours.pairs.twin(name))}
-        clips = {name: clip for name in folder.photos if (clip := neighbours.pairs.clip(name))}
+        pairable = folder.photos if neighbours.pairs else ()
+        twins = {name: twin for name in pairable if (twin := neighbours.pairs.twin(name))}
+        clips = {name: clip for name in pairable if (clip := neighbours.pairs.clip(name))}
         paired = {*twins.values(), *clips.values()}
         for name in folder.photos:
             if name in paired:
@@ -104,11 +105,14 @@ class _Neighbours:
         self.prefix = os.path.join(folder.path, "")
         self.pairs = Pairs(folder.path, folder.photos)
         self._sidecars = Sidecars(folder.sidecars)
+        self._has_sidecars = bool(folder.sidecars)
 
     def describe(self, name: str, twin: str | None, clip: str | None, page_text: tuple[str, ...]) -> PhotoFile:
         path = self.prefix + name
         status = os.stat(path)
-        sidecars = self._sidecars.of(name, shares_stem=not twin and bool(self.pairs.namesakes(name)))
+        sidecars = []
+        if self._has_sidecars:
+            sidecars = self._sidecars.of(name, shares_stem=not twin and bool(self.pairs.namesakes(name)))
         if not (sidecars or twin or clip or page_text):
             return PhotoFile(path, status.st_size, status.st_mtime_ns, _ALONE, _READER, status.st_ctime_ns)
         twin_sidecars = [sidecar for sidecar in self._sidecars.of(twin) if sidecar not in sidecars] if twin else []

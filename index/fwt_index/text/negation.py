@@ -25,14 +25,21 @@ _NEW_OBJECT = r"[ \t]+(?:(?:is|are|has|have)|\w+(?:ing|s)[ \t]+(?:an?|the|his|he
 _LIST = rf"(?:(?:,{_WORD}{{1,2}}){{1,8}},?[ \t]+n?or{_WORD}{{1,3}})"
 _SPAN = rf"{_CUE}{_WORD}(?:(?!{_NEW_OBJECT}){_WORD}){{0,7}}{_LIST}?"
 # In other languages only the plain `without`, and the next word but an article.
-_FOREIGN = r"(?:ohne|sans|sin|sem|senza|zonder|bez|utan|без)[ \t]+(?:\w{1,3}[ \t]+)?\w{4,}+"
-_NEGATED = re.compile(rf"(?<![\w-])(?:{_SPAN}|{_FOREIGN}|\w++-free(?![\w-]))", re.IGNORECASE)
+_FOREIGN_CUE = "(?:ohne|sans|sin|sem|senza|zonder|bez|utan|без)"
+_FOREIGN = rf"{_FOREIGN_CUE}[ \t]+(?:\w{{1,3}}[ \t]+)?\w{{4,}}+"
+_NEGATED = rf"(?i)(?<![\w-])(?:{_SPAN}|{_FOREIGN}|\w++-free(?![\w-]))"
+_ANY_CUE = rf"(?i)\b(?:{'|'.join(_CUES)}|{_FOREIGN_CUE})\b|-free"
+"""Most text has none, and `_NEGATED` takes a hundredth of a search to compile."""
 
 
 def negates(text: str) -> bool:
-    return _NEGATED.search(text) is not None
+    return len(_around_negations(text)) > 1
 
 
 def affirmed(text: str) -> list[str]:
     """The pieces of the text that are left between its negated spans."""
-    return [piece for part in _NEGATED.split(text) if (piece := part.strip(" \t\n,;."))]
+    return [piece for part in _around_negations(text) if (piece := part.strip(" \t\n,;."))]
+
+
+def _around_negations(text: str) -> list[str]:
+    return re.split(_NEGATED, text) if re.search(_ANY_CUE, text) else [text]

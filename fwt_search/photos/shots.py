@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -23,14 +24,14 @@ _DARK, _FLAT = 28, 10
 _BLURRED = 0.8
 """The share of their steepness that the edges of a blurred picture keep when it is blurred again."""
 _CHANGED_LEVELS = 20
-_MOVED_ON, _CUT, _NOTICEABLE = 0.4, 0.3, 0.025
+_MOVED_ON, _CUT, _NOTICEABLE = 0.5, 0.3, 0.025
 """Shares of the picture that have changed."""
 _SUDDEN = 4
 """A change that is so many times the one before it is a cut, however little of the picture it touches."""
 _UNRELATED = 0.6
 """A correlation."""
-_DRIFT_SECONDS = 8.0
-"""A shot that changes only a little gets a frame so often."""
+_REACH_SECONDS = 3.5
+"""In a shot that changes at all, a frame stands for so long before and after it."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,16 @@ class _Difference(NamedTuple):
     correlation: float
     new: float
     """The share that a pan has brought in."""
+    seconds: float
+
+    @property
+    def is_still(self) -> bool:
+        return self.change + self.new <= _NOTICEABLE
+
+    @property
+    def is_near(self) -> bool:
+        """Whether one of the pictures can stand for the other."""
+        return self.is_still or (self.change + self.new <= _MOVED_ON and self.seconds <= _REACH_SECONDS)
 
 
 class _Look:
@@ -70,7 +81,7 @@ class _Look:
 
 
 def choose_frames(samples: Iterable[Sample]) -> Iterator[tuple[Position, Image.Image]]:
-    """The clearest sample of each shot. Where all are black or blurred, the best of them."""
+    """Clear samples that stand for each shot. Where all are black or blurred, the best of them."""
     count = 0
     for look in _best_of_shots(map(_Look, samples)):
         if count < _HEAD_START + (MAX_FRAMES - _HEAD_START) * min(look.sample.share, 1):
@@ -79,6 +90,7 @@ def choose_frames(samples: Iterable[Sample]) -> Iterator[tuple[Position, Image.I
 
 
 def _best_of_shots(looks: Iterable[_Look]) -> Iterator[_Look]:
+    """Of a shot that moves, pictures from the middle of each stretch, which stand for what comes before and after."""
     first = best = previous = reserve = None
     last_change = 1.0
     for look in looks:
@@ -86,16 +98,17 @@ def _best_of_shots(looks: Iterable[_Look]) -> Iterator[_Look]:
             reserve = max(reserve or look, look, key=lambda x: x.clarity)
             continue
         if first and best and previous:
-            step, drift = (_difference(other.small, look.small) for other in (previous, first))
+            since = cache(partial(_difference, later=look))
+            step = since(previous)
             is_cut = step.change > min(_CUT, _NOTICEABLE + _SUDDEN * last_change) or step.correlation < _UNRELATED
-            is_late = look.sample.time - first.sample.time >= _DRIFT_SECONDS
-            if is_cut or drift.change + drift.new > (_NOTICEABLE if is_late else _MOVED_ON):
+            last_change = 1.0 if is_cut else step.change
+            if is_cut or not (since(best).is_near or since(first).is_near):
                 yield best
                 first = best = None
-            last_change = 1.0 if is_cut else step.change
-        first, previous = first or look, look
-        # Among equals the earliest, so that playing from there shows the whole shot.
-        best = look if best is None or look.clarity > 1.1 * best.clarity else best
+            # Of a still scene the earliest among equals, so that playing from there shows all of it.
+            elif since(first).is_near and look.clarity > best.clarity * (1.1 if since(first).is_still else 0.9):
+                best = look
+        first, best, previous = first or look, best or look, look
     if chosen := best or reserve:
         yield chosen
 
@@ -106,24 +119,25 @@ def _steepness(grey: Floats, axis: int) -> float:
     return float(np.mean(squares * squares) ** 0.25)
 
 
-def _difference(one: Floats, other: Floats) -> _Difference:
+def _difference(earlier: _Look, later: _Look) -> _Difference:
     """Neither a fade nor a pan counts as a change."""
-    found = [_Difference(*_compared(one, other), 0)]
-    shift, _ = cv2.phaseCorrelate(
-        one.mean(axis=2), other.mean(axis=2), cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F)
-    )
-    if max(map(abs, shift)) < _MOVED_ON * _SIDE:
+    one, other, seconds = earlier.small, later.small, later.sample.time - earlier.sample.time
+    greys = (cv2.cvtColor(x, cv2.COLOR_RGB2GRAY) for x in (one, other))
+    shift, _ = cv2.phaseCorrelate(*greys, cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F))
+    found = [_Difference(*_compared(one, other), 0, seconds)]
+    if max(map(abs, shift)) < _SIDE / 2:
         moved = cv2.warpAffine(one, np.array([[1, 0, shift[0]], [0, 1, shift[1]]]), (_SIDE, _SIDE))
         x, y = (slice(max(math.ceil(cells), 0), _SIDE + min(math.floor(cells), 0)) for cells in shift)
         new = 1 - math.prod(1 - abs(cells) / _SIDE for cells in shift)
-        found.append(_Difference(*_compared(np.asarray(moved, np.float32)[y, x], other[y, x]), new))
+        found.append(_Difference(*_compared(np.asarray(moved, np.float32)[y, x], other[y, x]), new, seconds))
     return min(found, key=lambda x: (x.change, x.new))
 
 
 def _compared(one: Floats, other: Floats) -> tuple[float, float]:
-    one, other = (np.asarray(cv2.blur(x, (3, 3)), np.float32) for x in (one, other))
+    # NumPy reduces over the colours many times as fast if they are the first axis.
+    one, other = (np.moveaxis(np.asarray(cv2.blur(x, (3, 3)), np.float32), 2, 0).copy() for x in (one, other))
     dim, bright = sorted((one, other), key=lambda x: x.mean())
     gains = (1, bright.mean() / max(dim.mean(), 1))
-    change = min((np.abs(dim * gain - bright).max(axis=2) > _CHANGED_LEVELS).mean() for gain in gains)
-    a, b = (x - x.mean(axis=(0, 1)) for x in (one, other))
-    return float(change), float((np.vdot(a, b) + a.size) / (np.linalg.norm(a) * np.linalg.norm(b) + a.size))
+    change = min((np.abs(dim * gain - bright).max(axis=0) > _CHANGED_LEVELS).mean() for gain in gains)
+    a, b = (x - x.mean(axis=(1, 2), keepdims=True) for x in (one, other))
+    return float(change), float(((a * b).sum() + a.size) / (np.sqrt((a * a).sum() * (b * b).sum()) + a.size))

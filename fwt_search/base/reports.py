@@ -38,6 +38,8 @@ class IndexReport:
     """The folder of the library that was written."""
     read: int = 0
     """Photos in which this run read writing."""
+    videos: int = 0
+    """How many of `photos` are videos."""
 
 
 @dataclass
@@ -141,6 +143,7 @@ class RootStatus(Root):
 
     photos: int = 0
     missing: int = 0
+    videos: int = 0
 
 
 @dataclass(frozen=True)
@@ -175,6 +178,8 @@ class Status:
     """Photos in which the model sees writing that has not been read."""
     writing_problems: list[Skipped]
     """Photos that the reader failed on."""
+    videos: int = 0
+    """How many of `photos` are videos."""
 
 
 @dataclass(frozen=True)

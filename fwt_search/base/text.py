@@ -14,6 +14,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def counted_media(total: int, videos: int) -> str:
+    """`3 photos`, `1 video` or `3 photos and 1 video`"""
+    parts = [counted(count, noun) for count, noun in ((total - videos, "photo"), (videos, "video")) if count]
+    return " and ".join(parts) or "0 photos"
+
+
 def clock(seconds: float) -> str:
     """`0:07` or `1:02:03`"""
     minutes, rest = divmod(int(seconds), 60)

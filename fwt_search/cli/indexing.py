@@ -10,7 +10,7 @@ import click
 
 import fwt_search
 from fwt_search.base.paths import enclosing, is_within, real
-from fwt_search.base.text import counted, printable
+from fwt_search.base.text import counted, counted_media, printable
 from fwt_search.cli.advice import for_shell
 from fwt_search.cli.options import PATH, library_path, open_library, shared_options, threads_option
 from fwt_search.cli.terminal import resumable, tell, write_result
@@ -79,7 +79,7 @@ def summary_of(report: "fwt_search.IndexReport") -> str:
     counts = ", ".join(f"{count:,} {name}" for name in _COUNTS if (count := getattr(report, name)))
     if report.read:
         counts = f"{counts + '. ' * bool(counts)}Read the writing in {counted(report.read, 'photo')}"
-    holding = f"The library {printable(report.library)} has {counted(report.photos, 'photo')}"
+    holding = f"The library {printable(report.library)} has {counted_media(report.photos, report.videos)}"
     return f"{counts or 'Nothing has changed'}. {holding}."
 
 

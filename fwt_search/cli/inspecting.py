@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import fwt_search
-from fwt_search.base.text import clock, counted, printable
+from fwt_search.base.text import clock, counted, counted_media, printable
 from fwt_search.cli.advice import WHEN_MISSING, with_library
 from fwt_search.cli.options import PATH, open_library, photo_named, shared_options
 from fwt_search.cli.terminal import link, tell, write_result
@@ -61,11 +61,11 @@ def status(library: str | None, as_json: bool) -> None:
 def _status_lines(state: "fwt_search.Status") -> Iterator[str]:
     from fwt_index.records import REFINED
 
-    yield f"{counted(state.photos, 'photo')} in {printable(state.library)}"
+    yield f"{counted_media(state.photos, state.videos)} in {printable(state.library)}"
     for root in state.roots:
         away = ", offline" if root.offline else f", {root.missing:,} missing" if root.missing else ""
         excluding = f", excluding {' '.join(root.exclude)}" if root.exclude else ""
-        yield f"  {link(root.path)}: {counted(root.photos, 'photo')}{away}{printable(excluding)}"
+        yield f"  {link(root.path)}: {counted_media(root.photos, root.videos)}{away}{printable(excluding)}"
     if state.missing:
         yield _advising(f"Missing: the files of {counted(state.missing, 'photo')}. {WHEN_MISSING}")
     if state.model:

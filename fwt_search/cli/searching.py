@@ -9,7 +9,7 @@ import click
 
 import fwt_search
 from fwt_search.base.errors import InputError
-from fwt_search.base.text import clock, counted, printable
+from fwt_search.base.text import clock, counted, counted_media, printable
 from fwt_search.cli import terminal
 from fwt_search.cli.advice import WHEN_MISSING, for_shell, with_library
 from fwt_search.cli.options import PATH, KeepsDashes, open_library, out_option, query_text, shared_options
@@ -212,7 +212,7 @@ def _in_full(detail: Detail) -> str:
 def _summary(results: "fwt_search.Results") -> Iterator[str]:
     shown = f"showing {results.offset + 1:,} to {results.offset + len(results):,}"
     rest = f" ({shown}; --limit 0 shows all)" if 0 < len(results) < results.total else ""
-    yield f"{counted(results.total, 'photo')} for {results.query}{rest}"
+    yield f"{counted_media(results.total, results.videos)} for {results.query}{rest}"
     if results.suggestion:
         yield f"Did you mean: {for_shell(str(results.suggestion), may_split=True)}"
     yield from (f"Note: {note}" for note in results.notes)

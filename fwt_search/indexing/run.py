@@ -118,7 +118,8 @@ def run_indexing(store: Store, models: LibraryModel, request: Request) -> IndexR
             matched = snapshot.files.indexed(list(texts)) if texts else set()
             report.unmatched_text = [path for path in texts if path not in matched]
             report.library = str(store.layout.folder)
-            return replace(report, photos=snapshot.photos.count(), add_again=list(snapshot.photos.undecodable))
+            held = snapshot.photos
+            return replace(report, photos=held.count(), videos=held.count_videos(), add_again=list(held.undecodable))
 
 
 def _read_thesaurus(file: AnyPath | None) -> str | None:

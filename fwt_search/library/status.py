@@ -23,20 +23,24 @@ def status_of(store: Store) -> Status:
 
 
 def _stored_status(snapshot: Snapshot) -> Status:
-    model = snapshot.state.model
+    model, photos = snapshot.state.model, snapshot.photos
     return Status(
         library=str(snapshot.layout.folder),
-        photos=snapshot.photos.count(),
+        photos=photos.count(),
+        videos=photos.count_videos(),
         missing=0,
         vanished=snapshot.files.count_vanished(),
-        outdated=snapshot.photos.outdated,
+        outdated=photos.outdated,
         model=model.identity if model else None,
         quality=model.quality or None if model else None,
         qualities=snapshot.frames.qualities(),
-        roots=[RootStatus(**vars(root), photos=snapshot.photos.count(root.path)) for root in snapshot.files.roots()],
+        roots=[
+            RootStatus(**vars(x), photos=photos.count(x.path), videos=photos.count_videos(x.path))
+            for x in snapshot.files.roots()
+        ],
         skipped=snapshot.files.skipped(),
-        problems=snapshot.photos.problems(),
-        add_again=list(snapshot.photos.undecodable),
+        problems=photos.problems(),
+        add_again=list(photos.undecodable),
         ocr=snapshot.state.ocr,
         with_writing=snapshot.writing.count(),
         unread_writing=count_unread(snapshot),

@@ -70,6 +70,7 @@ class Api:
             "version": version,
             "query": str(all_of(*search.parts)),
             "total": results.total,
+            "videos": results.videos,
             "offset": offset,
             "sort": options.sort,
             "ranked": is_ranked(search.parts),

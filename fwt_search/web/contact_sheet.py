@@ -15,7 +15,7 @@ from fwt_index.records import taken_text
 from fwt_search.base.atomic import draft_of
 from fwt_search.base.errors import FwtSearchError, UnreadablePhotoError
 from fwt_search.base.paths import AnyPath
-from fwt_search.base.text import clock, counted, printable
+from fwt_search.base.text import clock, counted, counted_media, printable
 from fwt_search.library.library import Library
 from fwt_search.web.cards import Card, at_frame, cards_of
 from fwt_search.web.pictures import picture, side_for
@@ -57,7 +57,7 @@ def write_contact_sheet(library: Library, results: Page, file: AnyPath) -> int:
 
 def _pieces(library: Library, results: Page, faults: list[str]) -> Iterator[str]:
     shown = _without_folders(results.query)
-    query, count = escape(printable(shown)), counted(results.total, "photo")
+    query, count = escape(printable(shown)), counted_media(results.total, results.videos)
     # Notes quote the query.
     notes = results.notes if shown == results.query else ()
     if results and len(results) < results.total:

@@ -7,11 +7,11 @@ from fwt_search.web.cards import Json
 
 def moments(execution: Execution, photo: StoredPhoto) -> Json:
     """Tiles are not listed, since the whole picture shows them."""
-    best, matching = execution.frames(photo.doc)
+    best, moment, matching = execution.frames(photo.doc)
     positions = execution.snapshot.frames.positions([photo.encoding]).get(photo.encoding, [])
     frames = [
         {"frame": frame, "time": time, "page": page, "matched": frame in matching}
         for frame, (time, page, _) in enumerate(positions)
         if time is not None or page is not None
     ]
-    return {"frame": best, "time": positions[best].time if best < len(positions) else None, "frames": frames}
+    return {"frame": best, "time": moment, "frames": frames}

@@ -118,6 +118,7 @@ _CALLS: dict[str, tuple[str, tuple[str, ...], Json | str]] = {
                 "version": _text("The library's, as in `state`."),
                 "query": _text("As it was read."),
                 "total": _count("On all pages together."),
+                "videos": _count("How many of them are videos."),
                 "offset": _count(),
                 "sort": _text(),
                 "ranked": _flag("Whether scores tell the photos apart."),

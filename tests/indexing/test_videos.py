@@ -59,6 +59,24 @@ def test_the_command_line_gives_the_time(run, clips):
     assert json.loads(run("search", "river", "--json")[0])["time"] == 4
 
 
+def test_videos_are_counted_as_such(run, clips):
+    assert "has 1 photo and 2 videos." in "".join(run("index", clips))
+    assert "".join(run("status")).count("1 photo and 2 videos") == 2
+    for query, count in {"tiger": "1 photo and 2 videos", "river": "1 video", "lion": "0 photos"}.items():
+        assert f"{count} for {query}" in "".join(run("search", query))
+
+
+def test_a_spoken_word_gives_the_moment_unless_a_frame_shows_it(library, clips):
+    said = {1: "Is that a walrus?", 2.5: "Happy", 5.25: "Two kids!", 9: "Happy birthday,", 10: "dear Zoë", 14: "A kid"}
+    cues = (f"00:{time:06.3f} --> 00:16.000\n{text}\n\n" for time, text in said.items())
+    (clips / "trip.vtt").write_text("WEBVTT\n\n" + "".join(cues), "utf-8")
+    library.index(clips)
+    moments = {"walrus": 12, "text:walrus": 1, "child": 5.25, "zoe": 10, "birthd*": 9, "river AND zoe": 10}
+    for query, moment in (moments | {'"happy birthday"': 9, '"birthday dear zoe"': 10}).items():
+        assert times(library.search(query)) == {"trip": moment}, query
+    assert library.search("child")[0].frame == 1
+
+
 def test_a_moved_or_copied_video_is_not_decoded_again(library, model, clips):
     library.index(clips)
     encoded = len(model.encoded)

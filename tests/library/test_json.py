@@ -54,6 +54,7 @@ def test_a_search_without_hits_still_says_how_it_was_read(run, photos):
         "notes": [],
         "suggestion": "tiger AND -river",
         "facets": None,
+        "videos": 0,
         "hits": [],
     }
 

@@ -13,7 +13,9 @@ export function show(results, isRefresh = false) {
   if (!isRefresh) facets.wait();
   if (!results) return;
   const { strictness } = results.search;
-  fill(byId("count"), counted(results.total, "photo"));
+  const { total, videos } = results;
+  const kinds = [(total > videos || !videos) && counted(total - videos, "photo"), videos && counted(videos, "video")];
+  fill(byId("count"), kinds.filter(Boolean).join(" and "));
   if (!isRefresh) fill(byId("left-out"));
   fill(byId("notes"), [...spelling(results), ...results.notes.map(withCode)].map((note) => element("li", {}, note)));
   byId("strictness-label").hidden = !results.has_threshold && strictness === "50" && !isDragging;

@@ -138,6 +138,8 @@ class Page(Sequence[Hit]):
     """The query in another spelling, if a word of it is unknown and close to one that the library has."""
     facets: Facets | None = None
     """Counts over all pages, if the search was asked for them."""
+    videos: int = 0
+    """How many of `total` are videos."""
 
     def __len__(self) -> int:
         return len(self.hits)

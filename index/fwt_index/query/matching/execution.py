@@ -17,6 +17,7 @@ from fwt_index.query.matching.evidence import Evidence, PostingsEvidence, gather
 from fwt_index.query.matching.moments import FrameEvidence
 from fwt_index.query.matching.phrases import Leaf, PhraseSet
 from fwt_index.query.matching.scan import Scan
+from fwt_index.query.matching.speech import spoken_times
 from fwt_index.query.matching.writing import lines_with, other_meanings, sought_in_writing, written
 from fwt_index.query.parsing.knowledge import LibraryKnowledge
 from fwt_index.query.parsing.parser import ParsedQuery
@@ -182,7 +183,8 @@ class Execution:
 
             facets = count_facets(snapshot, docs, options.threshold)
         notes = (*self._notes(), *self._writing_notes(docs))
-        return Page(hits, len(docs), options.offset, query, notes, None if suggestion == query else suggestion, facets)
+        suggestion, videos = None if suggestion == query else suggestion, snapshot.photos.count_videos_among(docs)
+        return Page(hits, len(docs), options.offset, query, notes, suggestion, facets, videos)
 
     def standings(self, doc: int) -> dict[Leaf, Standing]:
         """How each part of the query stands in one photo, be it a hit or not."""
@@ -198,15 +200,15 @@ class Execution:
                 )
         return found
 
-    def frames(self, doc: int) -> tuple[int, set[int]]:
-        """One photo's best frame, and those that match."""
+    def frames(self, doc: int) -> tuple[int, float | None, set[int]]:
+        """One photo's best frame, its moment, and the frames that match."""
         docs = np.array([doc])
         if not (packed := page_rows(self.snapshot, docs)[doc][-1]):
-            return 0, set()
+            return 0, None, set()
         evidence = FrameEvidence(self.snapshot, self.query, {doc: Moments.unpacked(packed)}, self._frame_scan)
         [hit] = self._hits(docs, np.zeros(1, np.float32))
         matching = set(np.flatnonzero(evidence.matching(self._options)).tolist())
-        return hit.frame, matching | {hit.frame} if hit.writing else matching
+        return hit.frame, hit.time, matching | {hit.frame} if hit.writing else matching
 
     def written_lines(self, doc: int) -> tuple[WrittenLine, ...]:
         """As `Hit.writing`, be the photo a hit or not."""
@@ -274,7 +276,9 @@ class Execution:
         photos = page_rows(snapshot, docs)
         explained = {leaf: self.evidence(*leaf, docs) for leaf in terms(self.query) if self._options.explain}
         moments = {doc: Moments.unpacked(row[-1]) for doc, row in photos.items() if row[-1]}
-        best = FrameEvidence(snapshot, self.query, moments, self._frame_scan).best()
+        shown = FrameEvidence(snapshot, self.query, moments, self._frame_scan)
+        best, lacking = shown.best(), shown.lacking(self._options)
+        spoken = spoken_times(snapshot, lacking) if lacking else {}
         writing = self._writing(docs)
         hits = []
         for doc, score, number in zip(docs.tolist(), scores.tolist(), snapshot.ids[docs].tolist(), strict=True):
@@ -283,6 +287,8 @@ class Execution:
             if (lines := writing.get(doc, ())) and doc in moments:
                 frame = _frame_of(snapshot, doc, lines[0])
             time = moments[doc].time(frame) if doc in moments else None
+            if doc in spoken and not lines:
+                time, frame = spoken[doc], int(np.abs(moments[doc].times - spoken[doc]).argmin())
             reasons = tuple(self._reason(*leaf, evidence, doc) for leaf, evidence in explained.items())
             hits.append(Hit(path, score, photo_id(number, key), taken, False, reasons, precision, time, frame, lines))
         return hits

@@ -8,7 +8,7 @@ from fwt_index.query.matching import algebra
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.matching.scan import Scan
 from fwt_index.query.results import Options
-from fwt_index.query.tree import Query, Term, leaves
+from fwt_index.query.tree import Query, Term, leaves, terms
 from fwt_index.records import Floats
 from fwt_index.storage.moments import Moments
 from fwt_index.storage.snapshot import Snapshot
@@ -41,6 +41,18 @@ class FrameEvidence:
 
         scores = np.split(algebra.scores(self._query, of_leaf, self._total), self._counts.cumsum()[:-1])
         return {doc: int(own.argmax()) for doc, own in zip(self._moments, scores, strict=True)}
+
+    def lacking(self, options: Options) -> dict[int, list[Term]]:
+        """For each doc with times: the included terms that none of its frames shows, and that text may have."""
+        found: dict[int, list[Term]] = {}
+        for term, excluded in terms(self._query) if self._moments else ():
+            if not excluded and term.scope not in ("seen", "written"):
+                seen = self._seen.get((term, False), np.zeros(self._total))
+                highest = np.maximum.reduceat(seen, self._counts.cumsum() - self._counts)
+                for (doc, moments), probability in zip(self._moments.items(), highest, strict=True):
+                    if probability < options.threshold and moments.time(0) is not None:
+                        found.setdefault(doc, []).append(term)
+        return found
 
     def matching(self, options: Options) -> Mask:
         """(frames,): those that show what is asked for, or if no one frame does, a part of it."""

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from fwt_index.ids import ID_AS_TEXT, PhotoId, file_number, host_id_of, key_of
-from fwt_index.records import REFINED, PhotoRecord, Skipped, StoredPhoto
+from fwt_index.records import REFINED, Docs, PhotoRecord, Skipped, StoredPhoto
 from fwt_index.storage.reads import hashed
 from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.read import Subject
@@ -19,6 +19,15 @@ _RECORD_COLUMNS = ", ".join(quote_name(field.name) for field in fields(PhotoReco
 class Photos(Subject):
     def count(self, folder: str | None = None) -> int:
         return int(self._sql.value(f"SELECT count(*) FROM photos WHERE {below([folder]) if folder else 'true'}"))
+
+    def count_videos(self, folder: str | None = None) -> int:
+        return int(self._sql.value(f"SELECT count(duration) FROM photos WHERE {below([folder]) if folder else 'true'}"))
+
+    def count_videos_among(self, docs: Docs) -> int:
+        """`docs` are in order."""
+        query = "SELECT doc FROM photos WHERE duration IS NOT NULL ORDER BY doc"
+        videos = self._read.cached("videos", lambda: self._sql.arrays(query)[0])
+        return int((docs.searchsorted(videos, "right") - docs.searchsorted(videos)).sum())
 
     def count_with_pictures(self, pictures: Iterable[int]) -> int:
         return int(self._sql.value(f"SELECT count(*) FROM photos WHERE {among('picture', pictures)}"))

@@ -28,6 +28,9 @@ _MOST_ENLARGED = 2.0
 _LEAST_SIDE = 160
 """The detector misses writing that fills a narrow strip, so a strip is given a margin."""
 
+_GRID = 32
+"""The detector resizes a picture to multiples of this, and a glance cannot afford a second blur."""
+
 _LONGEST_LINE = 160
 """In heights of the line. A longer one is squeezed, as reading takes memory by the square of the length."""
 
@@ -53,7 +56,8 @@ class Engine:
             (SEARCHED_PIXELS / (height * width)) ** 0.5,
             SEARCHED_SIDE / max(height, width),
         )
-        size = np.maximum(1, np.round([width * scale, height * scale])).astype(int)
+        step = _GRID if glance else 1
+        size = step * np.maximum(1, np.round([width * scale / step, height * scale / step])).astype(int)
         resized = cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         x, y = margin = np.maximum(0, _LEAST_SIDE - size) // 2
         paper = np.median(resized[0], axis=0).tolist()

@@ -2,7 +2,7 @@
 
     python -m scripts.quality.writing ../shared/data --keep DIR [--library LIBRARY...] [--cjk-font FILE]
 
-The first run reads three in four of the photos of coco and ade20k, and some generated pages, in ten core-minutes.
+The first run reads the photos of coco and ade20k, and some generated pages, in twelve core-minutes.
 That depends on no model and is kept in DIR, so a later run only asks the model again. The libraries hold both sets, and
 were indexed without --ocr.
 """
@@ -30,7 +30,7 @@ from scripts.common.markdown_tables import print_table
 from scripts.common.written_pages import Pages
 
 SETS = ("coco", "ade20k")
-TUNING, HELD_OUT = slice(0, None, 2), slice(1, None, 4)
+TUNING, HELD_OUT = slice(0, None, 2), slice(1, None, 2)
 CONFIDENT = 0.9
 
 

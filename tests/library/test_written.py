@@ -17,7 +17,15 @@ from fwt_search.models.interface import PhraseScanner
 SAID = {
     "sign": ["River Street", "No parking", "Dog on the grass"],
     "booking": ["Booking confirmed", "Hotel Velmouth, two", "nights. Password: otter142", "Ref 88213377"],
-    "menu": ["Crème brûlée", "東京都の天気", "hot dog", "Fluss am Berg", "Hund schläft nicht"],
+    "menu": [
+        "Crème brûlée",
+        "東京都の天気",
+        "hot dog",
+        "Kaufland",
+        "Fluss am Berg",
+        "Fluss mit Tiger",
+        "Hund schläft nicht",
+    ],
     "stream": ["Tarvik", "You may swim since 2008", "3 June 1999"],
 }
 
@@ -26,7 +34,7 @@ class Translating(strips.StripModel):
     """It knows that `Fluss` is a river, as a model with a text tower does."""
 
     def scanner(self, term):
-        if not term.lower().startswith("fluss"):
+        if not term.lower().startswith("fluss") and "kaufland" not in term.lower():
             return super().scanner(term)
         meant = {"things": ("river",)} if " " in term else {"word": "river"}
         return PhraseScanner(super().scanner("river"), **meant)
@@ -87,6 +95,8 @@ def written(tmp_path_factory):
         ("Fluss", "stream"),
         ("-Fluss", "blank booking menu sign"),
         ("Fluss am Berg", "stream"),
+        ("Fluss mit Tiger", "stream"),
+        ("dog kaufland", "menu stream"),
         ("Hund schläft nicht", ""),
         ("written:Fluss", "menu"),
         ("noted:river", ""),
@@ -145,6 +155,7 @@ def test_a_note_offers_the_writing(written):
     assert written.search("dog on the grass").notes[-1].endswith("search for written:dog written:grass")
     assert written.search("Fluss").notes[-1] == "'Fluss' is written in 1 photo: search for written:Fluss"
     assert written.search("in May").notes == ("'May' is written in 1 photo: search for written:May",)
+    assert written.search("3 June 2008").notes[0].startswith("'June' is written")
     assert written.search("tiger").notes == written.search("Velmouth").notes == ()
     assert written.search("river", within=written.search("river")).notes == ()
     assert str(written.search("Velmuth").suggestion) == "velmouth"

@@ -15,7 +15,8 @@ from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import among
 from fwt_index.text.dictionary import is_ordinary
 from fwt_index.text.fields import WRITING_SPELLINGS, frames_of
-from fwt_index.text.languages import Role
+from fwt_index.text.language_words import ENGLISH
+from fwt_index.text.languages import Role, small_words
 from fwt_index.text.phrase import parts_of
 from fwt_index.text.tokens import stem, term_tokens, tokenize
 
@@ -66,20 +67,22 @@ def sought_in_writing(
         return []
     if term.scope != "about":
         return [term] if not term.is_visual or term.prefix or not lexicon.knows(term.text) else []
-    parts = parts_of(term.text, lexicon).parts
-    if things and not any(part.word for part in parts):
+    phrase = parts_of(term.text, lexicon)
+    parts, has_thing = phrase.parts, any(lexicon.knows(part.text) for part in phrase.parts)
+    # A name is enough to make `hotel Velmouth` look foreign, but the `mit` of `Kind mit Hut` proves it.
+    foreign = small_words(phrase.language.code).keys() - small_words(ENGLISH.code).keys()
+    if things and (not has_thing or foreign.intersection(term.text.lower().split())):
         return []
     # What is left of a scene without its things, colours, counts and doings.
     others = [x for x in parts if (x.role is Role.OTHER and not lexicon.knows(x.text)) or _NUMBER.fullmatch(x.text)]
     # A page may well have all the words of `a dog in a sunny meadow`, but has those of `hotel Velmouth` for a reason.
     has_name = not all(is_ordinary(token) for part in others for token in tokenize(part.text))
-    has_thing = any(lexicon.knows(part.text) for part in parts)
     return [Term(part.text) for part in (others if has_thing and not has_name else parts)]
 
 
 def other_meanings(snapshot: Snapshot, term: Term, passed_over: Mask, searched: Mask) -> Iterator[str]:
     """A note, if a term that was not sought in the writing as a whole is written in photos that were `passed_over`."""
-    if term.scope == "seen":
+    if term.scope == "seen" or (term.text.isdigit() and not _NUMBER.fullmatch(term.text)):
         return
     words = (
         [part.text for part in parts_of(term.text, snapshot.lexicon).parts] if term.scope == "about" else [term.text]

@@ -38,7 +38,7 @@ class TemperedTopics:
     mention_weight: float = 1.2
     """Added to the logit of a word that the text names: too little to make a word that the pixels rule out."""
     related_weight: float = 0.7
-    """The same for a word that the text only points to."""
+    """The same for a word that the text only points to, as far as the pixels bear it out."""
     doubts: Floats | None = field(default=None, metadata=ADDED)
     """(words,): taken from a logit under the cut, for words and families that most photos hint at, like `person`."""
 
@@ -46,9 +46,11 @@ class TemperedTopics:
         xp = scores.__array_namespace__()
         weights = normalized(xp.exp(scores - xp.max(scores)))
         if text is not None:
-            said = text.mentions + text.relatedness
+            # The folder "Pets" points to `dog` in every photo, also in those of the cat.
+            hints = text.relatedness * self.alone(scores)
+            said = text.mentions + hints
             weights = weights + _TEXT_SHARE * said / max(said.sum(), 1)
-            scores = scores + self.mention_weight * text.mentions + self.related_weight * text.relatedness
+            scores = scores + self.mention_weight * text.mentions + self.related_weight * hints
         main, shares = self._main_topics(weights)
         expected = expected_words(shares, xp.take(xp.asarray(self.word_given_topic), main, axis=0))
         is_main = xp.arange(len(self.word_given_topic))[:, None] == main

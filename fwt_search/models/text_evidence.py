@@ -77,7 +77,7 @@ def read_text(text: Text, lexicon: Lexicon, ids: Mapping[str, int], meanings: Me
         for word, share in _mentions(tokens, lexicon):
             mentions[ids[word]] = max(mentions[ids[word]], strength * share)
     if meanings:
-        subjects = (subject for tokens in _subjects(text) if (subject := _subject(tokens)))
+        subjects = (subject for tokens in _subjects(text, lexicon) if (subject := _subject(tokens)))
         for subject in islice(dict.fromkeys(subjects), _MOST_SUBJECTS):
             np.maximum(relatedness, meanings.relatedness(subject), out=relatedness)
     return TextEvidence(mentions, np.where(mentions > 0, 0, relatedness), said)
@@ -95,11 +95,13 @@ def _mentions(tokens: Tokens, lexicon: Lexicon) -> Iterator[tuple[str, float]]:
         yield word, _MODIFIER_STRENGTH if 0 < words.count(word) == modifiers.count(word) else 1.0
 
 
-def _subjects(text: Text) -> Iterator[Tokens]:
+def _subjects(text: Text, lexicon: Lexicon) -> Iterator[Tokens]:
     for sentence in text.sentences:
         tokens = tokenize(sentence)
         yield from [tokens] if len(tokens) <= _LONGEST_SUBJECT else map(tokenize, _PROPER_NAME.findall(sentence))
-    yield from map(tokenize, (*text.names, *text.keywords))
+    yield from map(tokenize, text.names)
+    # A keyword of the vocabulary says what is there, and `zebra` is no hint of a giraffe.
+    yield from (tokens for tokens in map(tokenize, text.keywords) if not lexicon.word(tokens))
 
 
 def _subject(tokens: Tokens) -> str:

@@ -27,8 +27,8 @@ _FORMAT = "word | synonyms | broader words | description"
 
 
 def read_thesaurus(file: AnyPath) -> str:
-    """Its lines, checked and in lower case."""
-    path, lines, meanings = absolute(file), [], dict[str, str]()
+    """Its lines, checked. They keep their capitals, for sidecars."""
+    path, lines, meanings = absolute(file), dict[str, str](), dict[str, str]()
     try:
         text = decode_text(Path(path).read_bytes())
     except (OSError, ValueError) as error:
@@ -45,17 +45,17 @@ def read_thesaurus(file: AnyPath) -> str:
                 if name in meanings and not (name == entry.word == meanings[name] and tidy in lines):
                     raise InputError(f"{path}: line {number}: '{name}' is listed twice")
             meanings |= dict.fromkeys(names, entry.word)
-            lines.append(tidy)
+            lines.setdefault(tidy, " ".join(line.split()))
     if not lines:
         raise InputError(f"{path} has no words: each line is {_FORMAT}")
-    return "\n".join(dict.fromkeys(lines))
+    return "\n".join(lines.values())
 
 
 def with_thesaurus(model: Annotator, text: str) -> Annotator:
     """A model without a built-in vocabulary cannot see new words, so it takes only the lines about its own."""
     if not isinstance(model, Model):
         raise ModelError("this kind of model takes no thesaurus")
-    given = parse_entries(text)
+    given = parse_entries(text.lower())
     entries = _merged(model, given)
     if not isinstance(model, OpenModel):
         known = set(model.vocabulary.words)

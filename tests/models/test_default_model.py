@@ -151,7 +151,7 @@ def test_a_prop_and_its_name_make_no_person(model, codes):
     ("text", "related", "unrelated"),
     [
         (Text(names=("Serengeti 2019",)), "zebra", "couch"),
-        (Text(keywords=("puppy",)), "dog", "zebra"),
+        (Text(keywords=("Crufts dog show",)), "poodle", "zebra"),
         (Text(sentences=("We spent the whole of our second week with the children in the Serengeti",)), "zebra", "car"),
     ],
 )
@@ -159,6 +159,19 @@ def test_text_points_to_words_that_it_does_not_spell(model, text, related, unrel
     relatedness = model.read(text).relatedness
     assert relatedness[model.word_id(related)] > 0.2
     assert relatedness[model.word_id(unrelated)] == 0
+
+
+def test_a_keyword_of_the_vocabulary_is_no_hint_of_its_neighbours(model):
+    assert not model.read(Text(keywords=("Zebras",))).relatedness.any()
+
+
+@pytest.mark.parametrize("folder", ["Pets", "Serengeti", "Our kitchen", "Space Center"])
+def test_a_hint_makes_no_match_of_what_the_pixels_doubt(model, codes, folder):
+    text = Text(names=(folder,))
+    result, evidence = model.annotate(codes, [text] * len(codes)), model.read(text)
+    hinted = (evidence.relatedness > 0) & (model.hierarchy.lift(evidence.mentions) == 0)
+    assert (result.fused > result.seen)[:, hinted].any()
+    assert result.fused[hinted & (result.seen < 0.3)].max() < 0.5
 
 
 @pytest.mark.parametrize("name", ["IMG 0042 copy", "DSCN 1", "New folder", "Camera", "3 fa 85 f 64 5717 bfc 2 c"])

@@ -31,6 +31,12 @@ class _Commands(click.Group):
         """In the order of their use, rather than of the alphabet."""
         return list(self.commands)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            raise click.UsageError(f"the command comes first: fwt-search COMMAND {error.option_name} ...") from None
+
 
 app = _Commands(
     help="Search your photos by what is in them, and by what is not.",

@@ -54,7 +54,8 @@ def duplicates(library: str | None, as_json: bool) -> None:
         write_json(groups)
     else:
         write_lines(line for group in groups for line in _group_lines(group))
-    tell(f"{counted(len(groups), 'group')} of {counted(sum(map(len, groups)), 'photo')}")
+    photos = counted(sum(map(len, groups)), "photo")
+    tell(f"{photos} in {counted(len(groups), 'group')} of copies" if groups else "Found no copies.")
 
 
 def _group_lines(group: "list[fwt_search.Copy]") -> Iterator[str]:

@@ -141,7 +141,7 @@ def check(library: str | None, as_json: bool) -> None:
 @click.option("--writing", is_flag=True, help="Erase only the writing that --ocr has read, and read no more.")
 @shared_options
 def forget(roots: tuple[str, ...], writing: bool, library: str | None, as_json: bool) -> None:
-    """Drop what is kept about vanished photos, or drop whole folders. No photo is deleted."""
+    """Drop what is kept about deleted photos, or drop whole folders. No photo is deleted."""
     if writing and roots:
         raise fwt_search.InputError("--writing is for the whole library: name no folder")
     if writing:
@@ -150,12 +150,16 @@ def forget(roots: tuple[str, ...], writing: bool, library: str | None, as_json: 
         write_result(as_json, {"forgotten": erased}, f"Forgot the writing in {counted(erased, 'photo')}.")
         return
     with open_library(library) as opened:
+        before = opened.search(limit=1).total
         forgotten = opened.forget(*roots)
-        left = {root.path: root for root in opened.status().roots}
+        after = opened.status()
+    left = {root.path: root for root in after.roots}
     offline = [path for path, root in left.items() if root.offline]
     for root in roots if not forgotten else ():
         if outer := enclosing(real(root), left):
             tell(f"{root} is still part of {outer[-1]}. To leave it out, run `fwt-search index --exclude GLOB`.")
     for root in () if roots else offline:
         tell(f"{root} is offline, and stays unless you name it.")
-    write_result(as_json, {"forgotten": forgotten}, f"Forgot {counted(forgotten, 'photo')}.")
+    deleted = forgotten - (before - after.photos)
+    remark = f", of which {deleted:,} had been deleted already" * (deleted > 0)
+    write_result(as_json, {"forgotten": forgotten}, f"Forgot {counted(forgotten, 'photo')}{remark}.")

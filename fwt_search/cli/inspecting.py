@@ -75,9 +75,10 @@ def _status_lines(state: "fwt_search.Status") -> Iterator[str]:
     if state.qualities.keys() - {state.quality, REFINED}:
         yield f"Frames by quality: {', '.join(f'{n:,} {printable(name)}' for name, n in state.qualities.items())}"
     if state.outdated:
-        yield _advising(f"Not annotated by it yet: {counted(state.outdated, 'photo')}. Run `fwt-search index`.")
+        yield _advising(f"Not yet annotated by this model: {counted(state.outdated, 'photo')}. Run `fwt-search index`.")
     if state.vanished:
-        yield _advising(f"Vanished: {counted(state.vanished, 'photo')}, remembered until `fwt-search forget`.")
+        photos = counted(state.vanished, "photo")
+        yield _advising(f"Deleted, but remembered in case they come back: {photos}. `fwt-search forget` drops them.")
     if state.ocr or state.with_writing:
         yield f"Writing: read in {counted(state.with_writing, 'photo')}" + ", and --ocr is off" * (not state.ocr)
     if state.unread_writing:
@@ -86,7 +87,7 @@ def _status_lines(state: "fwt_search.Status") -> Iterator[str]:
             if state.ocr
             else "Run `fwt-search index --ocr`."
         )
-        yield _advising(f"Showing writing that has not been read: {counted(state.unread_writing, 'photo')}. {how}")
+        yield _advising(f"Writing: seen but not yet read in {counted(state.unread_writing, 'photo')}. {how}")
     for heading, files in (
         ("Skipped", state.skipped),
         ("Indexed in spite of broken metadata", state.problems),

@@ -14,7 +14,7 @@ import click
 import fwt_search
 from fwt_search.base.errors import InputError
 from fwt_search.cli.advice import repeat_library
-from fwt_search.cli.terminal import WINDOWS, progress_display
+from fwt_search.cli.terminal import WINDOWS, progress_display, tell
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -46,7 +46,7 @@ class KeepsDashes(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.help_option_names = ["--help"]
-        return super().parse_args(ctx, ["--help"] if args == ["-h"] else args)
+        return super().parse_args(ctx, ["--help"] if "-h" in args else args)
 
 
 def check_no_option(argument: str) -> None:
@@ -59,6 +59,8 @@ def check_no_option(argument: str) -> None:
 def query_text(arguments: Sequence[str]) -> str:
     for argument in arguments:
         check_no_option(argument)
+        if re.fullmatch("-[a-zA-Z]", argument):
+            tell(f"Note: {argument} excludes the word '{argument[1]}'. Options have two dashes, and --help lists them.")
     return " ".join(map(_with_path_quoted, arguments))
 
 

@@ -8,7 +8,7 @@ from fwt_search.cli.terminal import resumable, tell, write_result
 
 
 @click.command(cls=KeepsDashes)
-@click.argument("query", nargs=-1, metavar="[QUERY]...", help="Only the photos that it finds. By default, all.")
+@click.argument("query", nargs=-1, metavar="[QUERY]...", help="Only the photos that may match it. By default, all.")
 @click.option("--minutes", metavar="N", type=click.FloatRange(0), help="Stop after so long. Run it again to go on.")
 @threads_option
 @shared_options
@@ -23,4 +23,5 @@ def refine(
         photos = counted(report.unreadable, "photo")
         tell(f"Could not read {photos}. Connect their drive, or run `fwt-search index` if they have moved or changed.")
     rest = f"{report.left:,} left to refine" if report.left else "None is left to refine"
+    rest += " for this query" * bool(text)
     write_result(as_json, report, f"Refined {counted(report.refined, 'photo')}. {rest}.")

@@ -14,7 +14,7 @@ _WIDEST_PADDING = 60
 
 
 @click.command()
-@click.argument("query", metavar="SELECT", help="Over the views photos, annotations, topics and model.*.")
+@click.argument("query", metavar="SELECT", help="In quotes, over photos, annotations, frames, writing and topics.")
 @out_option
 @shared_options
 def sql(query: str, out: str | None, library: str | None, as_json: bool) -> None:

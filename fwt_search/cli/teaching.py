@@ -19,7 +19,7 @@ from fwt_search.cli.options import (
 )
 from fwt_search.cli.terminal import tell, write_json, write_lines, write_result
 
-_word_argument = click.argument("word", help="A word, a name or a phrase.")
+_word_argument = click.argument("word", help="A word, or a name or a phrase in quotes.")
 _NOT = "--not"
 
 
@@ -52,7 +52,12 @@ def teach(word: str, photos: tuple[str, ...], library: str | None, as_json: bool
     if side is absent and not absent:
         raise InputError("--not needs a photo after it")
     with open_library(library) as opened:
-        report = opened.teach(word, _named(opened, shown), not_photos=_named(opened, absent))
+        try:
+            report = opened.teach(word, _named(opened, shown), not_photos=_named(opened, absent))
+        except fwt_search.UnknownPhotoError as error:
+            if shown and shown[0].isalpha() and str(error).startswith(repr(shown[0])):
+                raise InputError(f'{error}: put several words in quotes, as in "{word} {shown[0]}"') from None
+            raise
     _report(report, as_json)
 
 
@@ -131,7 +136,8 @@ def learn(people: bool, undo: bool, library: str | None, as_json: bool) -> None:
     else:
         write_lines(["photos  precision  recall  word", *map(_learned_line, words)])
     adopted = sum(word.skipped is None for word in words)
-    tell(f"Adopted {adopted:,} of {counted(len(words), 'keyword')}. `fwt-search learn --undo` takes that back.")
+    undo_it = " `fwt-search learn --undo` takes that back." * bool(adopted)
+    tell(f"Adopted {adopted:,} of {counted(len(words), 'keyword')}.{undo_it}")
 
 
 def _learned_line(word: "fwt_search.LearnedWord") -> str:

@@ -39,6 +39,8 @@ def test_the_main_job(run, photos):
         (["refine", "--minuts", "5"], "no option --minuts: see `fwt-search refine --help`"),
         (["search", "tiger", "--sort", "size"], "--sort"),
         (["search"], "QUERY"),
+        (["--library", "elsewhere", "status"], "the command comes first: fwt-search COMMAND --library"),
+        (["teach", "big", "cat", "fwt:1"], 'in quotes, as in "big cat"'),
         (["index", "--text", "nothing.csv"], "nothing.csv"),
         (["forget", "nothing"], "not a root"),
         (["forget", "--library", ""], "--library is empty"),
@@ -48,6 +50,20 @@ def test_a_mistake_is_one_line(run, library, photos, arguments, cause):
     library.index(photos)
     output, errors = run(*arguments, status=2)
     assert (output, errors.count("\n"), cause in errors) == ("", 1, True)
+
+
+def test_short_options_are_not_silently_excluded(run, photos):
+    run("index", photos)
+    assert run("search", "tiger", "-h") == run("search", "--help")
+    assert "-n excludes the word 'n'" in run("search", "tiger", "-n", "5")[1]
+
+
+def test_forgetting_the_old_place_of_a_folder_tells_that_it_lost_nothing(run, library, photos, tmp_path):
+    library.index(photos)
+    (photos / "a.png").unlink()
+    library.index()
+    library.index(photos.rename(tmp_path / "moved"))
+    assert run("forget", photos)[0] == "Forgot 1 photo, of which 1 had been deleted already.\n"
 
 
 @pytest.mark.parametrize("arguments", [["search", "tiger"], ["index"], ["index", "nothing"]])

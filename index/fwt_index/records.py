@@ -41,7 +41,7 @@ REFINED = "refined"
 DAMAGED = 0
 """The generation of a photo whose code or summary has been lost."""
 
-_POOLING_POWER = 2.0
+_POOLING_POWER = 3.0
 _MOST_DISCOUNT = 6.0
 """A frame with these odds makes a match, however many frames lack the word."""
 

@@ -29,7 +29,7 @@ from scripts.common.photo_sets import PhotoSet, f1
 BITS_A_PIXEL = 17e6 / (1920 * 1080 * 30)
 """As a phone records 1080p."""
 ZOOM = 0.85
-ABSENT = """penguin octopus walrus astronaut jellyfish kangaroo bagpipes scorpion koala panda gorilla crocodile flamingo
+ABSENT = """penguin octopus walrus astronaut jellyfish kangaroo bagpipes scorpion koala gorilla crocodile flamingo
 lobster volcano submarine saxophone accordion hedgehog raccoon peacock dolphin shark tiger lion igloo harp""".split()  # noqa: SIM905
 GROUPINGS = {"clips of 3 shots": 3, "clips of 15 shots, about a minute": 15}
 

@@ -124,7 +124,7 @@ def test_many_frames_do_not_make_a_doubtful_word_sure():
         assert own.min() - 1e-6 <= one <= own.max() + 1e-6
         assert one >= 0.5 or own.max() < 0.86
     cases = np.float32([[0.6] * 100, [0.7] + [0.1] * 99, [0.9] + [0] * 99, [1] + [0] * 99, [0] * 100])
-    assert over_frames(cases.ravel(), np.full(5, 100)) == pytest.approx([0.6, 0.28, 0.6, 1, 0], abs=0.01)
+    assert over_frames(cases.ravel(), np.full(5, 100)) == pytest.approx([0.6, 0.335, 0.66, 1, 0], abs=0.01)
 
 
 def test_animations_pages_and_panoramas(library, tmp_path):

@@ -19,7 +19,6 @@ from fwt_search.base.parallel import chunked
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import XmpReport
-from fwt_search.exports.table_files import query_rows
 from fwt_search.exports.xmp_copies import embedded_xmp, fields_to_copy
 from fwt_search.exports.xmp_document import Document
 from fwt_search.exports.xmp_words import Wording, read_vocabulary
@@ -38,7 +37,6 @@ from fwt_search.photos.tags.rdf import Properties, parse_xml
 from fwt_search.photos.walk import PhotoFile, Walk, walk
 
 _PHOTOS_AT_ONCE = 5_000
-_WORDS = "SELECT id, word FROM annotations WHERE id IN (SELECT unnest(?::VARCHAR[])) AND probability >= ? ORDER BY ALL"
 
 
 @dataclass(frozen=True)
@@ -80,17 +78,14 @@ def write_xmp(
     wording, done = store.read(lambda snapshot: Wording(snapshot, vocabulary, request.own_words)), 0
     stage = "Reading sidecars" if request.dry_run else "Writing sidecars"
     for batch in chunked(targets, _PHOTOS_AT_ONCE):
-        words: dict[str, list[str]] = {str(ids[target.photo]): [] for target in batch}
-        # Pictures first: if `index` runs meanwhile, newer words then meet a picture that fails the check.
         with store.reading() as snapshot:
             stored = snapshot.photos.with_ids([ids[target.photo] for target in batch])
             fingerprints = snapshot.pictures.fingerprints(photo.picture for photo in stored.values())
-        for row in query_rows(store, _WORDS, (list(words), float(threshold))):
-            words[row["id"]].append(row["word"])
+            words = snapshot.words.of_docs((photo.doc for photo in stored.values()), float(threshold))
         for target in batch:
             photo = stored.get(ids[target.photo])
             try:
-                document, guesses = _edited(target, words[str(ids[target.photo])], wording)
+                document, guesses = _edited(target, words.get(photo.doc, []) if photo else [], wording)
                 _save(target, document, guesses, fingerprints[photo.picture] if photo else b"", request, report)
             except (OSError, ValueError, struct.error, UnreadablePhotoError) as error:
                 report.failed[target.sidecar] = reason(error)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fwt_index.records import MATCH_STEPS, PROBABILITY_STEPS, Docs, WordMatches
 from fwt_index.storage.reads.read import Subject
+from fwt_index.storage.sql import among
 from fwt_index.text.lexicon import Lexicon
 
 
@@ -26,6 +27,11 @@ class Words(Subject):
         query = "SELECT word, id FROM words WHERE place IS NOT NULL ORDER BY place"
         return self._read.cached_for_model("word ids", lambda: dict(self._sql.rows(query)))
 
+    @property
+    def spellings(self) -> dict[int, str]:
+        """The same by id."""
+        return self._read.cached_for_model("spellings", lambda: {id_: word for word, id_ in self.ids.items()})
+
     def matches(self, words: Iterable[str], *, seen: bool) -> WordMatches:
         return self._read.text.with_words([self.ids[word] for word in words if word in self.ids], seen=seen)
 
@@ -37,6 +43,12 @@ class Words(Subject):
                 AND word IN (SELECT id FROM words WHERE place IS NOT NULL)""",
             docs.tolist(),
         )
+
+    def of_docs(self, docs: Iterable[int], threshold: float) -> dict[int, list[str]]:
+        """Each doc's words from the threshold up, by the alphabet."""
+        chosen = f"{among('doc', docs)} AND fused / {PROBABILITY_STEPS} >= ?"
+        query = f"SELECT doc, list(word ORDER BY word) FROM word_postings WHERE {chosen} GROUP BY doc"
+        return {doc: list(words) for doc, words in self._sql.rows(query, threshold)}
 
     def of_doc(self, doc: int) -> dict[str, float]:
         """A doc's words from the floor up, the likeliest first."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fwt_index.records import PERCEPTUAL_HASH_BYTES, Docs, Floats, StoredPhoto
 from fwt_index.storage import Snapshot, Store
-from fwt_search.base.reports import Copy
+from fwt_search.base.reports import Copies, Copy
 from fwt_search.browsing.verifying import Source, Verifier, source_of
 
 NEAR = 22.0
@@ -51,7 +51,7 @@ class _Member(NamedTuple):
     source: Source | None
 
 
-def duplicates(store: Store) -> list[list[Copy]]:
+def duplicates(store: Store) -> list[Copies]:
     """The largest groups first."""
     with store.reading() as snapshot:
         offline = {root.path for root in snapshot.files.roots() if root.offline}
@@ -65,7 +65,8 @@ def duplicates(store: Store) -> list[list[Copy]]:
         groups = [
             _each_file_once(x) for group in _groups(store, verifier, None, counts) for x in _verified(group, verifier)
         ]
-    return [[_copy(x, group[0]) for x in group] for group in sorted(groups, key=len, reverse=True) if len(group) > 1]
+    groups.sort(key=len, reverse=True)
+    return [Copies(_copy(x, group[0]) for x in group) for group in groups if len(group) > 1]
 
 
 def spare_copies(store: Store, docs: Docs) -> Docs:

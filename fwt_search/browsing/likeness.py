@@ -8,13 +8,13 @@ import numpy as np
 
 from fwt_index.query import Like, Scanner
 from fwt_index.storage import IdSet, Store
-from fwt_search.base.arrays import sigmoid, unit
+from fwt_search.base.arrays import sigmoid
 from fwt_search.base.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.base.paths import absolute, is_possible
 from fwt_search.features.interface import Floats, Records
 from fwt_search.models.interface import Annotator
-from fwt_search.models.siglip_parts import SiglipParts, wholes
+from fwt_search.models.siglip_parts import SiglipParts
 from fwt_search.models.stored import as_records, encode_frames, on_rows, outdated_error
 from fwt_search.photos.new_photo import ImageSource, read_source
 
@@ -28,15 +28,14 @@ _NEAREST = 5
 def likeness_scanner(store: Store, model: Annotator, like: Like, read_files: bool, within: IdSet | None) -> Scanner:
     if (siglip := SiglipParts.of(model)) is None:
         raise ModelError("like: needs a model with SigLIP features, such as the default")
-    mean = siglip.mean
     if like.image is None:
         code, fewest = _code(store, model, like.photo, read_files, within)
     else:
         code, fewest = _encoded(model, like.image), 0
-    wanted = unit(wholes(code) - mean).T
+    wanted = siglip.looks(code).T
 
     def scan(codes: Records, _: Records) -> Floats:
-        return np.asarray(sigmoid(((unit(wholes(codes) - mean) @ wanted).max(axis=1) - _ALIKE) * _SLOPE))
+        return np.asarray(sigmoid(((siglip.looks(codes) @ wanted).max(axis=1) - _ALIKE) * _SLOPE))
 
     return replace(on_rows(scan, model), fewest=fewest)
 
@@ -54,7 +53,7 @@ def _code(
                 raise UnknownPhotoError
             if stored.generation != snapshot.state.generation:
                 raise outdated_error(stored.record)
-            code = as_records(snapshot.vectors.codes[snapshot.vectors.rows_of([stored.doc])], model.code_dtype)
+            code = as_records(snapshot.vectors.codes_of(stored.doc), model.code_dtype)
             return code, 1 + min(max(int(snapshot.present.sum()) // 10, 1), _NEAREST)
     except UnknownPhotoError:
         if not read_files:  # The same words for every path, so that they do not tell which files exist.

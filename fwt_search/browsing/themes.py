@@ -55,7 +55,7 @@ class _Sample:
 
     def __init__(self, snapshot: Snapshot, docs: NDArray[np.intp]) -> None:
         self._snapshot, self._rarities = snapshot, rarities(snapshot)
-        self._spellings = {number: word for word, number in snapshot.words.ids.items()}
+        self._spellings = snapshot.words.spellings
         self._docs = np.sort(docs[np.argsort(snapshot.ids[docs].astype(np.uint32) * np.uint32(2654435761))[:_SAMPLE]])
         rows, words, probabilities = snapshot.words.matching_in(self._docs)
         shape = (len(self._docs), len(self._rarities))

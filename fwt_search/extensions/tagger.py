@@ -3,7 +3,6 @@
 import os
 
 from fwt_index.forks import delaying_forks
-from fwt_index.text import Lexicon
 from fwt_search.base.arrays import largest
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress
@@ -25,7 +24,7 @@ class Tagger:
 
             model = load_model(model, offline=offline, progress=progress)
         self.model: Annotator = model
-        self.lexicon = Lexicon.build(model.vocabulary.words, model.vocabulary.synonyms, model.vocabulary.broader)
+        self.lexicon = model.vocabulary.lexicon()
 
     @delaying_forks()
     def words(self, image: ImageSource) -> dict[str, float]:

@@ -23,7 +23,7 @@ def published(store: Store, progress: Progress) -> Iterator[Progress]:
     def write(step: Step) -> None:
         nonlocal written
         written, draft = time.monotonic(), file.with_suffix(".new")
-        with suppress(OSError):  # The run matters more than the news of it.
+        with suppress(OSError):  # A full disk must not stop the run here.
             draft.write_text(json.dumps([process.pid, process.create_time(), step.stage, step.done, step.total]))
             draft.replace(file)
 
@@ -44,9 +44,8 @@ def current_step(store: Store) -> Step | None:
     """None unless a run is under way. One that was killed has left its file behind."""
     with suppress(OSError, ValueError, TypeError, psutil.Error):
         pid, started, *step = json.loads(_file(store).read_bytes())
-        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE and abs(
-            process.create_time() - started
-        ) < 2:
+        process = psutil.Process(pid)
+        if process.status() != psutil.STATUS_ZOMBIE and abs(process.create_time() - started) < 2:
             return Step(*step)
     return None
 

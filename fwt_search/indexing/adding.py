@@ -21,7 +21,7 @@ from fwt_search.base.lookup import find_added
 from fwt_search.base.parallel import chunked
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import AddReport, Rejected
-from fwt_search.indexing.commits import catch_up, tidy
+from fwt_search.indexing.commits import after_commit, tidy
 from fwt_search.indexing.executors import LocalThreads
 from fwt_search.indexing.jobs import Job, Opened, Outcome, annotate, record_of, rejected
 from fwt_search.indexing.pipeline import Pipeline, annotated
@@ -85,8 +85,7 @@ class Adder:
             writer.save_photos(
                 [annotate(replace(stored.record, **changes), fingerprint, frames, model)], model.identity
             )
-            catch_up(self.store, writer, model, final=True)
-            writer.tidy()
+            after_commit(self.store, writer, model, final=True)
 
     def remove(self, photos: tuple[Hit | PhotoId, ...]) -> None:
         with self.store.writing() as writer:

@@ -12,12 +12,20 @@ LARGEST_COMMIT = 4_000
 def tidy(store: Store, model: Annotator) -> None:
     """After the last commit of a run."""
     with store.writing() as writer:
-        catch_up(store, writer, model, final=True)
+        after_commit(store, writer, model, final=True)
+
+
+def after_commit(store: Store, writer: Writer, model: Annotator, *, final: bool = False) -> None:
+    """Slow upkeep waits until it is `final`."""
+    update_own_words(store, writer, model, final=final)
+    if final:
         writer.tidy()
+    else:
+        writer.text.merge()
 
 
-def catch_up(store: Store, writer: Writer, model: Annotator, *, final: bool) -> None:
-    """Updates the user's words. After a change of model, they are fitted again only when `final`."""
+def update_own_words(store: Store, writer: Writer, model: Annotator, *, final: bool) -> None:
+    """Scores the new photos for the user's words. After a change of model, they are fitted again only when `final`."""
     with store.reading() as snapshot:
         state = snapshot.state
         if state.model is None or state.model.identity != model.identity:

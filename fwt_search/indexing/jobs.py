@@ -5,7 +5,6 @@ from collections.abc import Callable, Container, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain
 from threading import Event
 from typing import Any
 
@@ -144,10 +143,11 @@ def run_job(
         work = _read(job, known, size) if isinstance(job, Task) else job
         if isinstance(work, Opened):
             with closing(work.photo.frames(size, check)) as pictures:
-                _, image = first = next(pictures)
+                position, image = next(pictures)
                 hashed = perceptual_hash(image)
                 small = thumbnail(work.photo, decoded=image) if work.keeps_thumbnail else None
-                frames = tuple(map_with_help(encoded, chain([first], pictures), pool))
+                first = Frame(model.encode(image).tobytes(), quality_of(model), *position)
+                frames = (first, *map_with_help(encoded, pictures, pool))
             done = annotate(work.record, work.photo.fingerprint, frames, model, work.revises)
             return replace(done, perceptual_hash=hashed, thumbnail=small)
     except UnreadablePhotoError as error:

@@ -30,7 +30,7 @@ def with_moved_globs(store: Store, scope: Scope, survey: Survey, known: set[str]
     holders = store.read(lambda snapshot: holders_of(snapshot, (fingerprint for _, fingerprint in fingerprints)))
 
     votes = Counter(
-        (root, _new_place(path, os.path.relpath(holder.path, root), scope))
+        (root, _new_folder(path, os.path.relpath(holder.path, root), scope))
         for path, fingerprint in fingerprints
         for holder in holders[fingerprint]
         for root in enclosing(holder.path, samples)
@@ -39,13 +39,13 @@ def with_moved_globs(store: Store, scope: Scope, survey: Survey, known: set[str]
     for root in (root for root in missing if not samples[root]):
         votes.update((root, x) for x in scope.roots.keys() - known if os.path.basename(x) == os.path.basename(root))
     roots = dict(scope.roots)
-    for (old, place), count in sorted(votes.items()):
-        if not is_within(place, old) and (old in missing or 2 * count > len(samples[old]) > 0):
-            roots[place] = with_globs(roots.get(place, Root(place)), portable_globs(roots[old]))
+    for (old, folder), count in sorted(votes.items()):
+        if not is_within(folder, old) and (old in missing or 2 * count > len(samples[old]) > 0):
+            roots[folder] = with_globs(roots.get(folder, Root(folder)), portable_globs(roots[old]))
     return replace(scope, roots=roots)
 
 
-def _new_place(path: str, relative: str, scope: Scope) -> str:
+def _new_folder(path: str, relative: str, scope: Scope) -> str:
     """The folder below which the file lies as it lay below its old root, or else its present root."""
-    place = path.removesuffix(os.sep + relative)
-    return place if place != path and scope.owner(place) else enclosing(path, scope.roots)[-1]
+    folder = path.removesuffix(os.sep + relative)
+    return folder if folder != path and scope.owner(folder) else enclosing(path, scope.roots)[-1]

@@ -10,10 +10,9 @@ import numpy as np
 
 from fwt_index.records import AnnotatedPhoto, StoredPhoto, turn_key
 from fwt_index.storage import Snapshot
-from fwt_search.base.arrays import unit
 from fwt_search.base.errors import UnreadablePhotoError
 from fwt_search.models.interface import Annotator
-from fwt_search.models.siglip_parts import SiglipParts, wholes
+from fwt_search.models.siglip_parts import SiglipParts
 from fwt_search.photos.perceptual_hash import layout_cosine
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.walk import PhotoFile
@@ -91,5 +90,5 @@ def is_edit(snapshot: Snapshot, model: Annotator, old: StoredPhoto, new: Annotat
     if not (siglip := SiglipParts.of(model)) or not (frames := snapshot.frames.of([old.encoding]).get(old.encoding)):
         return False
     codes = np.frombuffer(frames[0].code + new.frames[0].code, model.code_dtype)
-    one, other = unit(wholes(codes) - siglip.mean)
+    one, other = siglip.looks(codes)
     return bool(one @ other >= _SAME_LOOK)

@@ -1,4 +1,4 @@
-"""The one way in for `index`, `add` and `check`: jobs run on an executor, and their photos are committed in order."""
+"""The one way in for photos: jobs run on an executor, and what they make is committed in order."""
 
 import time
 from collections import deque
@@ -91,8 +91,7 @@ class Pipeline:
         if photos:
             with self.store.writing() as writer:
                 writer.save_photos(photos, self.model.identity)
-                commits.catch_up(self.store, writer, self.model, final=False)
-                writer.text.merge()
+                commits.after_commit(self.store, writer, self.model)
             if codes:
                 codes.committed({photo.fingerprint for photo in photos})
         return len(photos)

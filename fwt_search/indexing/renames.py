@@ -13,7 +13,7 @@ from fwt_search.indexing.jobs import Coded, Job, Task
 from fwt_search.indexing.moves import fingerprints_at
 from fwt_search.indexing.pipeline import Pipeline
 from fwt_search.indexing.roots import Scope, has_entries
-from fwt_search.indexing.survey import Survey, without_place
+from fwt_search.indexing.survey import Survey, without_path
 from fwt_search.models.interface import Annotator
 from fwt_search.models.model import Model
 from fwt_search.models.stored import text_of
@@ -29,12 +29,12 @@ def find_renamed(store: Store, scope: Scope, survey: Survey, has_new_root: bool)
     with store.reading() as snapshot:
         for number, picture, path, root, signature in snapshot.files.up_to_date(survey.gone, away):
             folder, name = os.path.split(path)
-            key = without_place(signature, path, root), name
+            key = without_path(signature, path, root), name
             left[key] = None if key in left else (number, picture, folder)
     renamed, is_genuine = {}, {}
     for task in (task for tasks in survey.tasks for task in tasks if task.file.path not in survey.changed):
         folder, name = os.path.split(path := task.file.path)
-        if found := left.pop((without_place(task.signature, path, task.root), name), None):
+        if found := left.pop((without_path(task.signature, path, task.root), name), None):
             number, picture, old_folder = found
             if (old_folder, folder) not in is_genuine:  # Coarse clocks give strangers the same times.
                 is_genuine[old_folder, folder] = _has_picture(store, path, picture)

@@ -145,38 +145,6 @@ def has_entries(folder: str) -> bool:
     return False
 
 
-def forget_roots(store: Store, given: Sequence[AnyPath]) -> int:
-    """The photos of a root that an outer one takes in stay, and its globs pass to that one."""
-    with store.indexing():
-        known = {root.path: root for root in store.read(lambda snapshot: snapshot.files.roots())}
-        folders = list(map(PathNormaliser(known).normalise_folder, given))
-        for folder in folders:
-            if not any(is_within(root, folder) for root in known):
-                advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"
-                raise InputError(f"{folder} is not a root of this library: {advice}")
-        kept = {path: root for path, root in known.items() if not enclosing(path, folders)}
-        erased = []
-        for root in (root for path, root in known.items() if path not in kept):
-            outer = next(reversed(enclosing(root.path, kept)), None)
-            if outer and (not has_entries(outer) or _takes_photos(root.path, kept, str(store.layout.folder))):
-                kept[outer] = with_globs(kept[outer], (_below(root.path, outer, x) for x in portable_globs(root)))
-            else:
-                erased.append(root.path)
-        with store.writing() as writer:
-            forgotten = writer.forget(erased if folders else None)
-            if folders:
-                writer.set_roots(list(kept.values()))
-            return forgotten
-
-
-def _below(inner: str, outer: str, glob: str) -> str:
-    """An inner root's glob, as the outer root has to spell it."""
-    if os.path.isabs(os.path.expanduser(glob)):
-        return glob
-    rest = glob[2:] if glob.startswith("./") else f"**/{glob.removeprefix('*/')}"
-    return f"./{os.path.relpath(inner, outer).replace(os.sep, '/')}/{rest}"
-
-
 def check_folder(folder: str, library: str) -> None:
     if is_within(folder, library):
         raise InputError(f"{folder} is the library itself, or inside it: keep the library in a folder of its own")
@@ -191,9 +159,9 @@ def check_folder(folder: str, library: str) -> None:
 def _is_taken_in(folder: str, roots: dict[str, Root], library: str) -> bool:
     """False for a folder outside every root, and for one that its root leaves out as hidden or excluded."""
     return bool(enclosing(folder, roots)) and (
-        _takes_photos(folder, roots, library) or not any(walk(folder, Walk(), skip=list(roots)))
+        takes_photos(folder, roots, library) or not any(walk(folder, Walk(), skip=list(roots)))
     )
 
 
-def _takes_photos(folder: str, roots: dict[str, Root], library: str) -> bool:
+def takes_photos(folder: str, roots: dict[str, Root], library: str) -> bool:
     return any(Scope(roots, [folder], library).files(roots[enclosing(folder, roots)[-1]], Walk()))

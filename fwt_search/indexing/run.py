@@ -35,11 +35,12 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Request:
     folders: Sequence[AnyPath]
-    text: AnyPath | None
-    model: Annotator | AnyPath | None
-    exclude: Sequence[str]
     threads: int | None
     progress: Progress
+    text: AnyPath | None = None
+    model: Annotator | AnyPath | None = None
+    exclude: Sequence[str] = ()
+    """An empty glob clears the earlier ones."""
     thesaurus: AnyPath | None = None
     quality: str | None = None
     cluster: str | Client | None = None

@@ -157,9 +157,9 @@ def _is_offline(root: Root, its_photos: Iterator[str]) -> bool:
 
 def signature(file: PhotoFile, root: str) -> int:
     facts = b"%d %d %d %d" % (file.size, file.mtime_ns, file.ctime_ns, file.companions_stamp)
-    return without_place(xxh3_64_intdigest(facts) >> 1, file.path, root)
+    return without_path(xxh3_64_intdigest(facts) >> 1, file.path, root)
 
 
-def without_place(signature: int, path: str, root: str) -> int:
+def without_path(signature: int, path: str, root: str) -> int:
     """What renaming a folder leaves of a signature. Applied to that, it gives the signature again."""
     return signature ^ (xxh3_64_intdigest(f"{len(root)} {path}".encode("utf-8", "surrogatepass")) >> 1)

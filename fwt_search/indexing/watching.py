@@ -86,8 +86,8 @@ class Watcher:
                     if self._settings.warn and told != (told := str(error)):
                         self._settings.warn(f"Changes cannot be followed for now, so it scans for them: {error}")
                     self._scan()
-                    is_lasting = time.monotonic() < started + _STEADY_SECONDS + pause
-                    pause = min(2 * pause + 1, self._settings.rescan_seconds) if is_lasting else 0
+                    failed_soon = time.monotonic() < started + _STEADY_SECONDS + pause
+                    pause = min(2 * pause + 1, self._settings.rescan_seconds) if failed_soon else 0
                     self._settings.cancel.wait(pause)
 
     def _follow(self) -> None:

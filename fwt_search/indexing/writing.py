@@ -7,7 +7,7 @@ from fwt_index.records import AnnotatedPhoto, Reading
 from fwt_index.storage import Store
 from fwt_search.base.errors import CancelledError, UnreadablePhotoError
 from fwt_search.base.progress import Progress, Step
-from fwt_search.indexing.commits import catch_up, tidy
+from fwt_search.indexing.commits import after_commit, tidy
 from fwt_search.indexing.executors import LocalThreads
 from fwt_search.indexing.jobs import Outcome, Unread, annotate, rejected
 from fwt_search.indexing.pipeline import Pipeline
@@ -85,6 +85,5 @@ def _save(store: Store, model: Annotator, readings: list[Reading]) -> list[Annot
             if copy.encoding in frames
         ]
         writer.save_readings(readings, photos, model.identity)
-        catch_up(store, writer, model, final=False)
-        writer.text.merge()
+        after_commit(store, writer, model)
     return photos

@@ -27,7 +27,6 @@ from fwt_index.query import (
     check_size,
     execute,
     parse,
-    run_search,
 )
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage import Snapshot, Store
@@ -115,17 +114,22 @@ class Library:
         """
         from fwt_search.indexing.run import Request, run_indexing
 
-        paths = checked_paths(folders, "a folder")
-        table = None if text is None else checked_path(text, "text")
-        globs = () if exclude is None else tuple(checked_strings(exclude, "exclude")) or ("",)
-        words = None if thesaurus is None else checked_path(thesaurus, "thesaurus")
         require(quality, str | None, "quality is 'fast', 'balanced' or 'best'")
         require(ocr, bool | None, "ocr is True or False")
-        progress = cancellable(self._progress, cancel)
-        request = Request(paths, table, checked_model(model), globs, self._threads, progress, words, quality, cluster)
-        request = replace(request, unexclude=checked_strings(unexclude, "unexclude"), ocr=ocr)
-        if changed is not None:
-            request = replace(request, changed=checked_paths((changed,), "a changed path"))
+        request = Request(
+            folders=checked_paths(folders, "a folder"),
+            threads=self._threads,
+            progress=cancellable(self._progress, cancel),
+            changed=None if changed is None else checked_paths((changed,), "a changed path"),
+            text=None if text is None else checked_path(text, "text"),
+            model=checked_model(model),
+            exclude=() if exclude is None else checked_strings(exclude, "exclude") or ("",),
+            unexclude=checked_strings(unexclude, "unexclude"),
+            thesaurus=None if thesaurus is None else checked_path(thesaurus, "thesaurus"),
+            quality=quality,
+            ocr=ocr,
+            cluster=cluster,
+        )
         return run_indexing(self._store, self._model, request)
 
     def watch(
@@ -146,8 +150,7 @@ class Library:
         from fwt_search.indexing.run import Request
         from fwt_search.indexing.watching import Settings, Watcher
 
-        progress = cancellable(self._progress, cancel)
-        request = Request(checked_paths(folders, "a folder"), None, None, (), self._threads, progress)
+        request = Request(checked_paths(folders, "a folder"), self._threads, cancellable(self._progress, cancel))
         settings = Settings(rescan_minutes, refine, on_report, warn, cancel or Event())
         Watcher(self._store, self._model, request, settings).run()
 
@@ -241,7 +244,7 @@ class Library:
         ids = None if within is None else id_set(within)
         options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique, ids)
         resolver = LibraryResolver(self._store, self._model, read_files, ids)
-        return results_of(run_search(self._store, read, options, resolver), self._viewer)
+        return results_of(execute(self._store, read, options, resolver, Execution.results), self._viewer)
 
     @delaying_forks()
     def teach(
@@ -296,10 +299,9 @@ class Library:
 
     def duplicates(self) -> list[reports.Copies]:
         """Groups of exact and near copies: the largest groups first, and the best photo first in each."""
-        from fwt_search.base.reports import Copies
         from fwt_search.browsing.copies import duplicates
 
-        return list(map(Copies, duplicates(self._store)))
+        return duplicates(self._store)
 
     def words(self, prefix: str = "", limit: int | None = None) -> list[reports.WordCount]:
         """The words that photos have, the commonest first. Each count is the total of a search for the word."""
@@ -376,7 +378,7 @@ class Library:
 
         Returns how many photos were forgotten. No photo's file is touched.
         """
-        from fwt_search.indexing.roots import forget_roots
+        from fwt_search.indexing.forgetting import forget_roots
 
         return forget_roots(self._store, checked_paths(roots, "a root"))
 

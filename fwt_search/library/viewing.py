@@ -64,14 +64,14 @@ class Viewer:
     store: Store
     models: LibraryModel
 
-    def locate(self, photo: PhotoRef, word: str, frame: int | None = None) -> Location:
-        asked = self._term_in_photos(lambda snapshot: _annotated(snapshot, photo), word, lambda _: frame)
+    def locate(self, photo: PhotoRef, word: str) -> Location:
+        asked = self._term_in_photos(lambda snapshot: _annotated(snapshot, photo), word)
         if (locations := asked.locate()) is None:
             raise ModelError(f"this library's model cannot tell where '{word}' is")
         return locations[0]
 
     def explain(self, photo: PhotoRef, word: str) -> Contributions | None:
-        return self._term_in_photos(lambda snapshot: _annotated(snapshot, photo), word, lambda _: None).explain()
+        return self._term_in_photos(lambda snapshot: _annotated(snapshot, photo), word).explain()
 
     def boxes(self, frames: Mapping[PhotoId, int], word: str) -> dict[PhotoId, Box]:
         """In one frame of each photo. Without those that have gone, or in which the model cannot locate the word."""
@@ -80,7 +80,7 @@ class Viewer:
             found = snapshot.photos.with_ids(list(frames)).values()
             return [one for one in found if one.generation == snapshot.state.generation]
 
-        asked = self._term_in_photos(choose, word, frames.get)
+        asked = self._term_in_photos(choose, word, frames)
         locations = asked.locate() if asked.records else None
         return {record.photo_id: found.box for record, found in zip(asked.records, locations or (), strict=False)}
 
@@ -127,9 +127,9 @@ class Viewer:
             raise UnreadablePhotoError(f"{name}: {error}", retry=error.retry) from error
 
     def _term_in_photos(
-        self, choose: Callable[[Snapshot], list[StoredPhoto]], word: str, frame_of: Callable[[PhotoId], int | None]
+        self, choose: Callable[[Snapshot], list[StoredPhoto]], word: str, asked: Mapping[PhotoId, int] | None = None
     ) -> _TermInPhotos:
-        """Where `frame_of` names no frame, and among the tiles of one picture, the likeliest for the word."""
+        """Each in the frame that is `asked` for. Otherwise, and among tiles, in the likeliest for the word."""
         from fwt_search.teaching.word_model import word_model_of
 
         with self.store.reading() as snapshot:
@@ -143,14 +143,14 @@ class Viewer:
         several = {index: photo for index, photo in enumerate(photos) if vectors.counts[photo.doc] > 1}
         if several and (scan := word_model.scanner(model) if word_model else model.scanner(term)):
             for index, photo in several.items():
-                own, places = vectors.rows_of([photo.doc]), positions[photo.encoding]
+                own, own_positions = vectors.rows_of([photo.doc]), positions[photo.encoding]
                 scores = on_rows(scan, model).score(vectors.codes[own], vectors.summaries[own])
-                frame = frame_of(photo.record.photo_id)
-                if frame is None or places[-1].tile or not 0 <= frame < len(own):
+                frame = asked.get(photo.record.photo_id) if asked else None
+                if frame is None or own_positions[-1].tile or not 0 <= frame < len(own):
                     frame = int(scores.argmax())
                 rows[index] += frame
                 best, pooled = float(scores.max()), float(as_one(scores))
-                frames[index] = frame, places[frame]
+                frames[index] = frame, own_positions[frame]
                 shares[index] = pooled * (1 - best) / (best * (1 - pooled)) if 0 < pooled < best < 1 else 1
         codes = as_records(vectors.codes[rows], model.code_dtype)
         summaries = as_records(vectors.summaries[rows], model.summary_dtype)

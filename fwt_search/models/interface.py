@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+from fwt_index.text import Lexicon
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -47,6 +49,9 @@ class Vocabulary:
     """Another name → its word."""
     broader: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """A word → every word that it implies, nearest first."""
+
+    def lexicon(self, *, inflect: bool = True) -> Lexicon:
+        return Lexicon.build(self.words, self.synonyms, self.broader, inflect=inflect)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from fwt_index.errors import LibraryError
 from fwt_index.forks import thread_lock
 from fwt_index.records import ModelInfo
 from fwt_index.storage import Store
-from fwt_index.text import Lexicon
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.paths import AnyPath, absolute
 from fwt_search.base.progress import Progress
@@ -110,9 +109,7 @@ class LibraryModel:
             if is_same:
                 writer.set_model_options(new)
             else:
-                vocabulary = model.vocabulary
-                lexicon = Lexicon.build(vocabulary.words, vocabulary.synonyms, vocabulary.broader)
-                writer.adopt(new, vocabulary.words, lexicon, model.tables())
+                writer.adopt(new, model.vocabulary.words, model.vocabulary.lexicon(), model.tables())
             self._sources.delete_other_copies(new.source)
 
     def _info(self) -> ModelInfo | None:

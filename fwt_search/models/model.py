@@ -169,7 +169,7 @@ class Model:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon.build(self.vocabulary.words, self.vocabulary.synonyms, self.vocabulary.broader)
+        return self.vocabulary.lexicon()
 
     def word_id(self, term: str) -> int | None:
         """A term is a word as the vocabulary spells it: a library has folded synonyms and plurals already."""

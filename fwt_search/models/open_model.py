@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from fwt_index.text import Lexicon
 from fwt_search.base.arrays import Array, largest, softmax, unit
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.encoder import Encoder
@@ -132,9 +131,7 @@ class OpenModel(Model):
     @cached_property
     def _reader(self) -> PhraseReader:
         embed = partial(remembered_vectors, self.features.encoder)
-        words = self.vocabulary
-        lexicon = Lexicon.build(words.words, words.synonyms, words.broader, inflect=False)
-        return PhraseReader(embed, words.words, self.meanings, lexicon)
+        return PhraseReader(embed, self.vocabulary.words, self.meanings, self.vocabulary.lexicon(inflect=False))
 
     @cached_property
     def _colours(self) -> list[Products]:

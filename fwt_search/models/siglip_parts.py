@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from fwt_search.base.arrays import unit
 from fwt_search.features.interface import Floats, Records
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.models.interface import Annotator, Scanner
@@ -30,6 +31,10 @@ class SiglipParts:
     def mean(self) -> Floats:
         """(dimensions,): of regions in photos at large."""
         return self.model.features.codec.mean
+
+    def looks(self, codes: Records) -> Floats:
+        """(photos, dimensions): unit vectors, whose products tell how far whole photos look alike."""
+        return np.asarray(unit(wholes(codes) - self.mean))
 
     def shares(self, text: Floats) -> Callable[[Records, Records], Floats]:
         """(codes, summaries) → (1 + regions, photos): the log shares that a word with this embedding would have."""

@@ -40,7 +40,7 @@ def examples_of(snapshot: Snapshot, photos: Iterable[StoredPhoto]) -> list[Examp
     for picture, photo in by_picture.items():
         example = Example(fingerprints[picture], photo.record.path, None, None)
         if photo.generation == snapshot.state.generation:
-            code = base64.b64encode(snapshot.vectors.codes[snapshot.vectors.rows_of([photo.doc])].tobytes()).decode()
+            code = base64.b64encode(snapshot.vectors.codes_of(photo.doc).tobytes()).decode()
             example = replace(example, code_identity=info.code_identity, code=code)
         examples.append(example)
     return examples

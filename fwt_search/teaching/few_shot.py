@@ -115,7 +115,7 @@ class _Fitter:
         self._bags, self._normalisers = siglip.bags(examples.codes), siglip.normalisers(examples.summaries)
         mean = siglip.mean
         # In a library that is half one dog, that dog must not pass for what is usual.
-        cosines = unit(wholes(background.codes) - mean) @ unit(self._bags[:, 0].mean(axis=0) - mean)
+        cosines = siglip.looks(background.codes) @ unit(self._bags[:, 0].mean(axis=0) - mean)
         self.background = background[cosines < _SAME_SUBJECT]
         self._others = siglip.bags(self.background.codes)
         centres = (self._others.sum(axis=0) + _USUAL_PHOTOS * mean) / (len(self._others) + _USUAL_PHOTOS)

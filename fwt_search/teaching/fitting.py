@@ -10,9 +10,9 @@ from fwt_index.query import Term, gather
 from fwt_index.records import MATCH_PROBABILITY, Example
 from fwt_index.storage import Scored, Snapshot, Store
 from fwt_index.text import is_ordinary, tokenize
-from fwt_search.base.arrays import sigmoid, unit
+from fwt_search.base.arrays import sigmoid
 from fwt_search.models.interface import Annotator, Scanner, Text
-from fwt_search.models.siglip_parts import SiglipParts, wholes
+from fwt_search.models.siglip_parts import SiglipParts
 from fwt_search.teaching.detector import Sample
 from fwt_search.teaching.examples import follow_turns
 from fwt_search.teaching.few_shot import BACKGROUND, Look, fit_shift, fit_word, usual_rank
@@ -23,7 +23,7 @@ _OWN_MEANING = 3
 _NEAR_MISS = 0.2
 """Examples that no greater share of the library outscores are ones that the word nearly finds."""
 _OWNERS = frozenset({"my", "our"})
-_ENOUGH_WRITTEN, _WRITTEN_SHARE = 3, 1 / 3
+_ENOUGH_MENTIONS, _MENTION_SHARE = 3, 1 / 3
 """Where so many other photos have the word in their text, a look must be in this share of them."""
 
 
@@ -48,7 +48,7 @@ def _fitted(
         named = snapshot.vectors.starts[[doc for _, doc in snapshot.taught.docs_showing(decided, 0)]]
         vectors, is_built_in = snapshot.vectors, bool(snapshot.words.lexicon.word(tokenize(fit.word.word)))
         in_text = gather(snapshot, Term(fit.word.word, "noted"))
-        written = vectors.starts[(in_text.source > 0) & snapshot.present]
+        mentioning = vectors.starts[(in_text.source > 0) & snapshot.present]
     codes = _telling_frames(stored, decided, fit, model, siglip)
     scales = {key: np.frombuffer(code, model.code_dtype)["whole_scale"][0] for key, code in codes.items()}
     judged = sorted(key for key in codes if decided[key] is not None and 0 < scales[key] < 1)  # Imports can be damaged.
@@ -56,14 +56,14 @@ def _fitted(
         return fit
     given = np.frombuffer(b"".join(codes[key] for key in judged), model.code_dtype)
     others = np.setdiff1d(vectors.starts[vectors.starts >= 0], named)
-    written = np.intersect1d(written, others)[:BACKGROUND]
+    mentioning = np.intersect1d(mentioning, others)[:BACKGROUND]
     background = Sample.read(vectors, np.sort(np.random.default_rng(0).permutation(others)[:BACKGROUND]), model)
     summaries = model.annotate(given, [Text()] * len(given)).summaries
     photos = Sample(np.concatenate([given, background.codes]), np.concatenate([summaries, background.summaries]))
     signs = np.array([1 if decided[key] else -1 for key in judged] + [0] * len(background), np.int8)
-    shown, witnesses = photos[signs > 0], Sample.read(vectors, written, model)
+    shown, witnesses = photos[signs > 0], Sample.read(vectors, mentioning, model)
     look = fit_word(siglip, shown, background) if len(shown) else None
-    is_name = not (fit.detectors or is_built_in or len(written) or _is_plain_english(fit.word.word))
+    is_name = not (fit.detectors or is_built_in or len(mentioning) or _is_plain_english(fit.word.word))
     spreads = look is not None and (look.is_likely if is_name else _is_proven(look, siglip, witnesses))
     if not fit.detectors and fit.model_scanner(model) is None:
         if look and spreads and _is_new_meaning(fit.scanner(model), look, shown, background, is_name):
@@ -86,12 +86,12 @@ def _is_plain_english(word: str) -> bool:
     return all(map(is_ordinary, tokens)) and (len(tokens) == 1 or (word[1:].islower() and _OWNERS.isdisjoint(tokens)))
 
 
-def _is_proven(look: Look, siglip: SiglipParts, written: Sample) -> bool:
+def _is_proven(look: Look, siglip: SiglipParts, mentioning: Sample) -> bool:
     """Two photos with the keyword `USA` may well share a subject, which the others with that keyword lack."""
-    if not look.is_clear or len(written) < _ENOUGH_WRITTEN:
+    if not look.is_clear or len(mentioning) < _ENOUGH_MENTIONS:
         return look.is_clear
-    found = sigmoid(look.detector.logits(siglip)(written.codes, written.summaries)) >= MATCH_PROBABILITY
-    return bool(found.mean() >= _WRITTEN_SHARE)
+    found = sigmoid(look.detector.logits(siglip)(mentioning.codes, mentioning.summaries)) >= MATCH_PROBABILITY
+    return bool(found.mean() >= _MENTION_SHARE)
 
 
 def _is_new_meaning(untaught: Scanner, look: Look, shown: Sample, background: Sample, is_name: bool) -> bool:
@@ -122,8 +122,8 @@ def _telling_frames(
 
     def best(key: bytes) -> bytes:
         own = frames[key]
-        if others := [unit(wholes(x) - siglip.mean) for other, x in frames.items() if decided[other] and other != key]:
-            looks = unit(wholes(own) - siglip.mean)
+        if others := [siglip.looks(x) for other, x in frames.items() if decided[other] and other != key]:
+            looks = siglip.looks(own)
             scores = np.sum([(looks @ other.T).max(axis=1) for other in others], axis=0)
         else:
             scores = fit.scanner(model)(own, model.annotate(own, [Text()] * len(own)).summaries)

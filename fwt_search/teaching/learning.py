@@ -8,14 +8,13 @@ from scipy.stats import mannwhitneyu
 
 from fwt_index.records import Docs, OwnWord
 from fwt_index.storage import Scored, Snapshot, Store, Vectors
-from fwt_search.base.arrays import unit
 from fwt_search.base.errors import InputError, ModelError
 from fwt_search.base.progress import Progress, Step
 from fwt_search.base.reports import LearnedWord
 from fwt_search.features.interface import Floats
 from fwt_search.models.interface import Annotator
 from fwt_search.models.open_model import embed_phrase
-from fwt_search.models.siglip_parts import SiglipParts, wholes
+from fwt_search.models.siglip_parts import SiglipParts
 from fwt_search.models.stored import as_records
 from fwt_search.teaching.detector import Sample
 from fwt_search.teaching.fitting import refit
@@ -90,7 +89,7 @@ def _typical_rows(vectors: Vectors, docs: Docs, model: Annotator, siglip: Siglip
     """For each doc, the row of the frame that is most like its others. A keyword tells of a video as a whole."""
     rows: NDArray[np.int32] = vectors.starts[docs]
     for index in np.flatnonzero(vectors.counts[docs] > 1):
-        looks = unit(wholes(as_records(vectors.codes[vectors.rows_of([docs[index]])], model.code_dtype)) - siglip.mean)
+        looks = siglip.looks(as_records(vectors.codes_of(docs[index]), model.code_dtype))
         rows[index] += (looks @ looks.mean(axis=0)).argmax()
     return rows
 

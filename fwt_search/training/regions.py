@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fwt_index.text import Lexicon
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.models.builtin import builtin_model
@@ -44,7 +43,7 @@ def with_context(
     examples: Examples, fitted: FittedWords, options: TopicOptions, common: TrainingOptions
 ) -> TrainedModel:
     features = _siglip(examples)
-    lexicon, meanings = Lexicon.build(examples.words, {}, {}), TrainedMeanings(features, fitted.scorer)
+    lexicon, meanings = examples.vocabulary.lexicon(), TrainedMeanings(features, fitted.scorer)
     ids = {word: number for number, word in enumerate(examples.words)}
     texts = list(common.map("Reading text", lambda text: read_text(text, lexicon, ids, meanings), examples.texts))
     held = HeldOut(fitted.held_out, examples.labels, texts, Tags.read(examples, options.tag_photos))

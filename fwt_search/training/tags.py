@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, lil_array
 
-from fwt_index.text import Lexicon
 from fwt_search.base.arrays import normalized
 from fwt_search.features.interface import Floats
 from fwt_search.models.text_evidence import read_text
@@ -26,7 +25,7 @@ class Tags:
     @classmethod
     def read(cls, examples: Examples, least: int) -> "Tags":
         """Without the labels' own words, which are in the topics already."""
-        lexicon = Lexicon.build(examples.words, {}, {})
+        lexicon = examples.vocabulary.lexicon()
         ids = {word: number for number, word in enumerate(examples.words)}
         said = [x.tokens if (x := read_text(text, lexicon, ids, None)) else frozenset() for text in examples.texts]
         names = tuple(tag for tag in common_tags(said, least) if lexicon.word((tag,)) is None)

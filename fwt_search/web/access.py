@@ -75,8 +75,8 @@ class Guard:
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 if refusal is None and scope["path"] == "/":
-                    lasting = f"Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Lax"
-                    headers.append("Set-Cookie", f"{self._cookie}={self.token}; {lasting}")
+                    attributes = f"Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Lax"
+                    headers.append("Set-Cookie", f"{self._cookie}={self.token}; {attributes}")
             await send(message)
 
         await (refusal or self.app)(scope, receive, send_protected)

@@ -64,23 +64,23 @@ def create_app(library: Library, thumbnails: ThumbnailCache, token: str, advise:
         headers = {"Content-Disposition": 'attachment; filename="photos.zip"'}
         return StreamingResponse(downloads.zip(request.query_params.get("ticket", "")), 200, headers, "application/zip")
 
-    questions = api.state, api.search, api.topics, api.taught, api.photo, api.region, api.contributions
+    reads = api.state, api.search, api.topics, api.taught, api.photo, api.region, api.contributions
     routes = [
         Route("/", lambda request: FileResponse(_STATIC / "index.html", media_type=_TYPES[".html"])),
         Route("/api/image", image),
         Route("/api/original", original),
         Route("/api/openapi.json", lambda request: _json(description())),
-        *map(_question, questions),
-        *map(_count, (api.refinements, api.filters, api.completions)),
+        *map(_get, reads),
+        *map(_get_in_turn, (api.refinements, api.filters, api.completions)),
         # These are the page's alone.
-        _order("teach", partial(teaching.teach, library)),
-        _order("forget", partial(teaching.forget, library)),
-        _order("files", lambda asked: downloads.offer(handles_in(asked, "photos"))),
+        _post("teach", partial(teaching.teach, library)),
+        _post("forget", partial(teaching.forget, library)),
+        _post("files", lambda asked: downloads.offer(handles_in(asked, "photos"))),
         Route("/api/video", video, include_in_schema=False),
         Route("/api/zip", archive, include_in_schema=False),
         Mount("/static", _Static(directory=_STATIC)),
     ]
-    return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: partial(_refusal, advise)}), token)
+    return Guard(Starlette(routes=routes, exception_handlers={FwtSearchError: partial(_error_response, advise)}), token)
 
 
 class _Static(StaticFiles):
@@ -92,11 +92,11 @@ class _Static(StaticFiles):
         return response
 
 
-def _question(answer: Callable[[Parameters], object]) -> Route:
+def _get(answer: Callable[[Parameters], object]) -> Route:
     return Route(f"/api/{answer.__name__}", lambda request: _json(answer(request.query_params)))
 
 
-def _count(answer: Callable[[Parameters], object]) -> Route:
+def _get_in_turn(answer: Callable[[Parameters], object]) -> Route:
     """Typing and dragging ask at every step, so these take turns, and those that were given up are passed over."""
     turn = anyio.Lock()
 
@@ -109,7 +109,7 @@ def _count(answer: Callable[[Parameters], object]) -> Route:
     return Route(f"/api/{answer.__name__}", respond)
 
 
-def _order(name: str, obey: Callable[[Json], object]) -> Route:
+def _post(name: str, answer: Callable[[Json], object]) -> Route:
     async def respond(request: Request) -> Response:
         try:
             asked = json.loads(await request.body())
@@ -117,7 +117,7 @@ def _order(name: str, obey: Callable[[Json], object]) -> Route:
             asked = None
         if not isinstance(asked, dict):
             raise InputError("the request is no JSON object")
-        return _json(await run_in_threadpool(obey, asked))
+        return _json(await run_in_threadpool(answer, asked))
 
     return Route(f"/api/{name}", respond, methods=["POST"], include_in_schema=False)
 
@@ -127,7 +127,7 @@ def _json(value: object) -> Response:
     return Response(json.dumps(value), headers={"Cache-Control": "no-store"}, media_type="application/json")
 
 
-def _refusal(advise: Advise, request: Request, error: Exception) -> Response:
+def _error_response(advise: Advise, request: Request, error: Exception) -> Response:
     status = next((status for kinds, status in _STATUSES if isinstance(error, kinds)), 503)
     message = advise(printable(error))
     return PlainTextResponse(message[:1].upper() + message[1:], status)

@@ -60,8 +60,8 @@ def is_text(leaf: Query) -> bool:
 def chip(part: Query, topic_name: Callable[[int], str] = str) -> Json:
     excluded = isinstance(part, Not)
     return {
-        "query": written(part),
-        "opposite": written(bare(part) if excluded else Not(part)),
+        "query": _grouped(part),
+        "opposite": _grouped(bare(part) if excluded else Not(part)),
         "label": label(bare(part), topic_name),
         "signed": label(part, topic_name),
         "word": word_of(bare(part)),
@@ -69,7 +69,7 @@ def chip(part: Query, topic_name: Callable[[int], str] = str) -> Json:
     }
 
 
-def written(part: Query) -> str:
+def _grouped(part: Query) -> str:
     return f"({part})" if isinstance(part, Or) else str(part)
 
 

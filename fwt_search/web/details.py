@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from fwt_index.query import Execution, Filter, Like, Term
-from fwt_index.records import PhotoRecord, StoredPhoto
+from fwt_index.records import PhotoRecord, StoredPhoto, taken_text
 from fwt_search.base.text import counted, printable
 from fwt_search.library.library import Library
 from fwt_search.photos.address import address
@@ -20,10 +20,9 @@ def details(library: Library, card: Card) -> Json:
     lexicon = lexicon_of(library)
     # The user's words come first, even those that the model does not see.
     spellings = {key: key for key in said} | {lexicon.key(word): word for word in found}
-    period = {"year": 4, "month": 7}.get(record.taken_precision or "", 10)
     return card.as_json() | {
         "like": str(Like(handle_of(record.photo_id))),
-        "same_date": record.taken and str(Filter("date", record.taken.isoformat()[:period])),
+        "same_date": record.taken and str(Filter("date", taken_text(record.taken, record.taken_precision)[:10])),
         "words": [
             {
                 "word": word,

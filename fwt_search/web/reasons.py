@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from fwt_index.query import And, Execution, Filter, Like, Not, Or, Query, Standing, Term, is_graded, leaves
+from fwt_index.records import MATCH_PROBABILITY
 from fwt_search.web.cards import Json
 from fwt_search.web.chips import chip, is_date
 
@@ -33,13 +34,14 @@ def reasons(execution: Execution, doc: int, topic_name: Callable[[int], str]) ->
         readings = sorted(leaves(part, excluded), key=lambda x: (not standings[x].matched, isinstance(x[0], Term)))
         leaf, standing = readings[0][0], standings[readings[0]]
         shown = chip(Not(part) if excluded else part, topic_name)
-        is_seen = standing.reason is not None and standing.matched and standing.reason.probability >= 0.5
+        reason = standing.reason
+        by_pixels = reason is not None and (reason.probability >= MATCH_PROBABILITY or reason.source == "pixels")
         found[shown["query"]] = shown | {
             "key": shown["word"] and lexicon.key(shown["word"]),
             "matched": standing.matched,
-            "source": standing.reason and standing.reason.source,
+            "source": reason and reason.source,
             "probability": standing.score if shown["word"] or is_graded(leaf) else None,
-            "seen": is_seen or (standing.matched and getattr(standing.reason, "source", "") == "pixels"),
+            "seen": standing.matched and by_pixels,
             "account": _account(leaf, standing, excluded),
         }
     return list(found.values())

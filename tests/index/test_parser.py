@@ -31,7 +31,7 @@ class Known:
     def name_kind(self, tokens):
         return NAMES.get(" ".join(tokens))
 
-    def is_written(self, token):
+    def is_in_text(self, token):
         return token in ("velmouth", "mark", "will", "us", "japanese", "young", "grazing", "pferd")
 
     def has_photos(self, word):

@@ -37,7 +37,7 @@ def test_no_file_is_read_and_ids_and_text_stay(library, model, tmp_path, text_cs
 
 
 def test_a_stranger_with_the_same_name_size_and_times_is_not_taken_for_a_photo(library, photos, monkeypatch):
-    monkeypatch.setattr(survey, "signature", lambda file, root: survey.without_place(0, file.path, root))
+    monkeypatch.setattr(survey, "signature", lambda file, root: survey.without_path(0, file.path, root))
     library.index(photos)
     shutil.rmtree(photos / "trip")
     paint(photos / "tour" / "c.png", lion=1)

@@ -32,7 +32,7 @@ def test_a_new_word_spreads_and_counts_everywhere(seeing, of):
 def test_later_photos_get_the_word_even_if_indexing_stopped_short(seeing, of, views, monkeypatch):
     seeing.teach("Zorblax", of("cat", 0, 1, 2))
     with monkeypatch.context() as patch:
-        patch.setattr("fwt_search.indexing.commits.catch_up", lambda *_, final: None)
+        patch.setattr("fwt_search.indexing.commits.update_own_words", lambda *_, final: None)
         seeing.index(views / "later")
     assert found(seeing, "zorblax") == [*CATS, "cat-7"]
     seeing.add("new", of("cat", 6)[0].read_bytes())

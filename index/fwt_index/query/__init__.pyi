@@ -31,7 +31,6 @@ from .results import Page as Page
 from .results import Reason as Reason
 from .results import Sort as Sort
 from .search import execute as execute
-from .search import run_search as run_search
 from .tree import And as And
 from .tree import Filter as Filter
 from .tree import Like as Like

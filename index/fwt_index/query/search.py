@@ -13,7 +13,7 @@ from fwt_index.query.matching.phrases import PhraseSet
 from fwt_index.query.matching.scan import Resolver, Scan
 from fwt_index.query.parsing.knowledge import Knowledge, LibraryKnowledge
 from fwt_index.query.parsing.parser import ParsedQuery
-from fwt_index.query.results import Options, Page
+from fwt_index.query.results import Options
 from fwt_index.query.tree import Like, leaves
 from fwt_index.records import Docs, ModelInfo
 from fwt_index.storage.cache import Cache
@@ -25,12 +25,6 @@ T = TypeVar("T")
 
 _MOST_REPAIRS = 2
 _PHRASE_SEARCHED = "phrase searched"
-
-
-def run_search(
-    store: Store, read_query: Callable[[Knowledge], ParsedQuery], options: Options, resolver: Resolver
-) -> Page:
-    return execute(store, read_query, options, resolver, Execution.results)
 
 
 @delaying_forks()

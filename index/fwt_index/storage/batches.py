@@ -32,14 +32,14 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
         photos, displaced = _settled(snapshot, photos)
         if not photos:
             return
-        frames = _Frames(snapshot, photos)
+        frames, spellings = _Frames(snapshot, photos), snapshot.words.spellings
         lines = readings.lines_by_fingerprint(snapshot, (photo.fingerprint for photo in photos), read)
     word_ids = np.fromiter(vocabulary.values(), np.int32)
     new_ids, docs = count(state.next_id), range(state.next_doc, state.next_doc + len(photos))
     new_rows = [
         vars(photo.record)
         | {"id": photo.record.id or next(new_ids), "doc": doc, "generation": state.generation}
-        | frames.place(photo, doc)
+        | frames.add(photo, doc)
         | {"moments": (moments := packed_moments(photo, word_ids)) and blob(moments)}
         for doc, photo in zip(docs, photos, strict=True)
     ]
@@ -48,10 +48,9 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
     database.layout.thumbnails.write({photo.fingerprint: photo.thumbnail for photo in photos if photo.thumbnail})
 
     texts = [PhotoText(photo.record, lines.get(photo.fingerprint, ())) for photo in photos]
-    written = [text.written(lexicon) for text in texts]
-    words = postings.postings_of(docs.start, [photo.annotation for photo in photos], written, vocabulary)
-    spelling = {id_: word for word, id_ in vocabulary.items()}
-    segment = write_segment(database.layout.text, zip(docs, texts, strict=True), docs, words, spelling)
+    mentions = [text.mentions(lexicon) for text in texts]
+    words = postings.postings_of(docs.start, [photo.annotation for photo in photos], mentions, vocabulary)
+    segment = write_segment(database.layout.text, zip(docs, texts, strict=True), docs, words, spellings)
 
     with database.catalog.transaction() as sql:
         _replace_photos(sql, new_rows, photos)
@@ -79,7 +78,7 @@ class _Frames:
         self._new_frames: list[dict[str, object]] = []
         self.vectors: dict[VectorFile, dict[int, bytes]] = {self._codes: {}, self._summaries: {}, self._hashes: {}}
 
-    def place(self, photo: AnnotatedPhoto, doc: int) -> dict[str, int]:
+    def add(self, photo: AnnotatedPhoto, doc: int) -> dict[str, int]:
         """Returns the photo's picture and encoding."""
         if not photo.frames:
             raise ValueError("a photo needs a frame")

@@ -65,9 +65,9 @@ class IdSet:
 
     def _indices_in(self, other: _Hashed) -> NDArray[np.intp]:
         own = self._own
-        places = own.hashes.searchsorted(other.hashes).clip(max=len(own.ids) - 1)
-        partners = np.empty_like(places)
-        partners[other.order] = np.where(own.hashes[places] == other.hashes, own.order[places], -1)
+        slots = own.hashes.searchsorted(other.hashes).clip(max=len(own.ids) - 1)
+        partners = np.empty_like(slots)
+        partners[other.order] = np.where(own.hashes[slots] == other.hashes, own.order[slots], -1)
         likely = np.flatnonzero(partners >= 0)
         is_same = other.ids[likely] == own.ids[partners[likely]]
         is_same[~is_same] = [id in self for id in other.ids[likely[~is_same]]]  # -1 and -2 have one hash.

@@ -59,7 +59,7 @@ class _Block:
 def page_rows(snapshot: Snapshot, docs: Docs) -> dict[int, PageRow]:
     found: dict[int, PageRow] = {}
     starts = (np.flatnonzero(np.bincount(docs // BLOCK)) * BLOCK).tolist()  # `np.unique` imports `numpy.ma`.
-    # The last block is loaded anew after each commit, so it has to earn that anew.
+    # The last block is loaded anew after each commit, so its count of pages starts again too.
     pages = {cache: _count_page(cache) for cache in set(map(snapshot.block_cache, starts))}
     for start in starts:
         if pages[snapshot.block_cache(start)] > _PAGES_BEFORE_LOADING:

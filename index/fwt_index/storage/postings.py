@@ -11,7 +11,7 @@ from fwt_index.storage.sql import Sql
 def postings_of(
     first_doc: int,
     annotations: Sequence[Annotation],
-    written: Sequence[Mapping[str, int]],
+    mentions: Sequence[Mapping[str, int]],
     vocabulary: Mapping[str, int],
 ) -> Postings:
     """Of neighbouring docs. `vocabulary` gives the id of each word, in the model's order."""
@@ -20,7 +20,7 @@ def postings_of(
     visible = docs * (size := int(ids.max(initial=0)) + 1) + ids[np.concatenate([x.words for x in annotations])]
     in_text = {
         doc * size + vocabulary[word]: how
-        for doc, words in enumerate(written)
+        for doc, words in enumerate(mentions)
         for word, how in words.items()
         if word in vocabulary
     }

@@ -78,6 +78,9 @@ class Vectors:
         counts = self.counts[docs]
         return np.asarray(np.repeat(self.starts[docs] + counts - counts.cumsum(), counts) + np.arange(counts.sum()))
 
+    def codes_of(self, doc: int) -> Rows:
+        return self.codes[self.rows_of([doc])]
+
     def temporary_codes(self) -> Rows:
         """As `codes`, in a mapping of the caller's own: what is read through it leaves memory with it."""
         # A writer or a restored backup may have deleted the file since, or put another in its place.

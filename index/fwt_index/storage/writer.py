@@ -40,13 +40,10 @@ class Writer:
                 sql.run(f"DROP TABLE {table}")
             for name, columns in tables.items():
                 sql.append(f"model.{quote_name(name)}", columns)
-            if (
-                sql.value("SELECT code_identity FROM state LEFT JOIN vector_files ON file = code_file")
-                != model.code_identity
-            ):
-                sql.run(
-                    "UPDATE state SET code_file = ?, next_row = 0", vector_upkeep.register(sql, model.code_identity)
-                )
+            present = sql.value("SELECT code_identity FROM state LEFT JOIN vector_files ON file = code_file")
+            if present != model.code_identity:
+                file = vector_upkeep.register(sql, model.code_identity)
+                sql.run("UPDATE state SET code_file = ?, next_row = 0", file)
             changes = json.dumps(asdict(model)), vector_upkeep.register(sql)
             sql.run("UPDATE state SET generation = generation + 1, model = ?, summary_file = ?", *changes)
 

@@ -67,7 +67,7 @@ class PhotoText:
             WRITING_SPELLINGS: _spellings(self._writing),
         }
 
-    def written(self, lexicon: Lexicon) -> dict[str, int]:
+    def mentions(self, lexicon: Lexicon) -> dict[str, int]:
         """The vocabulary words in it, each with the code of its strongest source."""
         codes: dict[str, int] = {}
         for source in (source for source in TEXT_SOURCES if source.code):

@@ -182,9 +182,7 @@ def _add_metadata(evidence: Evidence, snapshot: Snapshot, term: Term, own: OwnWo
             is_named = tokens[0] in fold(names) and contains(tokenize(names), tokens)
             if evidence.source[doc] == Source.NAME and not is_named:
                 evidence.source[doc] = Source.PIXELS
-    is_taught = (
-        own and own.is_new and not own.learned
-    )  # The user has shown what it looks like: `Sydney` may be their dog.
+    is_taught = own and own.is_new and not own.learned  # `Sydney` may then be their dog.
     if not is_taught and fame >= (Fame.DISTINCT if there else Fame.FAMOUS):
         evidence.probability[addresses.elsewhere(sql, tokens)] = ELSEWHERE
 

@@ -54,9 +54,8 @@ def count_words(snapshot: Snapshot, docs: Docs, threshold: float) -> dict[str, i
 
     # What the user has taught or corrected is counted as a search would count it, and may hide a word of the model's.
     for word in snapshot.taught.words:
-        if (same := snapshot.words.lexicon.word(tokenize(word))) and snapshot.lexicon.key(
-            same
-        ) in snapshot.taught.words:
+        same = snapshot.words.lexicon.word(tokenize(word))
+        if same and snapshot.lexicon.key(same) in snapshot.taught.words:
             counts.pop(same, None)
     chosen = np.packbits(snapshot.mask(docs))
     for word in snapshot.taught.words.keys() | (snapshot.taught.all_corrections.keys() & counts.keys()):

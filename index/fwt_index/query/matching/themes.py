@@ -42,7 +42,7 @@ def rarities(snapshot: Snapshot) -> NDArray[np.float64]:
 
 
 def _theme(snapshot: Snapshot, number: int) -> Theme:
-    word = next((word for word, its_number in snapshot.words.ids.items() if its_number == number), None)
+    word = snapshot.words.spellings.get(number)
     evidence = gather(snapshot, Term(word)) if word else None
     if evidence is None or not len(docs := np.flatnonzero(evidence.matches(MATCH_PROBABILITY) & snapshot.present)):
         return Theme(np.empty(0, np.int64), np.empty(0, np.float32))

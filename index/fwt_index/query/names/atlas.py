@@ -39,7 +39,7 @@ class Fame(IntEnum):
     IN_METADATA = 0
     """Only in a field that holds a place: `DE`, or the German `Island`."""
     ORDINARY = 1
-    """It is the place's name, but more often a word: `Nice`, `ParsedQuery`."""
+    """It is the place's name, but more often a word: `Nice`, `Reading`."""
     DISTINCT = 2
     FAMOUS = 3
 

@@ -24,7 +24,7 @@ class Knowledge(Protocol):
     def name_kind(self, tokens: Tokens) -> NameKind | None:
         """Whether they name one of the library's people, places or cameras."""
 
-    def is_written(self, token: str) -> bool:
+    def is_in_text(self, token: str) -> bool:
         """Whether any photo's text has it."""
 
     def has_photos(self, word: str) -> bool:
@@ -53,18 +53,18 @@ class LibraryKnowledge:
     def name_kind(self, tokens: Tokens) -> NameKind | None:
         return name_kind(self.snapshot, tokens)
 
-    def is_written(self, token: str) -> bool:
+    def is_in_text(self, token: str) -> bool:
         def look_up() -> bool:
             # Whoosh keeps the words of removed photos until the next purge.
             photos = searched(snapshot, self.within)
             return any(photos[snapshot.text.with_any(field, [token])].any() for field in spelled_in(token))
 
         snapshot = self.snapshot
-        return look_up() if self.within else snapshot.cached(("is written", token), look_up)
+        return look_up() if self.within else snapshot.cached(("is in text", token), look_up)
 
     def is_spelled(self, token: str) -> bool:
-        """As `is_written`, but the writing in pictures counts too."""
-        if self.is_written(token):
+        """As `is_in_text`, but the writing in pictures counts too."""
+        if self.is_in_text(token):
             return True
         snapshot = self.snapshot
         docs = snapshot.text.with_any(WRITING_SPELLINGS, [token] * snapshot.state.has_writing)

@@ -197,16 +197,16 @@ class WordReader:
         if before in ("a", "an") and (kind == "camera" or not has_capital):  # `a panama hat`, `holding an iPhone`
             return False
 
-        def is_written() -> bool:
-            return all(map(knowledge.is_written, tokens))
+        def is_in_text() -> bool:
+            return all(map(knowledge.is_in_text, tokens))
 
         if all(is_ordinary(part) or part.isdigit() for part in word.split("-")):  # `Mark in Nice`, but not `nice view`.
             if kind == "place":
                 return (has_capital and start > 0) or is_after_link or is_famous_place(tokens)
-            return bool(kind) or (has_capital and is_proper(word) and is_written()) or is_famous_place(tokens)
+            return bool(kind) or (has_capital and is_proper(word) and is_in_text()) or is_famous_place(tokens)
         if self.language is ENGLISH:
-            return bool(kind) or has_capital or is_written() or is_famous_place(tokens)
-        return bool(kind) or (is_proper(word) and (is_written() or is_famous_place(tokens)))
+            return bool(kind) or has_capital or is_in_text() or is_famous_place(tokens)
+        return bool(kind) or (is_proper(word) and (is_in_text() or is_famous_place(tokens)))
 
     def _with_names_joined(self, words: Sequence[Word]) -> Iterator[Word]:
         """`Mount Fuji` is one name, unless the library knows a part of it."""
@@ -286,4 +286,4 @@ class WordReader:
             return True
         if self._lexicon.own_word(tokens) or knowledge.name_kind(tokens):
             return True
-        return len(tokens) == 1 and knowledge.is_written(tokens[0])
+        return len(tokens) == 1 and knowledge.is_in_text(tokens[0])

@@ -20,7 +20,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
-from fwt_search.features.siglip.closer_look import CROPS, WHOLE
+from fwt_search.features.siglip.closer_look import VIEWS, WHOLE
 from fwt_search.features.siglip.encoder import pixels_of
 from fwt_search.features.siglip.geometry import BASE
 from fwt_search.features.siglip.qualities import Plan
@@ -129,7 +129,7 @@ def main() -> None:
     torch.set_num_threads(1)  # Each thread has its own photos, which holds up better on a busy machine.
     threadpool_limits(1)
     files = [*sorted((options.data / "distil").iterdir())[: options.photos], *draw_pages(options.work / "pages", PAGES)]
-    photos = teach(files, [WHOLE, *CROPS], options.work, options.threads)
+    photos = teach(files, VIEWS, options.work, options.threads)
     small = [Path(file) for file in PhotoSet.read(options.data / "corel5k/train.csv").files[::6]]
     tiles = [view for (view,) in teach(small, [WHOLE], options.work, options.threads)]
     scorer = RegionScorer(builtin.builtin_embeddings(), **builtin.builtin_calibration()["scorer"])

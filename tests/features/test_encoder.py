@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from fwt_search.features.siglip.encoder import Encoder
+from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.qualities import QUALITIES
 from fwt_search.features.siglip.tokenizer import Tokenizer
 
@@ -24,7 +25,9 @@ def cat(sample_photos):
 def test_regions_keep_their_places(encoder, cat, quality, left, top):
     image = Image.new("RGB", (448, 448), "white")
     image.paste(cat.resize((224, 224)), (left, top))
-    vectors, layout = encoder.regions(image, quality)
+    features = SiglipFeatures(encoder, quality)
+    (code,) = features.encode(image)
+    vectors, layout = features.bag(code).vectors, code["layout"]
     # How like a cat each patch's region is, by quarter of the photo.
     quarters = (vectors[1:] @ encoder.embed("a cat"))[layout].reshape(2, 7, 2, 7).mean(axis=(1, 3))
     assert np.unravel_index(quarters.argmax(), (2, 2)) == (top // 224, left // 224)

@@ -19,7 +19,7 @@ from fwt_search.features.siglip.downloads import FOLDER_VARIABLE
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.inspection import find_checkpoint
 from fwt_search.features.siglip.measuring import run_in_float
-from fwt_search.features.siglip.qualities import QUALITIES
+from fwt_search.features.siglip.qualities import PLANS
 
 IMAGE = Image.fromarray(np.random.default_rng(0).integers(256, size=(60, 60, 3), dtype=np.uint8))
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs links and names of any bytes")
@@ -34,7 +34,7 @@ def source(tmp_path_factory):
 
 def vectors(source):
     encoder = Encoder(*source)
-    return np.vstack([*(encoder.regions(IMAGE, quality)[0] for quality in QUALITIES), encoder.embed("a dog")]).tobytes()
+    return np.vstack([*(encoder.regions(IMAGE, quality)[0] for quality in PLANS), encoder.embed("a dog")]).tobytes()
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_an_export_may_be_stopped_at_any_file(source, expected, monkeypatch):
 def test_processes_may_export_at_once(source, expected):
     shutil.rmtree(Encoder(*source).folder)
     with ProcessPoolExecutor(3, multiprocessing.get_context("spawn")) as pool:
-        found = [pool.submit(Encoder(*source).regions, IMAGE, quality) for quality in QUALITIES]
+        found = [pool.submit(Encoder(*source).regions, IMAGE, quality) for quality in PLANS]
     assert expected.startswith(np.vstack([future.result()[0] for future in found]).tobytes())
 
 

@@ -5,7 +5,7 @@ from PIL import Image
 from fwt_search.base.errors import InputError
 from fwt_search.features.siglip import products
 from fwt_search.features.siglip.features import SiglipFeatures
-from fwt_search.features.siglip.qualities import QUALITIES
+from fwt_search.features.siglip.qualities import PLANS
 from fwt_search.models.builtin import builtin_embeddings
 
 
@@ -66,7 +66,7 @@ def test_products_do_not_saturate_on_cpus_without_vnni(features, monkeypatch):
 
 
 def test_merging_stays_close_to_the_unmerged_encoder(features, image):
-    whole = {name: features.encoder.regions(image, name)[0][0] for name in QUALITIES}
+    whole = {name: features.encoder.regions(image, name)[0][0] for name in PLANS}
     assert 0.85 < whole["fast"] @ whole["best"] < whole["balanced"] @ whole["best"] < 0.9999
 
 

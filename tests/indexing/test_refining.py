@@ -78,7 +78,7 @@ def test_a_region_like_no_other_keeps_its_vector_and_its_place(seed):
     vectors = np.eye(64, dtype=np.float32)[0] + random.normal(0, 0.02, (5, 1 + REGIONS, 64)).astype(np.float32)
     layouts = random.integers(1, REGIONS, (5, 196))
     vectors[4, 1], layouts[4, -1] = np.eye(64)[1], 0  # The last patch of the bottom right corner.
-    found, layout = condensed(list(zip(vectors, layouts, strict=True)))
+    found, layout = condensed(list(zip(vectors, layouts, strict=True)), np.asarray)
     assert found.shape == (1 + REGIONS, 64)
     assert set(layout) == set(range(REGIONS))
     assert found[1 + layout[-1], 1] == pytest.approx(1)

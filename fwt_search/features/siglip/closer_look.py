@@ -19,7 +19,7 @@ Pass = tuple[Floats, NDArray[np.int64]]
 """The vectors (1 + REGIONS, width), and each patch's region (patches,)."""
 
 WHOLE: Box = (0, 0, 1, 1)
-_OWN_SHARE = 0.7
+_OWN_SHARE = 0.4
 """Of the photo's own vector in the new one. The rest is the mean of the crops'."""
 
 
@@ -27,7 +27,7 @@ def corners(side: float) -> list[Box]:
     return [(x, y, x + side, y + side) for y in (0, 1 - side) for x in (0, 1 - side)]
 
 
-CROPS = corners(CROP_SIDE)
+VIEWS = [WHOLE, *corners(CROP_SIDE)]
 
 
 def cropped(image: Image, box: Box) -> Image:
@@ -35,18 +35,17 @@ def cropped(image: Image, box: Box) -> Image:
     return image.crop((int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))))
 
 
-def look_closer(image: Image, whole: Pass, of_crop: Callable[[Image], Pass]) -> Pass:
-    return condensed([whole, *(of_crop(cropped(image, box)) for box in CROPS)])
+def condensed(passes: list[Pass], coordinates: Callable[[Floats], Floats]) -> Pass:
+    """Ward's clustering joins the regions that look alike, so a small thing that looks like nothing else keeps one.
 
-
-def condensed(passes: list[Pass]) -> Pass:
-    """Ward's clustering joins the regions that look alike, so a small thing that looks like nothing else keeps one."""
+    It compares the codec's `coordinates`, in which the directions that tell words apart count as much as the scenery.
+    """
     vectors = np.array([vectors for vectors, _ in passes])
     regions, grid = vectors[:, 1:].reshape(-1, vectors.shape[-1]), round(len(passes[0][1]) ** 0.5)
-    members = np.arange(REGIONS)[:, None] == cut_tree(ward(regions), REGIONS).T
+    members = np.arange(REGIONS)[:, None] == cut_tree(ward(unit(coordinates(regions))), REGIONS).T
     whole = _OWN_SHARE * vectors[0, 0] + (1 - _OWN_SHARE) * vectors[1:, 0].mean(axis=0)
     layouts = [layout.reshape(grid, grid) for _, layout in passes]
-    cover = np.einsum("kr,ijr->ijk", members.astype(np.float32), painted(layouts, [WHOLE, *CROPS], 2 * grid))
+    cover = np.einsum("kr,ijr->ijk", members.astype(np.float32), painted(layouts, VIEWS, 2 * grid))
     cover = cover.reshape(grid, 2, grid, 2, REGIONS).sum(axis=(1, 3)).reshape(-1, REGIONS)
     layout = cover.argmax(axis=1)
     patches, owners = linear_sum_assignment(cover, maximize=True)  # Even the smallest region keeps a place.

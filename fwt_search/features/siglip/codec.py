@@ -69,11 +69,14 @@ class RegionCodec:
         bases = (np.pad(x[:DIRECTIONS], unused).astype(np.float32) for x in (analysis.T, synthesis))
         return cls(regions.mean(axis=0), *bases)
 
+    def coordinates(self, vectors: Floats) -> Floats:
+        """(regions, width) → (regions, DIRECTIONS)"""
+        # `matvec` stays on the calling thread, where `@` would wake a BLAS pool that fights the other photos.
+        return np.asarray(np.matvec(self.analysis, vectors - self.mean))
+
     def encode(self, vectors: Floats) -> Bytes:
         """(regions, width) → (regions, REGION_BYTES)"""
-        # `matvec` stays on the calling thread, where `@` would wake a BLAS pool that fights the other photos.
-        coordinates = np.matvec(self.analysis, vectors - self.mean)
-        levels = np.clip(np.rint(coordinates / _STEPS + _MIDDLES), 0, 2 * _MIDDLES).astype(np.uint8)
+        levels = np.clip(np.rint(self.coordinates(vectors) / _STEPS + _MIDDLES), 0, 2 * _MIDDLES).astype(np.uint8)
         return np.packbits((levels[:, _DIRECTION_OF_BIT] >> _SHIFT_OF_BIT) & 1, axis=1)
 
     def decode(self, codes: Bytes) -> Floats:

@@ -13,14 +13,13 @@ from numpy.typing import NDArray
 
 from fwt_exporters.npz import digest
 from fwt_index.forks import abandon, in_child, thread_lock
-from fwt_index.records import REFINED
 from fwt_search.base.cache import cache_folder, cached_file, verified
 from fwt_search.base.progress import Progress
 from fwt_search.base.runtime import Session, open_session
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT, Checkpoint
 from fwt_search.features.siglip.geometry import Geometry
-from fwt_search.features.siglip.qualities import BEST_QUALITY, DEFAULT_QUALITY, plan_of
+from fwt_search.features.siglip.qualities import plan_of
 from fwt_search.features.siglip.token_table import TokenTable
 from fwt_search.features.siglip.tokenizer import Tokenizer
 
@@ -74,15 +73,10 @@ class Encoder:
         return partial(Encoder, offline=self._offline), (self.checkpoint, self._ranges)
 
     def prepare(self, quality: str) -> None:
-        for graph in (BEST_QUALITY, DEFAULT_QUALITY) if quality == REFINED else (quality,):
-            self._session("vision", graph)
+        self._session("vision", quality)
 
     def regions(self, image: Image.Image, quality: str) -> tuple[Floats, NDArray[np.int64]]:
         """Unit vectors (1 + REGIONS, width), the whole photo's first; and each patch's region (patches,)."""
-        if quality == REFINED:
-            from fwt_search.features.siglip.closer_look import look_closer
-
-            return look_closer(image, self.regions(image, BEST_QUALITY), partial(self.regions, quality=DEFAULT_QUALITY))
         pixels = pixels_of(image, self.checkpoint.geometry, plan_of(quality, self.checkpoint).grid)
         vectors, layout = self._session("vision", quality).run(None, {"pixels": pixels})
         return vectors, layout

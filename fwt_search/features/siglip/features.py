@@ -21,7 +21,7 @@ from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.products import Products
-from fwt_search.features.siglip.qualities import CROP_SIDE, DEFAULT_QUALITY, QUALITIES
+from fwt_search.features.siglip.qualities import BEST_QUALITY, CROP_SIDE, DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -54,6 +54,7 @@ class SiglipFeatures:
         self.quality = quality
         self.conversion = conversion
         self._geometry = geometry = self.encoder.checkpoint.geometry
+        self._gain = conversion.gain if conversion else 1.0
         self.identity = self.encoder.identity
         if conversion:
             self.identity += f"-{digest((conversion.codec, conversion.gain))}"
@@ -81,14 +82,18 @@ class SiglipFeatures:
         return RegionCodec(**{name: array.astype(np.float32) for name, array in np.load(CODEC_FILE).items()})
 
     def prepare(self) -> None:
-        self.encoder.prepare(self.quality)
+        self.encoder.prepare(BEST_QUALITY if self.quality == REFINED else self.quality)
 
     def encode(self, image: Image) -> Records:
-        return self.pack(*self.encoder.regions(image, self.quality))
+        if self.quality != REFINED:
+            return self.pack(*self.encoder.regions(image, self.quality))
+        from fwt_search.features.siglip.closer_look import VIEWS, condensed, cropped
+
+        passes = [self.encoder.regions(cropped(image, box), BEST_QUALITY) for box in VIEWS]
+        return self.pack(*condensed(passes, lambda regions: self.codec.coordinates(regions * self._gain)))
 
     def pack(self, vectors: Floats, layout: NDArray[np.int64]) -> Records:
-        if self.conversion:
-            vectors = vectors * self.conversion.gain
+        vectors = vectors * self._gain
         return np.array([(*quantize_rows(vectors[0]), self.codec.encode(vectors[1:]), layout)], self.code_dtype)
 
     def bag(self, code: np.void) -> Bag:

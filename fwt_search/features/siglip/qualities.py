@@ -41,7 +41,7 @@ DEFAULT_QUALITY = "balanced"
 BEST_QUALITY = "best"
 QUALITIES = (*PLANS, REFINED)
 CROP_SIDE = 17 / 28
-"""`refined` takes a pass of the best quality, and one of the default over each corner of this size."""
+"""`refined` takes passes of the best quality over the photo, and over each corner of this size."""
 
 
 def plan_of(quality: str, checkpoint: Checkpoint) -> Plan:

@@ -94,7 +94,9 @@ class Lexicon:
 
     def is_foreign(self, text: str) -> bool:
         """Whether it only looks like a word of the vocabulary: `Bär` is no `bar`, though `café` is a `cafe`."""
-        return bool(_OWN_LETTERS.search(text.lower())) and not self.own_word(tokenize(text)) and not is_english(text)
+        if not _OWN_LETTERS.search(text.lower()) or self.own_word(tokens := tokenize(text)) or is_english(text):
+            return False
+        return not self.word(tokens) or all(map(is_english, tokens))  # Or else it is a thesaurus's, like `Gebäude`.
 
     def _canonical_token(self, token: str) -> str:
         one = singular(token)

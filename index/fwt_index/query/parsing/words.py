@@ -12,7 +12,7 @@ from fwt_index.query.parsing.knowledge import Knowledge, noted
 from fwt_index.query.parsing.pieces import PUNCTUATION, Piece
 from fwt_index.query.parsing.word import Word
 from fwt_index.query.tree import Filter, Query, Term, all_of
-from fwt_index.text.dictionary import is_ordinary, is_proper
+from fwt_index.text.dictionary import is_english, is_ordinary, is_proper
 from fwt_index.text.language_words import ENGLISH, LANGUAGES, Language
 from fwt_index.text.languages import (
     LONGEST_PHRASE,
@@ -41,7 +41,7 @@ class WordReader:
         self._knowledge, self._lexicon, self._notes = knowledge, knowledge.lexicon, notes
         typed = [(text, piece.position) for piece in pieces for text in re.split(r"(?<=\D,)(?=[^\W\d])", piece.text)]
         self._typed, self._positions = [text for text, _ in typed], [position for _, position in typed]
-        voters = [text.lower().rstrip(PUNCTUATION + ".") for text in self._typed if not self._is_neutral(text)]
+        voters = [text.lower().rstrip(PUNCTUATION + ".") for text in self._voters()]
         self.language, *self._rivals = likeliest_languages(
             voters, self._is_known, lambda word: bool(close_words(word, self._lexicon.forms))
         )
@@ -274,6 +274,22 @@ class WordReader:
 
     def _is_known(self, text: str) -> bool:
         return self._lexicon.word(tokenize(text)) is not None
+
+    def _voters(self) -> Iterator[str]:
+        """The words that tell the language. A thesaurus's `Felis catus` does not."""
+        listed = {
+            index
+            for start in range(len(self._typed))
+            for stop in range(start + 1, min(start + self._lexicon.longest, len(self._typed)) + 1)
+            if self._is_listed(" ".join(self._typed[start:stop]))
+            for index in range(start, stop)
+        }
+        return (text for index, text in enumerate(self._typed) if index not in listed and not self._is_neutral(text))
+
+    def _is_listed(self, text: str) -> bool:
+        """Whether the vocabulary has it, though it is not English."""
+        is_plain = len(tokens := tokenize(text)) == 1 and text.isascii()
+        return not is_plain and self._is_known(text) and not all(map(is_english, tokens))
 
     def _is_neutral(self, typed: str) -> bool:
         """Names and numbers belong to no language."""

@@ -16,7 +16,8 @@ def forget_roots(store: Store, given: Sequence[AnyPath]) -> int:
         folders = list(map(PathNormaliser(known).normalise_folder, given))
         for folder in folders:
             if not any(is_within(root, folder) for root in known):
-                advice = "exclude it instead" if enclosing(folder, known) else "`fwt-search status` lists them"
+                leave_out = "to leave it out, run `fwt-search index --exclude GLOB`"
+                advice = leave_out if enclosing(folder, known) else "`fwt-search status` lists them"
                 raise InputError(f"{folder} is not a root of this library: {advice}")
         kept = {path: root for path, root in known.items() if not enclosing(path, folders)}
         erased = []

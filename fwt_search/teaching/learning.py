@@ -153,5 +153,6 @@ def _judged(word: LearnedWord, held_out: Floats, labels: NDArray[np.bool_], crit
     gain = (metrics.average_precision(held_out, labels) - labels.mean()) / (1 - labels.mean())
     p_value = mannwhitneyu(held_out[labels], held_out[~labels], alternative="greater", method="asymptotic").pvalue
     found = metrics.annotation_scores(held_out[:, None] >= 0, labels[:, None])
-    skipped = None if gain >= criteria.gain and p_value <= criteria.p_value else "the pixels do not predict it"
+    doubt = "too few photos to be sure that the pixels predict it" if p_value > criteria.p_value else None
+    skipped = doubt if gain >= criteria.gain else "the pixels do not predict it"
     return replace(word, precision=found["precision"], recall=found["recall"], skipped=skipped)

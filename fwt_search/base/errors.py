@@ -32,6 +32,10 @@ class UnknownPhotoError(InputError, LookupError):
     """A photo that is not in the library."""
 
 
+class UnusableLikeError(UnknownPhotoError, QueryError):
+    """A `like:` that names no photo that can be used. To a program that passes a query on, it is the query's fault."""
+
+
 class UnreadablePhotoError(FwtSearchError):
     """A photo that cannot be decoded.
 

@@ -9,7 +9,7 @@ import numpy as np
 from fwt_index.query import Like, Scanner
 from fwt_index.storage import IdSet, Store
 from fwt_search.base.arrays import sigmoid
-from fwt_search.base.errors import InputError, ModelError, UnknownPhotoError, UnreadablePhotoError
+from fwt_search.base.errors import ModelError, UnknownPhotoError, UnreadablePhotoError, UnusableLikeError
 from fwt_search.base.lookup import PhotoRef, find
 from fwt_search.base.paths import absolute, is_possible
 from fwt_search.features.interface import Floats, Records
@@ -55,13 +55,13 @@ def _code(
                 raise outdated_error(stored.record)
             code = as_records(snapshot.vectors.codes_of(stored.doc), model.code_dtype)
             return code, 1 + min(max(int(snapshot.present.sum()) // 10, 1), _NEAREST)
-    except UnknownPhotoError:
+    except UnknownPhotoError as error:
         if not read_files:  # The same words for every path, so that they do not tell which files exist.
-            raise UnknownPhotoError("like: takes only photos of the library here") from None
+            raise UnusableLikeError("like: takes only photos of the library here") from None
         if not (
             isinstance(photo, str | os.PathLike) and is_possible(photo) and os.path.isfile(path := absolute(photo))
         ):
-            raise
+            raise UnusableLikeError(error) from None
     return _encoded(model, path), 0
 
 
@@ -69,4 +69,4 @@ def _encoded(model: Annotator, image: ImageSource) -> Records:
     try:
         return encode_frames(read_source(image), model)
     except UnreadablePhotoError as error:
-        raise InputError(f"like: {error}") from error
+        raise UnusableLikeError(f"like: {error}") from error

@@ -157,14 +157,16 @@ class Library:
     def refine(
         self, query: str | Query | None = None, *, minutes: float | None = None, cancel: Event | None = None
     ) -> reports.RefineReport:
-        """Look at the files again more closely, newest first: all of them, or those that the query finds.
+        """Look at the files again more closely, newest first: all of them, or those that may match the query.
 
         It stops after `minutes`, or when `cancel` is set, and the next call goes on from there.
         """
         from fwt_search.indexing.refining import refine
+        from fwt_search.models.interface import POSTING_FLOOR
 
         require(minutes, int | float | None, "minutes is a number")
-        ids = None if query is None else {hit.id for hit in self.search(query)}
+        # A closer look is for the photos in which a small thing has been missed, and not only for the hits.
+        ids = None if query is None else {hit.id for hit in self.search(query, threshold=POSTING_FLOOR)}
         seconds = float("inf") if minutes is None else minutes * 60
         progress = cancellable(self._progress, cancel)
         return refine(self._store, self._model.current(), ids, seconds, self._threads, progress)
@@ -221,7 +223,7 @@ class Library:
         explain: bool = False,
         facets: bool = False,
         unique: bool = False,
-        read_files: bool = True,
+        read_files: bool | None = None,
         within: Hit | PhotoId | Iterable[Hit | PhotoId] | None = None,
     ) -> Results:
         """The photos that match the query and every term in `include`, and none in `exclude`.
@@ -230,7 +232,7 @@ class Library:
         every photo matches. Without a `limit` all hits are returned. `explain` fills in their `reasons`, and
         `facets` counts all the matches by word, year and folder. `unique` keeps the best of each group of copies.
         `within` limits the search and its facets to these ids or hits. Without `read_files`, `like:` takes only photos
-        that are searched: set that for queries from strangers.
+        that are searched. That is the default with `within`, and is what queries from strangers need.
         """
         require(query, str | Query | None, "a query is a string, a Term or a Filter")
         included, excluded = checked_strings(include, "include"), checked_strings(exclude, "exclude")
@@ -243,7 +245,7 @@ class Library:
 
         ids = None if within is None else id_set(within)
         options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique, ids)
-        resolver = LibraryResolver(self._store, self._model, read_files, ids)
+        resolver = LibraryResolver(self._store, self._model, ids is None if read_files is None else read_files, ids)
         return results_of(execute(self._store, read, options, resolver, Execution.results), self._viewer)
 
     @delaying_forks()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fwt_search import CancelledError, InputError, Library, RefineReport
+from fwt_search import CancelledError, InputError, Library, RefineReport, Term
 from fwt_search.features.siglip.closer_look import condensed
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.geometry import REGIONS
@@ -49,6 +49,13 @@ def test_it_goes_newest_first_answers_throughout_and_resumes(real, monkeypatch):
     monkeypatch.setattr(SiglipFeatures, "encode", lambda *given: pytest.fail("encoded again") or encode(*given))
     assert library.refine() == RefineReport()
     assert library.index(quality="fast").reannotated == 0
+
+
+def test_a_query_takes_the_photos_in_which_its_word_may_have_been_missed(real):
+    library, _ = real
+    doubts = "SELECT word FROM annotations GROUP BY word HAVING max(probability) BETWEEN 0.3 AND 0.4 ORDER BY word"
+    word = Term(library.sql(doubts)[0]["word"])
+    assert (library.search(word).total, library.refine(word, minutes=0).left > 0) == (0, True)
 
 
 def test_copies_share_one_look_and_changed_files_wait(real):

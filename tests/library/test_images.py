@@ -70,7 +70,9 @@ def test_a_path_is_added_with_its_sidecar_but_stays_the_hosts(library, tmp_path)
 
 def test_a_stranger_cannot_search_by_a_photo_outside_their_ids(pets):
     library = pets[0]
-    assert library.search("like:cat", within=["cup"], threshold=0).total == 1
+    assert library.search("like:cat", within=["cup"], threshold=0, read_files=True).total == 1
     for name in ("cat", "nothing"):
-        with pytest.raises(InputError, match="only photos of the library"):
-            library.search(f"like:{name}", within=["cup"], read_files=False)
+        with pytest.raises(QueryError, match="only photos of the library"):
+            library.search(f"like:{name}", within=["cup"])
+    with pytest.raises(QueryError, match="not in the library"):
+        library.search("like:nothing")

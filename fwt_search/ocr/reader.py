@@ -13,7 +13,7 @@ from PIL import Image
 from fwt_search.ocr.engine import Corners, Engine, Pixels
 
 MOST_LENGTH = 8000
-"""Of all the lines of a page, in heights of a line: some 20,000 characters. The smallest print is left out."""
+"""Of all the lines of a page, in heights of a line: up to 30,000 characters. The smallest print is left out."""
 MOST_STRETCHES = 16
 """Each stretch of a long screenshot or a panorama counts as a page."""
 _LEAST_STRETCH = 2400

@@ -83,8 +83,8 @@ def label(part: Query, topic_name: Callable[[int], str] = str) -> str:
     match part:
         case Term(text, scope, prefix):
             said = text + "…" * prefix
-            forms = {"any": said, "about": said, "seen": f"{said} in the picture"}
-            return forms.get(scope, f"{scope} “{said}”")
+            forms = {"written": f"written “{said}”", "seen": f"{said} in the picture"}
+            return forms.get(scope, said if part.is_visual else f"text “{said}”")
         case Filter("topic", number):
             return f"topic: {topic_name(int(number))}"
         case Filter(name, value):

@@ -38,7 +38,7 @@ _SOURCES = {
 @click.option("--threshold", metavar="P", default=0.5, help="The probability from which a word matches.")
 @click.option("--exclude-threshold", metavar="P", default=0.5, help="The same for excluded words.")
 @click.option(
-    "--sort", type=click.Choice(["score", "date", "oldest"]), default="score", help="Best, newest or oldest first."
+    "--sort", type=click.Choice(["score", "newest", "oldest", "date"]), default="score", help="date means newest."
 )
 @click.option("--explain", is_flag=True, help="Show what pixels, topics and text each gave.")
 @click.option("--unique", is_flag=True, help="Show only the best of each group of copies.")
@@ -57,7 +57,7 @@ def search(
     offset: int,
     threshold: float,
     exclude_threshold: float,
-    sort: Literal["score", "date", "oldest"],
+    sort: Literal["score", "newest", "oldest", "date"],
     explain: bool,
     unique: bool,
     paths: bool,

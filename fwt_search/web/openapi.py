@@ -1,7 +1,9 @@
 """The OpenAPI description of the read-only calls. A test holds every route and answer to it."""
 
 from importlib.metadata import version
+from typing import get_args
 
+from fwt_index.query import Sort
 from fwt_search.web.cards import Json
 from fwt_search.web.searches import NUMBERS
 
@@ -94,7 +96,7 @@ _FACT = {"name": _text(), "values": _list(_object({"text": _text(), "query": _te
 _PARAMETERS = {
     "q": _text("A query, such as `dog on the beach -person date:2023`. Without one, all photos."),
     "strictness": _number("strictness", "The probability, in percent, from which an included word counts."),
-    "sort": _text("By default `score`, or `date` if nothing scores.") | {"enum": ["score", "date", "oldest"]},
+    "sort": _text("By default `score`, or `date` if nothing scores.") | {"enum": list(get_args(Sort))},
     "limit": _number("limit", "The most photos to return."),
     "offset": _number("offset", "How many to pass over."),
     "around": _text("A photo's id: return the page that holds it, or else the one around `offset`."),

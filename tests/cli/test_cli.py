@@ -52,6 +52,14 @@ def test_a_mistake_is_one_line(run, library, photos, arguments, cause):
     assert (output, errors.count("\n"), cause in errors) == ("", 1, True)
 
 
+def test_newest_is_the_order_by_date(run, library, photos):
+    for name, day in (("a", "2019-01-02"), ("b", "2021-01-02")):
+        (photos / f"{name}.png").rename(photos / f"{day}.png")
+    library.index(photos)
+    orders = [run("search", "tiger", "--sort", sort)[0].splitlines() for sort in ("newest", "date", "oldest")]
+    assert orders[0] == orders[1] == orders[2][::-1] == [str(photos / f"{year}-01-02.png") for year in (2021, 2019)]
+
+
 def test_short_options_are_not_silently_excluded(run, photos):
     run("index", photos)
     assert run("search", "tiger", "-h") == run("search", "--help")

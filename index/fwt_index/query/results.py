@@ -14,7 +14,8 @@ from fwt_index.query.tree import Query, Term
 from fwt_index.records import WrittenLine
 from fwt_index.storage.id_sets import IdSet
 
-Sort = Literal["score", "date", "oldest"]
+Sort = Literal["score", "date", "newest", "oldest"]
+"""`date` is the same as `newest`."""
 Box = tuple[float, float, float, float]
 
 
@@ -38,7 +39,7 @@ class Options:
             if not isinstance(cut, Real) or not 0 <= float(cut) <= 1:
                 raise QueryError(f"{name} must be a probability from 0 to 1, not {cut!r}")
         if self.sort not in get_args(Sort):
-            raise QueryError(f"sort must be 'score', 'date' or 'oldest', not {self.sort!r}")
+            raise QueryError(f"sort must be 'score', 'newest' (or 'date') or 'oldest', not {self.sort!r}")
 
     def cut(self, excluded: bool) -> float:
         return self.exclude_threshold if excluded else self.threshold

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -123,12 +123,13 @@ class Model:
 
     def annotate(self, codes: Records, texts: Sequence[Text]) -> Annotations:
         rows, blobs = [], []
+        read = lru_cache(1)(self.read)  # A video's frames share their text, which may be long.
         for code, text in zip(codes, texts, strict=True):
             scored = self._score(code)
             if "blobs" in scored:
                 blobs.append(scored["blobs"])
             seen = fused = self.infer(scored["scores"])
-            if evidence := self.read(text):
+            if evidence := read(text):
                 fused = self.infer(scored["scores"], evidence)
             probabilities = np.maximum(fused.probabilities, seen.probabilities)  # Text is never complete.
             rows.append(

@@ -122,8 +122,8 @@ def _steepness(grey: Floats, axis: int) -> float:
 def _difference(earlier: _Look, later: _Look) -> _Difference:
     """Neither a fade nor a pan counts as a change."""
     one, other, seconds = earlier.small, later.small, later.sample.time - earlier.sample.time
-    greys = (cv2.cvtColor(x, cv2.COLOR_RGB2GRAY) for x in (one, other))
-    shift, _ = cv2.phaseCorrelate(*greys, cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F))
+    before, after = (cv2.cvtColor(x, cv2.COLOR_RGB2GRAY) for x in (one, other))
+    shift, _ = cv2.phaseCorrelate(before, after, cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F))
     found = [_Difference(*_compared(one, other), 0, seconds)]
     if max(map(abs, shift)) < _SIDE / 2:
         moved = cv2.warpAffine(one, np.array([[1, 0, shift[0]], [0, 1, shift[1]]]), (_SIDE, _SIDE))

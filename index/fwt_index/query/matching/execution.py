@@ -183,8 +183,8 @@ class Execution:
 
             facets = count_facets(snapshot, docs, options.threshold)
         notes = (*self._notes(), *self._writing_notes(docs))
-        suggestion, videos = None if suggestion == query else suggestion, snapshot.photos.count_videos_among(docs)
-        return Page(hits, len(docs), options.offset, query, notes, suggestion, facets, videos)
+        other, videos = None if suggestion == query else suggestion, snapshot.photos.count_videos_among(docs)
+        return Page(hits, len(docs), options.offset, query, notes, other, facets, videos)
 
     def standings(self, doc: int) -> dict[Leaf, Standing]:
         """How each part of the query stands in one photo, be it a hit or not."""

@@ -12,17 +12,8 @@ import numpy as np
 from PIL.Image import Image
 
 from fwt_index.ids import PhotoId
-from fwt_index.records import (
-    AnnotatedPhoto,
-    Annotation,
-    Frame,
-    PhotoRecord,
-    Position,
-    Reading,
-    Skipped,
-    over_frames,
-    shortened,
-)
+from fwt_index.probabilities import over_frames
+from fwt_index.records import AnnotatedPhoto, Annotation, Frame, PhotoRecord, Position, Reading, Skipped, shortened
 from fwt_search.base.errors import CancelledError, FwtSearchError, NoPictureError, UnreadablePhotoError
 from fwt_search.base.parallel import map_with_help
 from fwt_search.base.reports import Rejected

@@ -26,6 +26,7 @@ from fwt_index.query import (
     all_of,
     check_size,
     execute,
+    page_of,
     parse,
 )
 from fwt_index.records import MATCH_PROBABILITY
@@ -246,7 +247,7 @@ class Library:
         ids = None if within is None else id_set(within)
         options = Options(limit, offset, threshold, exclude_threshold, sort, explain, facets, unique, ids)
         resolver = LibraryResolver(self._store, self._model, ids is None if read_files is None else read_files, ids)
-        return results_of(execute(self._store, read, options, resolver, Execution.results), self._viewer)
+        return results_of(execute(self._store, read, options, resolver, page_of), self._viewer)
 
     @delaying_forks()
     def teach(

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fwt_index.probabilities import over_frames
 from fwt_index.query import Scanner
-from fwt_index.records import Floats, PhotoRecord, over_frames
+from fwt_index.records import Floats, PhotoRecord
 from fwt_index.sources import Source
 from fwt_index.storage import Rows
 from fwt_index.text import affirmed

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fwt_index.probabilities import step_probabilities
 from fwt_index.query import scan_from
-from fwt_index.records import OwnWord, step_probabilities
+from fwt_index.records import OwnWord
 from fwt_index.storage import Scored, Snapshot, Store, new_revision
 from fwt_index.text import tokenize
 from fwt_search.base.arrays import sigmoid

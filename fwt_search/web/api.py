@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from joblib import cpu_count
 
 from fwt_index.ids import PhotoId
-from fwt_index.query import Execution, Like, Not, Query, Term, all_of, count_words
+from fwt_index.query import Execution, Like, Not, Query, Term, all_of, count_words, position_of
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_index.storage import Snapshot
 from fwt_search.base.errors import InputError
@@ -187,9 +187,9 @@ class Api:
 def _offset_around(execution: Execution, photo: PhotoId, otherwise: int, limit: int) -> int:
     """That of a page with a third of its hits before the photo, or before the place where it was."""
     stored = execution.snapshot.photos.with_ids([photo]).get(photo)
-    place = execution.place_of(stored.doc) if stored else None
-    return max((min(otherwise, len(execution.matching())) if place is None else place) - limit // 3, 0)
+    position = position_of(execution, stored.doc) if stored else None
+    return max((min(otherwise, len(execution.matching())) if position is None else position) - limit // 3, 0)
 
 
 def _topic_namer(snapshot: Snapshot) -> Callable[[int], str]:
-    return lambda wanted: next((word for word, its in snapshot.words.ids.items() if its == wanted), str(wanted))
+    return lambda number: snapshot.words.spellings.get(number, str(number))

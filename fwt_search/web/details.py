@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from fwt_index.query import Execution, Filter, Like, Term
+from fwt_index.query import Execution, Filter, Like, Term, written_lines
 from fwt_index.records import PhotoRecord, StoredPhoto, taken_text
 from fwt_search.base.text import counted, printable
 from fwt_search.library.library import Library
@@ -39,7 +39,7 @@ def details(library: Library, card: Card) -> Json:
 
 
 def writing(execution: Execution, photo: StoredPhoto) -> list[Json]:
-    matched = execution.written_lines(photo.doc)
+    matched = written_lines(execution, photo.doc)
     lines = execution.snapshot.writing.of([photo.picture]).get(photo.picture, [])
     return [vars(line) | {"matched": line in matched} for line in lines]
 

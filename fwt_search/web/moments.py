@@ -1,13 +1,13 @@
 """The moments of a video and the pages of a file, as the page lists them."""
 
-from fwt_index.query import Execution
+from fwt_index.query import Execution, frames_of
 from fwt_index.records import StoredPhoto
 from fwt_search.web.cards import Json
 
 
 def moments(execution: Execution, photo: StoredPhoto) -> Json:
     """Tiles are not listed, since the whole picture shows them."""
-    best, moment, matching = execution.frames(photo.doc)
+    best, moment, matching = frames_of(execution, photo.doc)
     positions = execution.snapshot.frames.positions([photo.encoding]).get(photo.encoding, [])
     frames = [
         {"frame": frame, "time": time, "page": page, "matched": frame in matching}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from fwt_index.query import And, Execution, Filter, Like, Not, Or, Query, Standing, Term, is_graded, leaves
+from fwt_index.query import And, Execution, Filter, Like, Not, Or, Query, Standing, Term, is_graded, leaves, standings
 from fwt_index.records import MATCH_PROBABILITY
 from fwt_search.web.cards import Json
 from fwt_search.web.chips import chip, is_date
@@ -28,11 +28,11 @@ _FILTERS = {
 
 
 def reasons(execution: Execution, doc: int, topic_name: Callable[[int], str]) -> list[Json]:
-    standings, lexicon, found = execution.standings(doc), execution.snapshot.lexicon, {}
+    by_leaf, lexicon, found = standings(execution, doc), execution.snapshot.lexicon, {}
     for part, excluded in _conditions(execution.query, False):
         # A date holds by its filter, or else by the text.
-        readings = sorted(leaves(part, excluded), key=lambda x: (not standings[x].matched, isinstance(x[0], Term)))
-        leaf, standing = readings[0][0], standings[readings[0]]
+        readings = sorted(leaves(part, excluded), key=lambda x: (not by_leaf[x].matched, isinstance(x[0], Term)))
+        leaf, standing = readings[0][0], by_leaf[readings[0]]
         shown = chip(Not(part) if excluded else part, topic_name)
         reason = standing.reason
         by_pixels = reason is not None and (reason.probability >= MATCH_PROBABILITY or reason.source == "pixels")

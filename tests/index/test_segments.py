@@ -14,7 +14,8 @@ import strips
 from whoosh import index, query
 
 from fwt_index.errors import DamagedTextIndexError
-from fwt_index.records import MATCH_STEPS, PROBABILITY_STEPS, PhotoRecord, Postings
+from fwt_index.probabilities import MATCH_STEPS, PROBABILITY_STEPS, Postings
+from fwt_index.records import PhotoRecord
 from fwt_index.text import word_lists
 from fwt_index.text.fields import PhotoText
 from fwt_index.text.segments import OpenSegments, TextIndex, write_segment

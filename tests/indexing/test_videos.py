@@ -17,7 +17,7 @@ from clips import bars, shots, write_clip
 from PIL import Image
 from strips import GradedModel, StripModel, counts, names, paint
 
-from fwt_index.records import over_frames
+from fwt_index.probabilities import over_frames
 from fwt_search import CheckReport, Library
 from fwt_search.base.errors import CancelledError
 from fwt_search.photos.video import processes

@@ -8,7 +8,7 @@ import pytest
 from sidecars import describe
 
 import fwt_search
-from fwt_index.records import PROBABILITY_STEPS
+from fwt_index.probabilities import PROBABILITY_STEPS
 from fwt_search.evaluation.run import scores_and_truth
 from fwt_search.models.interface import POSTING_FLOOR
 from fwt_search.training.examples import load_examples

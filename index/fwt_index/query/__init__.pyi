@@ -4,10 +4,15 @@ from .filters.file_types import FILE_TYPES as FILE_TYPES
 from .filters.file_types import VIDEO_TYPES as VIDEO_TYPES
 from .matching.evidence import gather as gather
 from .matching.execution import Execution as Execution
-from .matching.execution import Standing as Standing
 from .matching.execution import is_graded as is_graded
 from .matching.facets import count_words as count_words
 from .matching.facets import word_totals as word_totals
+from .matching.hits import Standing as Standing
+from .matching.hits import frames_of as frames_of
+from .matching.hits import standings as standings
+from .matching.hits import written_lines as written_lines
+from .matching.paging import page_of as page_of
+from .matching.paging import position_of as position_of
 from .matching.scan import Scanner as Scanner
 from .matching.scan import scan_from as scan_from
 from .matching.tally import Tally as Tally

@@ -8,7 +8,8 @@ from itertools import count
 import numpy as np
 
 from fwt_index.errors import LibraryError
-from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, Frame, Reading, StoredPhoto, probability_steps
+from fwt_index.probabilities import probability_steps
+from fwt_index.records import PERCEPTUAL_HASH_BYTES, AnnotatedPhoto, Frame, Reading, StoredPhoto
 from fwt_index.storage import postings, readings
 from fwt_index.storage.damage import invalidate_vectors
 from fwt_index.storage.database import Database

@@ -4,7 +4,8 @@ import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
-from fwt_index.records import Docs, Example, Floats, OwnWord, Table, probability_steps
+from fwt_index.probabilities import probability_steps
+from fwt_index.records import Docs, Example, Floats, OwnWord, Table
 from fwt_index.storage.database import Database
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS, Sql, blob, quote
 

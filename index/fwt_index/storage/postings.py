@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fwt_index.records import Annotation, Postings, probability_steps
+from fwt_index.probabilities import Postings, probability_steps
+from fwt_index.records import Annotation
 from fwt_index.storage.sql import Sql
 
 

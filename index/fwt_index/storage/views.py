@@ -11,7 +11,8 @@ import duckdb
 
 from fwt_index.errors import QueryError
 from fwt_index.ids import ID_AS_TEXT
-from fwt_index.records import PROBABILITY_STEPS, Metadata
+from fwt_index.probabilities import PROBABILITY_STEPS
+from fwt_index.records import Metadata
 from fwt_index.storage.sql import from_stored, quote, quote_name, to_stored
 from fwt_index.storage.store import Store
 

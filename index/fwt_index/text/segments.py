@@ -18,7 +18,8 @@ from xxhash import xxh3_64
 
 from fwt_index.errors import DamagedTextIndexError
 from fwt_index.forks import in_child, thread_lock
-from fwt_index.records import Docs, Postings, WordMatches
+from fwt_index.probabilities import Postings, WordMatches
+from fwt_index.records import Docs
 from fwt_index.text import word_lists
 from fwt_index.text.fields import PhotoText
 

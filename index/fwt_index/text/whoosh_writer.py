@@ -16,7 +16,7 @@ from whoosh.filedb.filestore import FileStorage
 from whoosh.formats import Positions
 from whoosh.index import TOC
 
-from fwt_index.records import MATCH_STEPS, Postings, backed_steps
+from fwt_index.probabilities import MATCH_STEPS, Postings, backed_steps
 from fwt_index.text.fields import ANNOTATED, NAMED, POSITION_FIELDS, PhotoText
 from fwt_index.text.whoosh_files import LONGEST_TERM, SCHEMA, pieces
 

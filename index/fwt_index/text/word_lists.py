@@ -20,7 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest as checksum_of
 
-from fwt_index.records import Docs, Postings, WordMatches
+from fwt_index.probabilities import Postings, WordMatches
+from fwt_index.records import Docs
 
 FILE = "words.bin"
 

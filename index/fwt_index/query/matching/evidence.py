@@ -7,12 +7,13 @@ from typing import TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.probabilities import WordMatches, backed_scores, least_steps, step_probabilities
 from fwt_index.query.matching.writing import Written, sought_in_writing, written
 from fwt_index.query.names.atlas import Fame, fame_of
 from fwt_index.query.names.cameras import cameras_named
 from fwt_index.query.names.places import Addresses, at_addresses
 from fwt_index.query.tree import Term
-from fwt_index.records import Docs, Floats, OwnWord, WordMatches, backed_scores, least_steps, step_probabilities
+from fwt_index.records import Docs, Floats, OwnWord
 from fwt_index.sources import SOURCE_OF_CODE, Source
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.storage.sql import STRINGS

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from fwt_index.probabilities import least_steps
 from fwt_index.query.matching.evidence import gather
 from fwt_index.query.matching.tally import Tally
 from fwt_index.query.results import Facets
 from fwt_index.query.tree import Term
-from fwt_index.records import Docs, least_steps
+from fwt_index.records import Docs
 from fwt_index.storage.reads.read import BLOCK
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.tokens import tokenize

@@ -7,9 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
+from fwt_index.probabilities import over_frames
 from fwt_index.query.matching.algebra import Mask
 from fwt_index.query.tree import Like
-from fwt_index.records import Docs, Floats, ModelInfo, over_frames
+from fwt_index.records import Docs, Floats, ModelInfo
 from fwt_index.storage.cache import Cache
 from fwt_index.storage.vectors import Rows, Vectors
 

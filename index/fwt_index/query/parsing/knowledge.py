@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from fwt_index.probabilities import MATCH_STEPS
 from fwt_index.query.names.kinds import NameKind, name_kind
 from fwt_index.query.tree import Term
-from fwt_index.records import MATCH_STEPS
 from fwt_index.storage.id_sets import IdSet, searched
 from fwt_index.storage.snapshot import Snapshot
 from fwt_index.text.fields import SPELLINGS, WRITING_SPELLINGS, spelled_in

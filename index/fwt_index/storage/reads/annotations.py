@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fwt_index.records import PROBABILITY_STEPS, Annotation, Floats, Table
+from fwt_index.probabilities import PROBABILITY_STEPS
+from fwt_index.records import Annotation, Floats, Table
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.sql import among
 

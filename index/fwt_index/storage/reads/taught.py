@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fwt_index.ids import PhotoId, host_id_of
-from fwt_index.records import Docs, Example, Floats, OwnWord, step_probabilities, turn_key
+from fwt_index.probabilities import step_probabilities
+from fwt_index.records import Docs, Example, Floats, OwnWord, turn_key
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.reads.words import Words
 from fwt_index.storage.sql import FINGERPRINTS, STRINGS

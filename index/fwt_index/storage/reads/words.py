@@ -6,7 +6,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fwt_index.records import MATCH_STEPS, PROBABILITY_STEPS, Docs, WordMatches
+from fwt_index.probabilities import MATCH_STEPS, PROBABILITY_STEPS, WordMatches
+from fwt_index.records import Docs
 from fwt_index.storage.reads.read import Subject
 from fwt_index.storage.sql import among
 from fwt_index.text.lexicon import Lexicon

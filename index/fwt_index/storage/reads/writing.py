@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from fwt_index.records import WHOLE, Position, Skipped, WrittenLine, least_steps
+from fwt_index.probabilities import least_steps
+from fwt_index.records import WHOLE, Position, Skipped, WrittenLine
 from fwt_index.storage.moments import Moments
 from fwt_index.storage.reads.frames import Frames
 from fwt_index.storage.reads.read import Subject

@@ -53,7 +53,7 @@ class Reason:
     excluded: bool
     matched: bool
     source: str
-    """The strongest evidence: `pixels`, `writing`, `name`, `text`, `keyword` or `correction`."""
+    """The strongest evidence: `pixels`, `writing`, `name`, `text`, `keyword`, `camera`, `place` or `correction`."""
     probability: float
     """The model's probability. It reads 0 under the floor of the postings, unless the search scanned the codes."""
 

@@ -11,6 +11,7 @@ import xxhash
 from PIL import Image
 
 from fwt_index.records import MAX_FIELD_LENGTH, WHOLE, Position, shortened, turn_key
+from fwt_search.base.boxes import cropped
 from fwt_search.base.errors import CancelledError, UnreadablePhotoError
 from fwt_search.photos import kinds, sources
 from fwt_search.photos.colour import ADAPTED, displayed_size, to_display
@@ -25,7 +26,7 @@ from fwt_search.photos.photo_bytes import PhotoBytes
 from fwt_search.photos.problems import reason, reported
 from fwt_search.photos.tags.exif import subsecond
 from fwt_search.photos.tags.values import united
-from fwt_search.photos.tiles import cropped, tiles_of
+from fwt_search.photos.tiles import tiles_of
 from fwt_search.photos.video.tags import parse_header
 from fwt_search.photos.walk import PhotoFile
 

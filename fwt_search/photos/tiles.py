@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from PIL import Image
 
-Tile = tuple[float, float, float, float]
+from fwt_search.base.boxes import Box
 
 _LONG = 2.5
 """Phones' screens and wide films are not as long."""
@@ -15,7 +14,7 @@ _LEAST_SIDE = 64
 MAX_TILES = 48
 
 
-def tiles_of(size: tuple[int, int]) -> list[Tile]:
+def tiles_of(size: tuple[int, int]) -> list[Box]:
     """None for a picture of ordinary shape."""
     short, long = sorted(size)
     if long < _LONG * short or short < _LEAST_SIDE:
@@ -24,8 +23,3 @@ def tiles_of(size: tuple[int, int]) -> list[Tile]:
     count = min(math.ceil((1 - length) / (length * (1 - _OVERLAP))) + 1, MAX_TILES)
     spans = [(round(start, 5), round(start + length, 5)) for start in np.linspace(0, 1 - length, count).tolist()]
     return [(a, 0.0, b, 1.0) if size[0] > size[1] else (0.0, a, 1.0, b) for a, b in spans]
-
-
-def cropped(image: Image.Image, tile: Tile) -> Image.Image:
-    left, top, right, bottom = (round(share * side) for share, side in zip(tile, image.size * 2, strict=True))
-    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))

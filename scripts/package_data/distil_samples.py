@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
 from fwt_search.base.arrays import logsumexp, unit
+from fwt_search.base.boxes import Box, cropped
 from fwt_search.base.cache import cached_file
-from fwt_search.features.siglip.closer_look import Box, corners, cropped, painted
+from fwt_search.features.siglip.closer_look import corners, painted
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import BASE
 from fwt_search.features.siglip.qualities import BEST_QUALITY

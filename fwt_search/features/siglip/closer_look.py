@@ -4,17 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import Image
 from scipy.cluster.hierarchy import cut_tree, ward
 from scipy.optimize import linear_sum_assignment
 
 from fwt_search.base.arrays import unit
+from fwt_search.base.boxes import Box
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.qualities import CROP_SIDE
 
-Box = tuple[float, float, float, float]
-"""(left, top, right, bottom), as shares of a picture's sides."""
 Pass = tuple[Floats, NDArray[np.int64]]
 """The vectors (1 + REGIONS, width), and each patch's region (patches,)."""
 
@@ -28,11 +26,6 @@ def corners(side: float) -> list[Box]:
 
 
 VIEWS = [WHOLE, *corners(CROP_SIDE)]
-
-
-def cropped(image: Image, box: Box) -> Image:
-    left, top, right, bottom = np.multiply(box, image.size * 2)
-    return image.crop((int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))))
 
 
 def condensed(passes: list[Pass], coordinates: Callable[[Floats], Floats]) -> Pass:

@@ -79,7 +79,8 @@ class SiglipFeatures:
     def codec(self) -> RegionCodec:
         if self.conversion:
             return self.conversion.codec
-        return RegionCodec(**{name: array.astype(np.float32) for name, array in np.load(CODEC_FILE).items()})
+        with np.load(CODEC_FILE) as arrays:
+            return RegionCodec(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
     def prepare(self) -> None:
         self.encoder.prepare(BEST_QUALITY if self.quality == REFINED else self.quality)
@@ -87,7 +88,8 @@ class SiglipFeatures:
     def encode(self, image: Image) -> Records:
         if self.quality != REFINED:
             return self.pack(*self.encoder.regions(image, self.quality))
-        from fwt_search.features.siglip.closer_look import VIEWS, condensed, cropped
+        from fwt_search.base.boxes import cropped
+        from fwt_search.features.siglip.closer_look import VIEWS, condensed
 
         passes = [self.encoder.regions(cropped(image, box), BEST_QUALITY) for box in VIEWS]
         return self.pack(*condensed(passes, lambda regions: self.codec.coordinates(regions * self._gain)))

@@ -1,0 +1,14 @@
+"""Rectangular parts of a picture."""
+
+import math
+
+from PIL.Image import Image
+
+Box = tuple[float, float, float, float]
+"""(left, top, right, bottom), as shares of a picture's sides."""
+
+
+def cropped(image: Image, box: Box) -> Image:
+    """Every pixel that the box touches."""
+    left, top, right, bottom = (share * side for share, side in zip(box, image.size * 2, strict=True))
+    return image.crop((int(left), int(top), math.ceil(right), math.ceil(bottom)))

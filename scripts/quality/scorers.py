@@ -8,7 +8,7 @@ import argparse
 import json
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import combinations, product
 from pathlib import Path
 
@@ -107,6 +107,18 @@ def _of_exclusions(search: Searches, truth: dict[str, np.ndarray], found: dict[s
         faults += not np.array_equal(kept, found[a] & ~found[b])
     names = ("exclude_f1", "exclude_ap", "exclude_p10", "exclude_leak10")
     return {**dict(zip(names, np.mean(rows, axis=0).tolist(), strict=True)), "algebra_faults": faults}
+
+
+def score_vectors(vectors: np.ndarray, embed: Callable[[str], np.ndarray], photos: PhotoSet) -> Scores:
+    """A baseline that ranks by one vector a photo, and subtracts an excluded word's vector as rclip does."""
+    truth = photos.truth(LEAST_PHOTOS)
+    likeness = {word: vectors @ embed(word) for word in truth}
+    rankings = {(a, b): np.argsort(likeness[b] - likeness[a]) for a, b in _exclusions(truth)}
+    return {
+        "map": mean(average_precision(np.argsort(-likeness[word]), shown) for word, shown in truth.items()),
+        "exclude_ap": mean(average_precision(ranking, truth[a] & ~truth[b]) for (a, b), ranking in rankings.items()),
+        "exclude_leak10": mean(truth[b][ranking[:PAGE]].mean() for (_, b), ranking in rankings.items()),
+    }
 
 
 def _exclusions(truth: dict[str, np.ndarray]) -> list[tuple[str, str]]:

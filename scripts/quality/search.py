@@ -19,9 +19,14 @@ from functools import cached_property
 from pathlib import Path
 
 from fwt_search import Library
+from fwt_search.features.siglip.features import SiglipFeatures
+from fwt_search.features.siglip.qualities import BEST_QUALITY
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.open_model import OpenModel
+from fwt_search.training.examples import encode_examples
+from fwt_search.training.labels import Labelled
+from fwt_search.training.options import TrainingOptions
 from scripts.common.markdown_tables import print_table
 from scripts.common.photo_sets import DATA, PhotoSet
 from scripts.quality.scorers import (
@@ -32,13 +37,14 @@ from scripts.quality.scorers import (
     average_precision,
     mean,
     score_sentences,
+    score_vectors,
     score_words,
     word_map,
 )
 
 Columns = dict[str, Scores]
 
-PARTS = ("default", "refined", "fast", "topics", "text")
+PARTS = ("default", "refined", "fast", "topics", "text", "baseline")
 CAPTIONED = "coco"
 """Its texts are single sentences, which someone might type."""
 
@@ -91,6 +97,13 @@ def without_topics(libraries: Libraries) -> Scores:
         return score_words(library, libraries.photos)
 
 
+def with_one_vector(photos: PhotoSet) -> Scores:
+    """The same encoder's vector of the whole photo, at the best quality."""
+    features = SiglipFeatures(quality=BEST_QUALITY)
+    codes = encode_examples([Labelled(file, (), Text()) for file in photos.files], features, TrainingOptions()).codes()
+    return score_vectors(codes["whole"] * codes["whole_scale"][:, None], features.encoder.embed, photos)
+
+
 def with_text(libraries: Libraries) -> Columns:
     model, photos = load_model(), libraries.photos.with_text()
     with libraries.copy() as library:
@@ -130,7 +143,9 @@ def measure(libraries: Libraries, parts: list[str]) -> dict[str, Columns]:
                 sentences[part] = score_sentences(library, photos)
     if "topics" in parts:
         words["without topics"] = without_topics(libraries)
-    return {"Words": words, "With text": with_text(libraries) if "text" in parts else {}, "Sentences": sentences}
+    baseline = {"one vector": with_one_vector(photos)} if "baseline" in parts else {}
+    text = with_text(libraries) if "text" in parts else {}
+    return {"Words": words, "Baseline": baseline, "With text": text, "Sentences": sentences}
 
 
 def print_scores(title: str, of_sets: dict[str, Columns]) -> None:

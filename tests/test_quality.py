@@ -10,7 +10,7 @@ from scripts.quality.scorers import Searches, average_precision, score_sentences
 
 # Rounding differs between CPUs, and moves a figure by up to 0.01.
 FLOORS = {"map": 0.73, "set_f1": 0.61, "phrase_f1": 0.57, "exclude_f1": 0.45, "exclude_ap": 0.53, "person_f1": 0.88}
-CEILINGS = {"exclude_leak10": 0.17, "algebra_faults": 0, "absent_share": 0.002}
+CEILINGS = {"exclude_leak10": 0.155, "algebra_faults": 0, "absent_share": 0.002}
 CEILINGS |= {"rival_share": 0.06, "person_doubt": 0.25}
 
 

@@ -49,6 +49,14 @@ def test_search_quality_holds_on_coco(coco):
     assert {name: scores[name] for name, ceiling in CEILINGS.items() if scores[name] > ceiling} == {}
 
 
+@pytest.mark.parametrize("word", ["horse", "Pferd", "caballo"])
+def test_a_zebra_is_no_horse_in_any_language(coco, word):
+    search, truth = Searches(*coco), coco[1].truth(1)
+    found = search.matches(word)
+    assert (found & truth["horse"]).any()
+    assert not (found & truth["zebra"]).any()
+
+
 def test_every_kind_of_file_is_found_by_each_of_its_keywords(shared_data, tmp_path):
     pytest.importorskip("rawpy")
     root = (shared_data / "formats").resolve()

@@ -49,6 +49,7 @@ class Concept:
     doubt: Floats
     """()"""
     word: int | None = None
+    """Whose rivals it has: the word itself, or the translation of a foreign one."""
     is_role: bool = False
     bias: float = 0.0
     """Added to the logit."""
@@ -126,7 +127,8 @@ class OpenModel(Model):
         meaning = self._meaning(term)
         tests = tuple(ColourTest(self._colours, x.colours, products(x.thing)) for x in meaning.coloured)
         topics = self.topics_near(meaning.vector)
-        return [Concept(products(meaning.vector), *topics, None, False, meaning.bias, meaning.is_sentence, tests)]
+        word = self.word_id(meaning.word) if meaning.word else None
+        return [Concept(products(meaning.vector), *topics, word, False, meaning.bias, meaning.is_sentence, tests)]
 
     @cached_property
     def _reader(self) -> PhraseReader:

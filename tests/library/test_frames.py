@@ -46,7 +46,7 @@ def save(library, photos, model):
 
 def pooled(probabilities):
     odds = [x / (1 - x) for x in probabilities]
-    best = max(math.sqrt(statistics.fmean(x * x for x in odds)), max(odds) / 6)
+    best = max(math.cbrt(statistics.fmean(x**3 for x in odds)), max(odds) / 6)
     return best / (1 + best)
 
 

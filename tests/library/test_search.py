@@ -42,7 +42,7 @@ def album(tmp_path_factory):
     [
         ("tiger", "p5 p1 p2 p3 p4"),
         ("TÍGERS", "p5 p1 p2 p3 p4"),
-        ("tiger -river", "p5 p1 p3 p2 p4"),
+        ("tiger -river", "p5 p1 p3 p4 p2"),
         ("tiger -Walruses", "p5 p1 p2 p4"),
         ("seen:tiger", "p1 p2 p3"),
         ("animal -seen:animal", "p5"),

@@ -69,7 +69,7 @@ def test_a_photo_is_one_hit_and_has_what_any_frame_has(library):
         store(library, {number: [code(**frame) for frame in clips[number]] for number in numbers})
 
     def compare():
-        for cut in (0.1, 0.3, 0.5):
+        for cut in (0.13, 0.32, 0.5):  # Clear of every pooled value, which is stored rounded.
             has = {x: {n for n, frames in clips.items() if pooled([one[x] for one in frames]) >= cut} for x in words}
             for query, expected in (
                 *has.items(),

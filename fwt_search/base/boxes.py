@@ -4,8 +4,7 @@ import math
 
 from PIL.Image import Image
 
-Box = tuple[float, float, float, float]
-"""(left, top, right, bottom), as shares of a picture's sides."""
+from fwt_index.records import Box
 
 
 def cropped(image: Image, box: Box) -> Image:

@@ -28,7 +28,7 @@ def update_own_words(store: Store, writer: Writer, model: Annotator, *, final: b
     """Scores the new photos for the user's words. After a change of model, they are fitted again only when `final`."""
     with store.reading() as snapshot:
         state = snapshot.state
-        if state.model is None or state.model.identity != model.identity:
+        if not state.has_model(model.identity):
             return
         behind = {key: word for key, word in snapshot.taught.words.items() if not snapshot.taught.is_scored(word)}
     if behind:

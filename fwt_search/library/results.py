@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from fwt_index.errors import LibraryError
 from fwt_index.ids import PhotoId
-from fwt_index.query import Box, Hit, Page, terms
-from fwt_index.records import Metadata
+from fwt_index.query import Hit, Page, terms
+from fwt_index.records import Box, Metadata
 from fwt_index.text import tokenize
 from fwt_search.base.paths import AnyPath
 from fwt_search.base.progress import Progress, cancellable

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fwt_index.ids import PhotoId
-from fwt_index.query import Box, Hit, Term
-from fwt_index.records import WHOLE, PhotoRecord, Position, StoredPhoto
+from fwt_index.query import Hit, Term
+from fwt_index.records import WHOLE, Box, PhotoRecord, Position, StoredPhoto
 from fwt_index.storage import Snapshot, Store
 from fwt_search.base.errors import ModelError, UnreadablePhotoError
 from fwt_search.base.lookup import PhotoRef, find

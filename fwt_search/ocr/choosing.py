@@ -51,8 +51,7 @@ def unread_frames(snapshot: Snapshot, model: Annotator, first_doc: int = 0) -> d
 
 
 def _with_traces(snapshot: Snapshot, model: Annotator, first_doc: int) -> list[int]:
-    is_current = snapshot.state.model is not None and snapshot.state.model.identity == model.identity
-    if not (is_current and (scan := model.scanner("text"))):
+    if not (snapshot.state.has_model(model.identity) and (scan := model.scanner("text"))):
         return []
     return (first_doc + np.flatnonzero(scan_from(snapshot.vectors, first_doc, on_rows(scan, model)) >= _TRACE)).tolist()
 

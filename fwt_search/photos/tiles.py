@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fwt_search.base.boxes import Box
+from fwt_index.records import Box
 
 _LONG = 2.5
 """Phones' screens and wide films are not as long."""

@@ -20,6 +20,8 @@ from fwt_index.ids import PhotoId, photo_id
 from fwt_index.sources import Source
 
 Table = Mapping[str, NDArray[Any]]
+Box = tuple[float, float, float, float]
+"""(left, top, right, bottom), as shares of a picture's sides."""
 Docs = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
@@ -174,7 +176,7 @@ class Position(NamedTuple):
 
     time: float | None = None  # Seconds from the start.
     page: int | None = None  # From 1.
-    tile: tuple[float, float, float, float] | None = None  # (left, top, right, bottom), from 0 to 1.
+    tile: Box | None = None
 
 
 WHOLE = Position()
@@ -188,7 +190,7 @@ class Frame:
     quality: str = ""
     time: float | None = None
     page: int | None = None
-    tile: tuple[float, float, float, float] | None = None
+    tile: Box | None = None
 
     @property
     def position(self) -> Position:
@@ -200,8 +202,8 @@ class WrittenLine:
     """A line of writing that was read in a picture."""
 
     text: str
-    box: tuple[float, float, float, float]
-    """(left, top, right, bottom), from 0 to 1, in the picture as displayed."""
+    box: Box
+    """In the picture as displayed."""
     confidence: float
     """The reader's mean probability of its characters."""
     time: float | None = None

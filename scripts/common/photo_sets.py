@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -9,14 +10,22 @@ from pathlib import Path
 import numpy as np
 from PIL.Image import Image
 
+from fwt_search.features.interface import Features
 from fwt_search.features.siglip.geometry import BASE
+from fwt_search.models.interface import Text
 from fwt_search.photos.read import read_photo
 from fwt_search.photos.tables import read_table
 from fwt_search.photos.walk import photo_file
-from fwt_search.training.labels import read_labels
+from fwt_search.training.examples import Examples, encode_examples
+from fwt_search.training.labels import Labelled, read_labels
 from fwt_search.training.options import TrainingOptions
 
 DATA = Path(os.environ.get("FWT_SEARCH_TEST_DATA") or Path(__file__).parents[3] / "shared" / "data").resolve()
+
+
+def encoded(files: Sequence[str], features: Features) -> Examples:
+    """Without their labels and text."""
+    return encode_examples([Labelled(file, (), Text()) for file in files], features, TrainingOptions())
 
 
 def decoded(path: str | Path) -> Image:

@@ -9,10 +9,7 @@ from fwt_search.models.open_model import OpenModel
 from fwt_search.models.region_scorer import pool
 from fwt_search.models.tempered import log_priors
 from fwt_search.training.calibration import best_cut, fit_logistic
-from fwt_search.training.examples import encode_examples
-from fwt_search.training.labels import Labelled
-from fwt_search.training.options import TrainingOptions
-from scripts.common.photo_sets import PhotoSet, f1
+from scripts.common.photo_sets import PhotoSet, encoded, f1
 
 LEAST_PHOTOS = 3
 CUTS = np.linspace(-2, 0.5, 26)
@@ -21,8 +18,7 @@ ROUNDS = 3
 
 
 def calibrate(model: OpenModel, sets: list[PhotoSet]) -> dict[str, dict[str, float]]:
-    unlabelled = ([Labelled(file, (), Text()) for file in photos.files] for photos in sets)
-    codes = [encode_examples(photos, model.features, TrainingOptions()).codes() for photos in unlabelled]
+    codes = [encoded(photos.files, model.features).codes() for photos in sets]
     for _ in range(ROUNDS):
         evidence, truth, importance = [], [], []
         for photos, code in zip(sets, codes, strict=True):

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
+from fwt_index.records import Box
 from fwt_search.base.arrays import logsumexp, unit
-from fwt_search.base.boxes import Box, cropped
+from fwt_search.base.boxes import cropped
 from fwt_search.base.cache import cached_file
 from fwt_search.features.siglip.closer_look import corners, painted
 from fwt_search.features.siglip.encoder import Encoder

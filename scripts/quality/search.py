@@ -24,11 +24,9 @@ from fwt_search.features.siglip.qualities import BEST_QUALITY
 from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.open_model import OpenModel
-from fwt_search.training.examples import encode_examples
-from fwt_search.training.labels import Labelled
-from fwt_search.training.options import TrainingOptions
+from fwt_search.models.siglip_parts import wholes
 from scripts.common.markdown_tables import print_table
-from scripts.common.photo_sets import DATA, PhotoSet
+from scripts.common.photo_sets import DATA, PhotoSet, encoded
 from scripts.quality.scorers import (
     LEAST_PHOTOS,
     MEANINGS,
@@ -100,8 +98,7 @@ def without_topics(libraries: Libraries) -> Scores:
 def with_one_vector(photos: PhotoSet) -> Scores:
     """The same encoder's vector of the whole photo, at the best quality."""
     features = SiglipFeatures(quality=BEST_QUALITY)
-    codes = encode_examples([Labelled(file, (), Text()) for file in photos.files], features, TrainingOptions()).codes()
-    return score_vectors(codes["whole"] * codes["whole_scale"][:, None], features.encoder.embed, photos)
+    return score_vectors(wholes(encoded(photos.files, features).codes()), features.encoder.embed, photos)
 
 
 def with_text(libraries: Libraries) -> Columns:

@@ -13,19 +13,17 @@ import numpy as np
 from fwt_index.records import PhotoRecord
 from fwt_search.evaluation.run import evaluate_on, scores_and_truth
 from fwt_search.features.siglip.features import SiglipFeatures
-from fwt_search.models.interface import Text
 from fwt_search.models.loading import load_model
 from fwt_search.models.model import Model
 from fwt_search.models.stored import text_of
 from fwt_search.training import metrics
-from fwt_search.training.examples import Examples, encode_examples, load_examples
-from fwt_search.training.labels import Labelled
+from fwt_search.training.examples import Examples, load_examples
 from fwt_search.training.options import TopicOptions, TrainingOptions
 from fwt_search.training.regions import fit_examples, with_context
 from fwt_search.training.run import train_on
 from fwt_search.training.splits import split_rows
 from scripts.common.markdown_tables import print_header, print_row
-from scripts.common.photo_sets import PhotoSet
+from scripts.common.photo_sets import PhotoSet, encoded
 from scripts.quality import fwt_paper
 
 COLUMNS = ("label_map", "label_map_5", "label_map_20", "image_map", "precision", "recall", "f1", "n_plus", "match_f1")
@@ -46,8 +44,7 @@ def compare(name: str, training: Examples, test: Examples) -> None:
     print(f"\n{name}: {spent}; K = {len(topics.word_given_topic)}, M = {topics.candidates}")
     print_header(name, *COLUMNS)
     default = load_model()
-    photos = [Labelled(file, (), Text()) for file in test.files]
-    usual = replace(test, code_files=encode_examples(photos, default.features, COMMON).code_files)
+    usual = replace(test, code_files=encoded(test.files, default.features).code_files)
     print_figures("Default model, not trained", default, usual)
     print_figures("Default training", model, test)
     print_figures("on the default model's codes", model, usual)

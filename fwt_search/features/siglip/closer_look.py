@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, ward
 from scipy.optimize import linear_sum_assignment
 
+from fwt_index.records import Box
 from fwt_search.base.arrays import unit
-from fwt_search.base.boxes import Box
 from fwt_search.features.interface import Floats
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.qualities import CROP_SIDE

@@ -28,7 +28,6 @@ from .parsing.knowledge import Knowledge as Knowledge
 from .parsing.knowledge import LibraryKnowledge as LibraryKnowledge
 from .parsing.parser import ParsedQuery as ParsedQuery
 from .parsing.parser import parse as parse
-from .results import Box as Box
 from .results import Facets as Facets
 from .results import Hit as Hit
 from .results import Options as Options

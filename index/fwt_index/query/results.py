@@ -11,12 +11,11 @@ from typing import Literal, get_args, overload
 from fwt_index.errors import LibraryError, QueryError
 from fwt_index.ids import PhotoId
 from fwt_index.query.tree import Query, Term
-from fwt_index.records import WrittenLine
+from fwt_index.records import Box, WrittenLine
 from fwt_index.storage.id_sets import IdSet
 
 Sort = Literal["score", "date", "newest", "oldest"]
 """`date` is the same as `newest`."""
-Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)

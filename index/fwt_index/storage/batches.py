@@ -28,7 +28,7 @@ def write_batch(database: Database, photos: Sequence[AnnotatedPhoto], identity: 
     invalidate_vectors(database, verify=False)  # Rows that are written beyond lost ones would hide the loss.
     with database.reading() as snapshot:
         state, lexicon, vocabulary = snapshot.state, snapshot.words.lexicon, snapshot.words.ids
-        if state.model is None or state.model.identity != identity:
+        if not state.has_model(identity):
             raise LibraryError("the library's model was changed meanwhile: try again")
         photos, displaced = _settled(snapshot, photos)
         if not photos:

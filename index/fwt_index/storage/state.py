@@ -50,6 +50,9 @@ class State:
     def version(self) -> str:
         return self.history[:_NAME_LENGTH]
 
+    def has_model(self, identity: str) -> bool:
+        return self.model is not None and self.model.identity == identity
+
     def follows(self, earlier: State) -> bool:
         """False for a library that was restored or built afresh, which has other docs under the same numbers.
 

@@ -1,8 +1,8 @@
-"""Teach a graph of few tokens to see what the `best` graph sees in a photo and its four enlarged corners.
+"""Teach the graphs of few tokens to see what the `best` graph sees in a photo and its four enlarged corners.
 
-    python -m scripts.package_data.distil DATA WORK OUT.npz --minutes 120 [--start EARLIER.npz]
+    python -m scripts.package_data.distil WORK OUT.npz PHOTOS... --minutes 120 [--start EARLIER.npz]
 
-It needs PyTorch, and reads no labels. DATA holds `distil/` and `corel5k/`, and WORK keeps the teacher's passes.
+It needs PyTorch, and reads no labels. PHOTOS are folders, and WORK keeps the teacher's passes over them.
 The result is a low-rank change of the vision tower's weights. It is saved as the run goes, for `--start`.
 """
 
@@ -20,37 +20,40 @@ from torch import Tensor
 from torch.nn import functional
 
 from fwt_search.features.siglip.checkpoint import DEFAULT_CHECKPOINT
-from fwt_search.features.siglip.closer_look import VIEWS, WHOLE
+from fwt_search.features.siglip.codec import RegionCodec
 from fwt_search.features.siglip.encoder import pixels_of
+from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.geometry import BASE
-from fwt_search.features.siglip.qualities import Plan
+from fwt_search.features.siglip.qualities import PLANS, Plan
 from fwt_search.models import builtin
 from fwt_search.models.region_scorer import POOLING, SHARPNESS, RegionScorer
 from scripts.common.drawn_pages import draw_pages
-from scripts.common.photo_sets import PhotoSet
 from scripts.package_data.distil_samples import CANVAS, Sample, Sampler, teach
 from scripts.package_data.distil_student import Student
 
-PLAN = Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12})
-"""It merges earlier than `balanced`, and so trains faster."""
-PHOTOS_A_PART, PARTS_A_STEP = 3, 2
-FACTOR_RATE, OTHER_RATE = 1.2e-3, 5e-4
-WARM_UP_STEPS = 20
+TRAINED = [PLANS["balanced"]] * 4 + [PLANS["fast"]]
+"""The steps take these in turn."""
+PHOTOS_A_PART, PARTS_A_STEP = 8, 2
+FACTOR_RATE, OTHER_RATE = 4e-4, 1.5e-4
+WARM_UP_STEPS = 30
 VECTOR_WEIGHT = 5.0
-STEPS_A_REPORT = 50
+STEPS_A_REPORT = 100
 PAGES = 60
+FACTORS = (".up", ".down")
+FACTOR_STEP = 2**-10
+"""Rounded to this, the factors compress to about a byte each."""
 
 
-def losses(student: Student, samples: list[Sample], plan: Plan, scorer: RegionScorer) -> Tensor:
+def losses(student: Student, samples: list[Sample], plan: Plan, scorer: RegionScorer, codec: RegionCodec) -> Tensor:
     """The mean losses of the words, the regions and the whole photo."""
     vectors, masks = student(torch.tensor(np.array([pixels_of(x.image, BASE, plan.grid) for x in samples])), plan)
     words = torch.from_numpy(scorer.embeddings).T * SHARPNESS
-    shares = (vectors @ words).log_softmax(-1)
+    shares = (torch.cat([vectors[:, :1], _as_stored(vectors[:, 1:], codec)], 1) @ words).log_softmax(-1)
     best, mean = (shares[:, 1:] * POOLING).logsumexp(1) / POOLING, shares[:, 1:].mean(1)
     scores = scorer.whole_weight * shares[:, 0] + scorer.best_weight * best + scorer.mean_weight * mean
     wanted = _logits(torch.tensor(np.array([x.scores for x in samples]))).sigmoid()
     entropy = functional.binary_cross_entropy(wanted, wanted, reduction="sum")
-    of_words = (functional.binary_cross_entropy_with_logits(_logits(scores), wanted, reduction="sum") - entropy) / 5
+    of_words = (functional.binary_cross_entropy_with_logits(_logits(scores), wanted, reduction="sum") - entropy) / 10
 
     regions = torch.stack([_under(mask, sample) for mask, sample in zip(masks, samples, strict=True)])
     divergence = functional.kl_div(shares[:, 1:], (regions @ words).softmax(-1), reduction="none").sum(-1)
@@ -61,9 +64,16 @@ def losses(student: Student, samples: list[Sample], plan: Plan, scorer: RegionSc
     return torch.stack([of_words, of_regions, of_whole]) / len(samples)
 
 
+def _as_stored(regions: Tensor, codec: RegionCodec) -> Tensor:
+    """What the codec gives back. The gradients pass its rounding as if it were not there."""
+    plain = regions.detach().flatten(0, 1).numpy()
+    kept = regions @ torch.from_numpy(codec.analysis.T) @ torch.from_numpy(codec.synthesis)
+    return torch.from_numpy(codec.decode(codec.encode(plain))).view_as(regions) + kept - kept.detach()
+
+
 def _logits(scores: Tensor) -> Tensor:
-    """Centred on the score at which words begin to match."""
-    return (scores + 3) / 1.5
+    """Centred on the score at which words begin to match, and steep: else the thousands of absent words rule."""
+    return (scores + 2.5) / 0.6
 
 
 def _under(masks: Tensor, sample: Sample) -> Tensor:
@@ -75,18 +85,18 @@ def _under(masks: Tensor, sample: Sample) -> Tensor:
 
 def train(student: Student, sampler: Sampler, scorer: RegionScorer, options: argparse.Namespace) -> None:
     """The rate falls with the clock, so a run ends well in the time that it is given, however busy the machine."""
-    change = list(student.change.values())
-    factors = [x for name, x in student.change.items() if name.endswith((".up", ".down"))]
-    others = [x for name, x in student.change.items() if not name.endswith((".up", ".down"))]
+    change, codec = list(student.change.values()), SiglipFeatures().codec
+    factors = [x for name, x in student.change.items() if name.endswith(FACTORS)]
+    others = [x for name, x in student.change.items() if not name.endswith(FACTORS)]
     optimisers = {
-        torch.optim.Muon(factors, momentum=0.9, weight_decay=0.01, adjust_lr_fn="match_rms_adamw"): FACTOR_RATE,
+        torch.optim.Muon(factors, momentum=0.9, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"): FACTOR_RATE,
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01): OTHER_RATE,
     }
 
     def gradients(part: int) -> tuple[Tensor, tuple[Tensor, ...]]:
         chance = np.random.default_rng([options.seed, part])
-        samples = [sampler.draw(chance) for _ in range(PHOTOS_A_PART)]
-        loss = losses(student, samples, PLAN, scorer)
+        plan = TRAINED[part // PARTS_A_STEP % len(TRAINED)]
+        loss = losses(student, [sampler.draw(chance, plan.grid) for _ in range(PHOTOS_A_PART)], plan, scorer, codec)
         return loss.detach(), torch.autograd.grad(loss.sum(), change)
 
     start, step, recent = time.monotonic(), 0, []
@@ -111,34 +121,34 @@ def train(student: Student, sampler: Sampler, scorer: RegionScorer, options: arg
 
 
 def save(student: Student, path: Path) -> None:
-    np.savez_compressed(path, **{name: x.detach().half().numpy() for name, x in student.change.items()})
+    def stored(name: str, x: Tensor) -> np.ndarray:
+        return ((x / FACTOR_STEP).round() * FACTOR_STEP if name.endswith(FACTORS) else x).half().numpy()
+
+    np.savez_compressed(path, **{name: stored(name, x.detach()) for name, x in student.change.items()})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for name in ("data", "work", "out"):
+    for name in ("work", "out"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("photos", type=Path, nargs="+", help="a folder that is named twice is drawn twice as often")
     parser.add_argument("--minutes", type=float, required=True, help="of training, after the teacher's passes")
     parser.add_argument("--start", type=Path, help="an earlier result; give another --seed with it")
-    parser.add_argument("--photos", type=int, help="use only the first so many; the teacher takes a second for each")
+    parser.add_argument("--bfloat16", action="store_true", help="several times as fast, on a CPU that has it")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     options = parser.parse_args()
 
     torch.manual_seed(options.seed)
     torch.set_num_threads(1)  # Each thread has its own photos, which holds up better on a busy machine.
+    torch.set_flush_denormal(True)
     threadpool_limits(1)
-    files = [*sorted((options.data / "distil").iterdir())[: options.photos], *draw_pages(options.work / "pages", PAGES)]
-    photos = teach(files, VIEWS, options.work, options.threads)
-    small = [Path(file) for file in PhotoSet.read(options.data / "corel5k/train.csv").files[::6]]
-    tiles = [view for (view,) in teach(small, [WHOLE], options.work, options.threads)]
+    files = [file for folder in options.photos for file in sorted(folder.iterdir())]
+    photos = teach(files + draw_pages(options.work / "pages", PAGES), options.work, options.threads)
     scorer = RegionScorer(builtin.builtin_embeddings(), **builtin.builtin_calibration()["scorer"])
-    student = Student(DEFAULT_CHECKPOINT.files()[1])
-    if options.start:
-        with np.load(options.start) as earlier:
-            for name, tensor in student.change.items():
-                tensor.data.copy_(torch.from_numpy(earlier[name]))
-    train(student, Sampler(photos, tiles, scorer), scorer, options)
+    start = dict(np.load(options.start)) if options.start else {}
+    student = Student(DEFAULT_CHECKPOINT.files()[1], torch.bfloat16 if options.bfloat16 else torch.float32, start)
+    train(student, Sampler(photos, scorer), scorer, options)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The vision graph in PyTorch, with a trainable change of its weights. It follows `vision_graph.py` step by step."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from fwt_search.features.siglip.qualities import Plan
 from fwt_search.features.siglip.transformer import read_tensor, tensor_shapes
 
 TOWER = "vision_model."
-RANK = 16
+RANK = 32
 POSITIONS = "embeddings.position_embedding.weight"
 WIDTH, HEADS = BASE.vision.width, BASE.vision.heads
 
@@ -21,19 +22,21 @@ WIDTH, HEADS = BASE.vision.width, BASE.vision.heads
 class Student:
     """`change` holds `NAME.up` and `NAME.down` for a matrix, whose product is added to it, and `NAME` for the rest."""
 
-    def __init__(self, checkpoint: Path) -> None:
-        names = [name.removeprefix(TOWER) for name in tensor_shapes(checkpoint) if name.startswith(TOWER)]
-        self._weights = {name: torch.tensor(read_tensor(checkpoint, TOWER + name)) for name in sorted(names)}
-        self.change: dict[str, Tensor] = {}
-        for name, weight in self._weights.items():
-            if name.startswith(("head.probe", "head.attention.in_proj")):
-                continue
-            if weight.ndim == 1 or name == POSITIONS:
-                self.change[name] = torch.zeros_like(weight)
+    def __init__(self, checkpoint: Path, precision: torch.dtype, start: Mapping[str, np.ndarray]) -> None:
+        """The large products are taken in `precision`, and `start` is an earlier change or empty."""
+        self._precision = precision
+        self._weights: dict[str, Tensor] = {}
+        self.change = {name: torch.tensor(x).float() for name, x in start.items()}
+        for name in sorted(x.removeprefix(TOWER) for x in tensor_shapes(checkpoint) if x.startswith(TOWER)):
+            weight = torch.tensor(read_tensor(checkpoint, TOWER + name))
+            if weight.ndim == 1 or name in (POSITIONS, "head.probe"):
+                self.change.setdefault(name, torch.zeros_like(weight))
             else:
-                inputs = weight[0].numel()
-                self.change[f"{name}.down"] = torch.randn(RANK, inputs) / (3 * inputs) ** 0.5
-                self.change[f"{name}.up"] = torch.zeros(len(weight), RANK)
+                weight = weight.flatten(1).to(precision)
+                outputs, inputs = weight.shape
+                self.change.setdefault(f"{name}.down", torch.randn(RANK, inputs) / (3 * inputs) ** 0.5)
+                self.change.setdefault(f"{name}.up", torch.zeros(outputs, RANK))
+            self._weights[name] = weight
         for tensor in self.change.values():
             tensor.requires_grad_()
 
@@ -48,13 +51,13 @@ class Student:
         of_patch = torch.tensor(np.argsort(order)[vision_graph._nearest(BASE.grid, grid)]).expand(photos, -1)
         for number in range(BASE.vision.layers):
             layer = f"encoder.layers.{number}"
-            normed = self._norm(x, f"{layer}.layer_norm1")
+            normed = self._norm(x, f"{layer}.layer_norm1").to(self._precision)
             parts = [self._linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
             bias = sizes.log().reshape(photos, 1, 1, -1) * merging._SIZE_IN_ATTENTION
-            mixed = functional.scaled_dot_product_attention(*map(_by_head, parts), bias)
+            mixed = _attention(*map(_by_head, parts), bias)
             x = x + self._linear(mixed.transpose(1, 2).flatten(2), f"{layer}.self_attn.out_proj")
             if count := plan.merges.get(number):
-                targets = _targets(parts[1], sizes, count)
+                targets = _targets(parts[1].float(), sizes, count)
                 x, sizes = _merged(x, sizes, targets, count)
                 of_patch = targets.gather(1, of_patch)
             x = self._feed_forward(x, f"{layer}.layer_norm2", f"{layer}.mlp")
@@ -63,24 +66,27 @@ class Student:
         return self._pool(x, spread, masks), masks
 
     def _pool(self, tokens: Tensor, spread: Tensor, masks: Tensor) -> Tensor:
-        weights, biases = (self._weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias"))
-        query = (weights[0] @ self._weights["head.probe"].ravel() + biases[0]).reshape(HEADS, -1)
+        name = "head.attention.in_proj_weight"
+        weights = (self._weights[name] + self.change[f"{name}.up"] @ self.change[f"{name}.down"]).chunk(3)
+        biases = self._changed("head.attention.in_proj_bias").chunk(3)
+        query = (weights[0] @ self._changed("head.probe").ravel() + biases[0]).reshape(HEADS, -1)
         logit_weight = torch.einsum("hd,hdw->hw", query, weights[1].reshape(HEADS, -1, WIDTH)) / query.shape[1] ** 0.5
         logits = (spread @ (tokens @ logit_weight.T)).transpose(1, 2)[:, :, None]
         in_regions = logits * vision_graph._REGION_SHARPNESS + (masks[:, None] - 1) * 1e4
         values = _by_head(spread @ functional.linear(tokens, weights[2], biases[2]))
         pooled = (torch.cat([logits, in_regions], 2).softmax(-1) @ values).transpose(1, 2).flatten(2)
-        pooled = self._linear(pooled, "head.attention.out_proj")
+        pooled = self._linear(pooled, "head.attention.out_proj").float()
         return functional.normalize(self._feed_forward(pooled, "head.layernorm", "head.mlp"), dim=-1)
 
     def _feed_forward(self, x: Tensor, norm: str, mlp: str) -> Tensor:
-        hidden = functional.gelu(self._linear(self._norm(x, norm), f"{mlp}.fc1"), approximate="tanh")
+        # PyTorch's exact GELU is five times as fast as the graph's tanh form, and differs by less than its rounding.
+        hidden = functional.gelu(self._linear(self._norm(x, norm), f"{mlp}.fc1"))
         return x + self._linear(hidden, f"{mlp}.fc2")
 
     def _linear(self, x: Tensor, layer: str) -> Tensor:
-        down, up = (self.change[f"{layer}.weight.{part}"] for part in ("down", "up"))
-        rows = x.flatten(0, 1)
-        fixed = functional.linear(rows, self._weights[f"{layer}.weight"].flatten(1), self._changed(f"{layer}.bias"))
+        down, up = (self.change[f"{layer}.weight.{part}"].to(self._precision) for part in ("down", "up"))
+        rows, bias = x.flatten(0, 1).to(self._precision), self._changed(f"{layer}.bias").to(self._precision)
+        fixed = functional.linear(rows, self._weights[f"{layer}.weight"], bias)
         return fixed.addmm_(rows @ down.T, up.T).unflatten(0, x.shape[:2])
 
     def _norm(self, x: Tensor, layer: str) -> Tensor:
@@ -93,6 +99,12 @@ class Student:
 
 def _by_head(x: Tensor) -> Tensor:
     return x.unflatten(2, (HEADS, -1)).transpose(1, 2)
+
+
+def _attention(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """PyTorch's own takes several times as long for the gradients."""
+    logits = queries.float() @ keys.float().mT * queries.shape[-1] ** -0.5 + bias
+    return logits.softmax(-1).to(values.dtype) @ values
 
 
 @torch.no_grad()

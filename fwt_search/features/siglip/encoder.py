@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 VERSION = "siglip2-base-224-v1"
 """What a stored code means. With another, libraries encode every photo again, and model files are refused."""
-_GRAPHS = 6
+_GRAPHS = 7
 """Raise this whenever the graphs, their ranges or the distilled weights change. Stored codes stay valid."""
 RANGES_FILE = Path(__file__).parents[2] / "data" / "ranges.npz"
 

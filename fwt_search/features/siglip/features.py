@@ -21,7 +21,7 @@ from fwt_search.features.siglip.codec import REGION_BYTES, RegionCodec
 from fwt_search.features.siglip.encoder import Encoder
 from fwt_search.features.siglip.geometry import REGIONS
 from fwt_search.features.siglip.products import Products
-from fwt_search.features.siglip.qualities import BEST_QUALITY, CROP_SIDE, DEFAULT_QUALITY, QUALITIES
+from fwt_search.features.siglip.qualities import CROP_SIDE, DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -83,7 +83,7 @@ class SiglipFeatures:
             return RegionCodec(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
     def prepare(self) -> None:
-        self.encoder.prepare(BEST_QUALITY if self.quality == REFINED else self.quality)
+        self.encoder.prepare(self.quality)
 
     def encode(self, image: Image) -> Records:
         if self.quality != REFINED:
@@ -91,7 +91,7 @@ class SiglipFeatures:
         from fwt_search.base.boxes import cropped
         from fwt_search.features.siglip.closer_look import VIEWS, condensed
 
-        passes = [self.encoder.regions(cropped(image, box), BEST_QUALITY) for box in VIEWS]
+        passes = [self.encoder.regions(cropped(image, box), REFINED) for box in VIEWS]
         return self.pack(*condensed(passes, lambda regions: self.codec.coordinates(regions * self._gain)))
 
     def pack(self, vectors: Floats, layout: NDArray[np.int64]) -> Records:

@@ -33,18 +33,23 @@ PLANS = {
     "fast": Plan(10, {4: 24, 6: 22, 8: 16}),
     "balanced": Plan(14, {1: 20, 3: 28, 5: 32, 7: 28, 9: 24}),
     "best": Plan(14, {}),
+    REFINED: Plan(14, {}),
 }
-"""One graph each, in the default checkpoint's sizes."""
-_DISTILLED_SHARE = 0.5
-"""For `balanced` on the default checkpoint. Half the change finds more than all of it, or none."""
+"""One graph each, for published weights, in the default checkpoint's sizes."""
+DISTILLED_PLANS = {
+    "fast": replace(PLANS["fast"], distilled_share=0.7),
+    "balanced": Plan(14, {1: 40, 3: 32, 5: 28, 7: 24, 9: 16}, 0.7),
+    REFINED: Plan(14, {5: 24, 7: 36, 9: 40}, 0.5),
+}
+"""The default checkpoint's own. A part of the change finds more than all of it, and fewer merges need less of it."""
 DEFAULT_QUALITY = "balanced"
 BEST_QUALITY = "best"
-QUALITIES = (*PLANS, REFINED)
+QUALITIES = tuple(PLANS)
 CROP_SIDE = 17 / 28
-"""`refined` takes passes of the best quality over the photo, and over each corner of this size."""
+"""`refined` takes a pass over the photo, and over each corner of this size."""
 
 
 def plan_of(quality: str, checkpoint: Checkpoint) -> Plan:
-    if quality == DEFAULT_QUALITY and (checkpoint.weights, checkpoint.geometry) == (WEIGHTS, BASE):
-        return replace(PLANS[quality], distilled_share=_DISTILLED_SHARE)
+    if quality in DISTILLED_PLANS and (checkpoint.weights, checkpoint.geometry) == (WEIGHTS, BASE):
+        return DISTILLED_PLANS[quality]
     return PLANS[quality].fitted_to(checkpoint.geometry)

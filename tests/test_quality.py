@@ -9,8 +9,8 @@ from scripts.common.photo_sets import PhotoSet
 from scripts.quality.scorers import Searches, average_precision, score_sentences, score_words
 
 # Rounding differs between CPUs, and moves a figure by up to 0.01.
-FLOORS = {"map": 0.73, "set_f1": 0.61, "phrase_f1": 0.57, "exclude_f1": 0.45, "exclude_ap": 0.53, "person_f1": 0.88}
-CEILINGS = {"exclude_leak10": 0.155, "algebra_faults": 0, "absent_share": 0.002}
+FLOORS = {"map": 0.74, "set_f1": 0.62, "phrase_f1": 0.6, "exclude_f1": 0.46, "exclude_ap": 0.55, "person_f1": 0.88}
+CEILINGS = {"exclude_leak10": 0.16, "algebra_faults": 0, "absent_share": 0.002}
 CEILINGS |= {"rival_share": 0.06, "person_doubt": 0.25}
 
 

@@ -42,7 +42,7 @@ def album(tmp_path_factory):
     [
         ("tiger", "p5 p1 p2 p3 p4"),
         ("TÍGERS", "p5 p1 p2 p3 p4"),
-        ("tiger -river", "p5 p1 p3 p4 p2"),
+        ("tiger -river", "p5 p1 p3 p2 p4"),
         ("tiger -Walruses", "p5 p1 p2 p4"),
         ("seen:tiger", "p1 p2 p3"),
         ("animal -seen:animal", "p5"),
@@ -98,7 +98,7 @@ def test_evidence_and_order(album, query, found):
 
 def test_score_of_an_exclusion(album):
     [hit] = [hit for hit in album.search("tiger -river", explain=True) if hit.path.endswith("p2.png")]
-    assert hit.score == pytest.approx(0.95 * (1 - 0.4) ** 2, abs=0.001)
+    assert hit.score == pytest.approx(0.95 * (1 - 0.4), abs=0.001)
     assert [(reason.term.text, reason.excluded, reason.matched) for reason in hit.reasons] == [
         ("tiger", False, True),
         ("river", True, False),

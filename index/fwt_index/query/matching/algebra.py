@@ -11,9 +11,6 @@ from fwt_index.records import Floats
 
 Mask = NDArray[np.bool_]
 
-_CAUTION = 2
-"""A hit that shows what was excluded is worse than a doubtful one, so a suspicion of it counts twice."""
-
 
 def matches(query: Query, of_leaf: Callable[[Query, bool], Mask], among: Mask) -> Mask:
     """`of_leaf` is given each part that has no parts, and whether it counts against a photo."""
@@ -37,7 +34,7 @@ def scores(query: Query, of_leaf: Callable[[Query, bool], Floats], count: int) -
     def score(query: Query, excluded: bool) -> Floats:
         match query:
             case Not(part):
-                return (1 - score(part, not excluded)) ** (1 if excluded else _CAUTION)
+                return 1 - score(part, not excluded)
             case And(parts):
                 return reduce(np.multiply, (score(part, excluded) for part in parts), np.ones(count, np.float32))
             case Or(parts):

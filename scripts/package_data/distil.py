@@ -24,15 +24,17 @@ from fwt_search.features.siglip.codec import RegionCodec
 from fwt_search.features.siglip.encoder import pixels_of
 from fwt_search.features.siglip.features import SiglipFeatures
 from fwt_search.features.siglip.geometry import BASE
-from fwt_search.features.siglip.qualities import PLANS, Plan
+from fwt_search.features.siglip.qualities import DISTILLED_PLANS, PLANS, Plan
 from fwt_search.models import builtin
 from fwt_search.models.region_scorer import POOLING, SHARPNESS, RegionScorer
 from scripts.common.drawn_pages import draw_pages
 from scripts.package_data.distil_samples import CANVAS, Sample, Sampler, teach
 from scripts.package_data.distil_student import Student
 
-TRAINED = [PLANS["balanced"]] * 4 + [PLANS["fast"]]
-"""The steps take these in turn."""
+HARDER = Plan(14, {1: 56, 3: 36, 5: 28, 7: 20, 9: 12})
+MAIN = DISTILLED_PLANS["balanced"]
+TRAINED = [HARDER, MAIN, HARDER, PLANS["balanced"], HARDER, MAIN, DISTILLED_PLANS["fast"]]
+"""The steps take these in turn, so that one change serves many plans."""
 PHOTOS_A_PART, PARTS_A_STEP = 8, 2
 FACTOR_RATE, OTHER_RATE = 4e-4, 1.5e-4
 WARM_UP_STEPS = 30

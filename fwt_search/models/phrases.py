@@ -99,6 +99,8 @@ class PhraseReader:
         things += (self._translation(other, _LOOSE_TRANSLATION) for other in others_vectors)
         if is_sentence:
             things, word = [*things, word], None
+        elif word:  # The text tower knows English best, but the translation can be a near miss.
+            vector = np.asarray(unit(vector + self._embeddings[self._words.index(word)]))
         coloured = self._coloured(text, phrase, vector) if is_sentence else []
         bias = float(np.interp(len(phrase.parts), _LENGTHS, _BIASES)) * is_sentence - penalty
         return Meaning(vector, is_sentence, bias, word, self._meant(things, vector), coloured)

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from corpus import expected_in
 
-from fwt_search import Library
+from fwt_search import Library, load_model
+from fwt_search.models.siglip_parts import SiglipParts
+from fwt_search.teaching.detector import Sample
+from fwt_search.teaching.few_shot import fit_word
 from scripts.common.photo_sets import PhotoSet
 from scripts.quality.scorers import Searches, average_precision, score_sentences, score_words
 
@@ -55,6 +58,14 @@ def test_a_zebra_is_no_horse_in_any_language(coco, word):
     found = search.matches(word)
     assert (found & truth["horse"]).any()
     assert not (found & truth["zebra"]).any()
+
+
+def test_unrelated_examples_seldom_share_a_look_in_a_small_library(coco):
+    model, random = load_model(), np.random.default_rng(0)
+    with coco[0]._store.reading() as snapshot:
+        photos = Sample.read(snapshot.vectors, snapshot.vectors.starts[snapshot.vectors.starts >= 0], model)
+    draws = (random.permutation(len(photos)) for _ in range(150))
+    assert np.mean([fit_word(SiglipParts.of(model), photos[x[:3]], photos[x[3:15]]).is_clear for x in draws]) <= 0.15
 
 
 def test_every_kind_of_file_is_found_by_each_of_its_keywords(shared_data, tmp_path):

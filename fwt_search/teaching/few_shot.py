@@ -32,7 +32,7 @@ _LOWEST_CUT = -1.1
 """Examples that share little would otherwise give their word to much of a library."""
 _LONE_SHARE = 0.18
 """The same, for the score that a lone example gives itself."""
-_CHANCE_SCORE, _CLEAR_LEAD, _LEAST_CLEAR = -3.2, 3.8, -1.5
+_CHANCE_SCORE, _CLEAR_LEAD, _LEAST_CLEAR = -2.9, 3.8, -1.3
 """Unrelated examples give each other the first, give or take less the more there are. The lead is for one of them."""
 _RANK_EACH, _WORST_RANK = 0.04, 0.2
 """The share of other photos that may outscore an example which was left out: for each example, and at most."""
@@ -70,12 +70,20 @@ def fit_word(siglip: SiglipParts, examples: Sample, background: Sample) -> Look:
         left_out = [scan(examples.codes[x], examples.summaries[x]) for scan, x in zip(scanners, folds, strict=True)]
         mean = np.hstack(left_out).mean()
         cut = max(_CUT_BASE + _CUT_SHARE * mean, _LOWEST_CUT)
-        is_clear = bool(mean >= max(_CHANCE_SCORE + _CLEAR_LEAD / len(rows) ** 0.5, _LEAST_CLEAR))
+        chance = _chance_score(scanners, fitter.background)
+        is_clear = bool(mean >= max(chance + _CLEAR_LEAD / len(rows) ** 0.5, _LEAST_CLEAR))
         worst = min(_RANK_EACH * len(rows), _WORST_RANK)
         is_likely = is_clear or usual_rank(scanners, left_out, fitter.background) <= worst
         is_distinct = bool(mean >= _DISTINCT)
     mix = np.append(detector.mix[:-1], detector.mix[-1] - cut).astype(np.float32)
     return Look(replace(detector, mix=mix), is_clear, is_likely, is_distinct)
+
+
+def _chance_score(scanners: list[Scanner], others: Sample) -> float:
+    """Unrelated photos score higher in a small library, which says less of what is usual."""
+    if not len(others):
+        return _CHANCE_SCORE
+    return max(float(np.median([scan(others.codes, others.summaries) for scan in scanners])), _CHANCE_SCORE)
 
 
 def usual_rank(scanners: list[Scanner], left_out: list[Floats], others: Sample) -> float:
